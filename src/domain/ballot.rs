@@ -1,0 +1,81 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
+
+use super::{Person, Time, words};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Display, EnumString, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Choice {
+    Approve,
+    Reject,
+    Abstain,
+}
+
+impl Choice {
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Approve => "approved",
+            Self::Reject => "rejected",
+            Self::Abstain => "abstained",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Ballot {
+    pub voter: Person,
+    pub vote: Choice,
+    pub comment: Option<String>,
+    pub at: Time,
+    /// False for a ballot that the Node plugin took after voting had closed.
+    pub counted: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Tally {
+    pub approvals: i32,
+    pub rejections: i32,
+    pub abstentions: i32,
+}
+
+impl Tally {
+    pub fn ballots(self) -> i32 {
+        self.approvals + self.rejections + self.abstentions
+    }
+
+    /// The tally once a person's ballot has gone from `old` to `new`.
+    pub fn changed(mut self, old: Option<Choice>, new: Option<Choice>) -> Self {
+        for (choice, step) in [(old, -1), (new, 1)] {
+            match choice {
+                Some(Choice::Approve) => self.approvals += step,
+                Some(Choice::Reject) => self.rejections += step,
+                Some(Choice::Abstain) => self.abstentions += step,
+                None => {}
+            }
+        }
+        self
+    }
+}
+
+impl FromIterator<Choice> for Tally {
+    fn from_iter<I: IntoIterator<Item = Choice>>(choices: I) -> Self {
+        let add = |tally: Self, choice| tally.changed(None, Some(choice));
+        choices.into_iter().fold(Self::default(), add)
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let approvals = words::count(self.approvals, "approval");
+        write!(f, "{approvals}, {}", words::count(self.rejections, "rejection"))?;
+        if self.abstentions > 0 {
+            write!(f, ", {}", words::count(self.abstentions, "abstention"))?;
+        }
+        Ok(())
+    }
+}

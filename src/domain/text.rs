@@ -1,0 +1,144 @@
+//! Checks on the text that people and agents send, and safe ways to show it.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::{Refusal, words};
+
+/// A named piece of text and its limit in characters.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: &'static str,
+    pub limit: usize,
+}
+
+pub const PROMPT: Field = Field { name: "prompt", limit: 20_000 };
+pub const DETAILS: Field = Field { name: "details", limit: 200_000 };
+pub const SUMMARY: Field = Field { name: "summary", limit: 4_000 };
+pub const REASON: Field = Field { name: "reason", limit: 4_000 };
+pub const COMMENT: Field = Field { name: "comment", limit: 4_000 };
+pub const NAME: Field = Field { name: "name", limit: 80 };
+pub const COMMIT: Field = Field { name: "commit_sha", limit: 200 };
+pub const PREVIEW_URL: Field = Field { name: "preview_url", limit: 4_000 };
+pub const PATH: Field = Field { name: "paths", limit: 500 };
+pub const FILE: Field = Field { name: "path", limit: 4_096 };
+pub const ROOT: Field = Field { name: "root", limit: 4_096 };
+pub const USER_ID: Field = Field { name: "The user id", limit: 256 };
+pub const SEARCH: Field = Field { name: "q", limit: 200 };
+
+impl Field {
+    pub fn required(self, raw: Option<&str>) -> Result<String, Refusal> {
+        self.optional(raw)?
+            .ok_or_else(|| Refusal::bad_value(self.name, "is required and cannot be blank"))
+    }
+
+    /// Trims the text and unifies its line ends. Blank text is absent.
+    pub fn optional(self, raw: Option<&str>) -> Result<Option<String>, Refusal> {
+        self.checked(raw.unwrap_or_default().trim())
+    }
+
+    /// Like `optional`, but the first line keeps its indentation, which a diff needs.
+    pub fn indented(self, raw: Option<&str>) -> Result<Option<String>, Refusal> {
+        let text = raw.unwrap_or_default().trim_end();
+        let lead = &text[..text.len() - text.trim_start().len()];
+        self.checked(&text[lead.rfind('\n').map_or(0, |at| at + 1)..])
+    }
+
+    fn checked(self, text: &str) -> Result<Option<String>, Refusal> {
+        if text.contains('\0') {
+            return Err(Refusal::bad_value(self.name, "cannot contain a NUL character"));
+        }
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let length = text.chars().count();
+        if length > self.limit {
+            let (length, limit) = (words::grouped(length), words::grouped(self.limit));
+            let problem = format!("has {length} characters; the limit is {limit}");
+            return Err(Refusal::bad_value(self.name, problem));
+        }
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+}
+
+pub fn display_name(raw: &str) -> Result<String, Refusal> {
+    NAME.required(Some(&one_line(raw)))
+}
+
+/// At most `limit` characters, the last of them `…` if any were cut.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().skip(limit.saturating_sub(1));
+    match (starts.next(), starts.next()) {
+        (Some((end, _)), Some(_)) => format!("{}…", &text[..end]).into(),
+        _ => text.into(),
+    }
+}
+
+/// Keeps the first `limit` characters, and tells whether there were more.
+pub fn cut(text: &mut String, limit: usize) -> bool {
+    let end = text.char_indices().nth(limit).map(|(end, _)| end);
+    end.map(|end| text.truncate(end)).is_some()
+}
+
+/// The text with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A one-line beginning that is safe to print, for lists.
+pub fn headline(text: &str, limit: usize) -> String {
+    match one_line(&clip(text.trim_start(), limit)) {
+        line if line.is_empty() => "(blank)".to_owned(),
+        line => revealed(&line),
+    }
+}
+
+/// Whether a model would read this character though a person would not see it, or it would
+/// reorder what a person sees. Joiners and direction marks pass: real scripts and emoji need them.
+pub fn is_unseen(character: char) -> bool {
+    matches!(character,
+        '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{200B}' | '\u{FEFF}'
+        | '\u{FE00}'..='\u{FE0D}' | '\u{E0000}'..='\u{E0FFF}')
+        || (character.is_control() && !matches!(character, '\n' | '\r' | '\t'))
+}
+
+/// The text with each unseen character spelled out, as `[U+202E]`.
+pub fn revealed(text: &str) -> String {
+    text.chars().fold(String::new(), |mut shown, character| {
+        if is_unseen(character) {
+            let _ = write!(shown, "[U+{:04X}]", u32::from(character));
+        } else {
+            shown.push(character);
+        }
+        shown
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn untidy_text_equals_tidy_text() {
+        assert_eq!(PROMPT.required(Some("  a\r\nb \r\n")).unwrap(), "a\nb");
+        assert_eq!(COMMENT.optional(Some(" \n")).unwrap(), None);
+        assert_eq!(DETAILS.indented(Some("\r\n \n a\n+b\n")).unwrap().unwrap(), " a\n+b");
+    }
+
+    #[test]
+    fn limits_count_characters_not_bytes() {
+        assert!(NAME.required(Some(&"好".repeat(80))).is_ok());
+        let refusal = NAME.required(Some(&"好".repeat(81))).unwrap_err();
+        assert_eq!(refusal.to_string(), "name has 81 characters; the limit is 80.");
+    }
+
+    #[test]
+    fn clipping_keeps_within_the_limit() {
+        assert_eq!(clip("你好吗", 3), "你好吗");
+        assert_eq!(clip("你好吗?", 3), "你好…");
+    }
+
+    #[test]
+    fn a_headline_cannot_drive_a_terminal() {
+        assert_eq!(headline("a\n\x1b[2J\u{202E}b", 80), "a [U+001B][2J[U+202E]b");
+        assert_eq!(headline("  ", 80), "(blank)");
+    }
+}

@@ -1,0 +1,46 @@
+//! Phrases that the tools, the panel and the command line share.
+
+/// `1 approval`, `2 approvals`.
+pub fn count(number: impl Into<i64>, noun: &str) -> String {
+    let number = number.into();
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// An exact length of time: `10 minutes`, `1 hour 30 seconds`.
+pub fn duration(seconds: impl Into<i64>) -> String {
+    let mut rest = seconds.into();
+    let mut parts = Vec::new();
+    for (size, unit) in [(86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second")] {
+        if rest >= size {
+            parts.push(count(rest / size, unit));
+            rest %= size;
+        }
+    }
+    if parts.is_empty() { count(0, "second") } else { parts.join(" ") }
+}
+
+/// `20,000`.
+pub fn grouped(number: usize) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_are_exact() {
+        assert_eq!(duration(0), "0 seconds");
+        assert_eq!(duration(600), "10 minutes");
+        assert_eq!(duration(90_001), "1 day 1 hour 1 second");
+    }
+
+    #[test]
+    fn thousands_are_grouped() {
+        assert_eq!(grouped(80), "80");
+        assert_eq!(grouped(2_592_000), "2,592,000");
+    }
+}

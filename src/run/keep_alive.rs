@@ -1,0 +1,91 @@
+//! Restarting a child that died.
+
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use super::EXIT_BAD_SETTING;
+use super::process::Process;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// A child that lived this long was not in a crash loop.
+const STEADY: Duration = Duration::from_secs(10);
+
+pub enum Ending {
+    Stopped,
+    BadSetting,
+}
+
+/// Keeps one process running until `stop`, and returns when it is gone.
+///
+/// `start` can be cancelled, so it must not await anything after it has spawned.
+pub async fn keep_alive(
+    name: &str,
+    mut start: impl AsyncFnMut() -> anyhow::Result<Process>,
+    stop: &CancellationToken,
+) -> Ending {
+    let mut pause = Duration::ZERO;
+    loop {
+        let began = Instant::now();
+        // `start` goes first: it may hand over a process that is running already.
+        let started = tokio::select! {
+            biased;
+            started = start() => started,
+            () = stop.cancelled() => return Ending::Stopped,
+        };
+        let exit = match started {
+            Ok(mut process) => {
+                let Some(exit) = stop.run_until_cancelled(process.exited()).await else {
+                    process.stop().await;
+                    return Ending::Stopped;
+                };
+                exit
+            }
+            Err(error) => Err(error),
+        };
+
+        pause = next_pause(pause, began.elapsed());
+        match exit {
+            Ok(status) if status.code() == Some(EXIT_BAD_SETTING.into()) => {
+                return Ending::BadSetting;
+            }
+            // Ctrl-C reaches the children as well as us.
+            _ if stop.is_cancelled() => return Ending::Stopped,
+            Ok(status) => tracing::warn!("{name} ended ({status}); restarting it in {pause:?}"),
+            Err(error) => tracing::error!("{error:#}; trying {name} again in {pause:?}"),
+        }
+        if tokio::time::timeout(pause, stop.cancelled()).await.is_ok() {
+            return Ending::Stopped;
+        }
+    }
+}
+
+fn next_pause(last: Duration, lived: Duration) -> Duration {
+    if lived >= STEADY {
+        FIRST_PAUSE
+    } else {
+        (last * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_loop_slows_down_to_a_limit() {
+        let pauses: Vec<_> = (0..8)
+            .scan(Duration::ZERO, |pause, _| {
+                *pause = next_pause(*pause, Duration::ZERO);
+                Some(pause.as_millis())
+            })
+            .collect();
+        assert_eq!(pauses, [100, 200, 400, 800, 1600, 3200, 5000, 5000]);
+    }
+
+    #[test]
+    fn a_steady_child_is_restarted_promptly_again() {
+        assert_eq!(next_pause(LONGEST_PAUSE, STEADY), FIRST_PAUSE);
+    }
+}

@@ -1,0 +1,194 @@
+//! Asks WithVibe whose sign-in cookie this is, and whether they belong to the workspace.
+
+use std::net::IpAddr;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use lru::LruCache;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+use url::Url;
+
+use crate::domain::text;
+use crate::serve::problem::Problem;
+use crate::store::Store;
+use crate::web_client;
+
+const COOKIE: &str = "withvibe_session";
+const PATIENCE: Duration = Duration::from_secs(3);
+const REMEMBERED_FOR: Duration = Duration::from_mins(1);
+const MAX_REMEMBERED: NonZeroUsize = NonZeroUsize::new(1_000).unwrap();
+const MAX_ANSWER_BYTES: usize = 64 * 1024;
+
+/// Requests that arrive together share one question.
+type Answer = Shared<BoxFuture<'static, Result<String, Problem>>>;
+
+#[derive(Clone)]
+pub struct WithVibe {
+    api: Arc<Api>,
+    /// By the cookie's hash. Only members stay, so that whoever has just joined can vote at once.
+    answers: Arc<Mutex<LruCache<[u8; 32], (Instant, Answer)>>>,
+}
+
+struct Api {
+    client: reqwest::Client,
+    url: Url,
+    workspace: Option<String>,
+    store: Store,
+}
+
+#[derive(Deserialize)]
+struct Account {
+    id: String,
+    email: Option<String>,
+    name: Option<String>,
+}
+
+impl WithVibe {
+    pub fn new(url: Url, workspace: Option<String>, store: Store) -> reqwest::Result<Self> {
+        let client = web_client::builder(&url, PATIENCE).no_proxy().build()?;
+        let api = Arc::new(Api { client, url, workspace, store });
+        Ok(Self { api, answers: Arc::new(Mutex::new(LruCache::new(MAX_REMEMBERED))) })
+    }
+
+    /// A development install runs its API on the machine that has the database.
+    pub fn default_url(database_host: &str) -> Url {
+        let is_address = database_host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+        let is_development = is_address || database_host.eq_ignore_ascii_case("host.docker.internal");
+        let mut url = Url::parse("http://api.withvibe:4000").expect("a valid address");
+        if is_development {
+            let _ = url.set_host(Some(database_host));
+        }
+        url
+    }
+
+    pub(super) async fn member(&self, headers: &HeaderMap) -> Result<String, Problem> {
+        let session = super::cookie(headers, COOKIE).ok_or_else(|| {
+            Problem::unauthorized("You are not signed in to WithVibe. Sign in, and open the panel there.")
+        })?;
+        let key = Sha256::digest(&session).into();
+        let answer = {
+            let mut answers = self.answers.lock().await;
+            if answers.peek(&key).is_some_and(|(asked, _)| asked.elapsed() >= REMEMBERED_FOR) {
+                answers.pop(&key);
+            }
+            answers.get_or_insert(key, || (Instant::now(), self.ask(key, session))).1.clone()
+        };
+        answer.await
+    }
+
+    /// Goes on when a page gives up waiting, so that the next request has the answer.
+    fn ask(&self, key: [u8; 32], session: String) -> Answer {
+        let this = self.clone();
+        let task = tokio::spawn(async move {
+            let answer = this.api.member(&session).await;
+            if answer.is_err() {
+                this.answers.lock().await.pop(&key);
+            }
+            answer
+        });
+        task.map(|answer| answer.unwrap_or_else(|_| Err(unreachable("the check was cut off")))).boxed().shared()
+    }
+}
+
+impl Api {
+    async fn member(&self, session: &str) -> Result<String, Problem> {
+        let workspace = self.workspace.as_deref().ok_or_else(|| {
+            Problem::unavailable("Voter cannot tell who is a member, because WORKSPACE_ID is not set.")
+        })?;
+        let account = account_in(self.get(&["auth", "me"], session).await?).await?;
+        match self.get(&["workspaces", workspace], session).await?.status() {
+            StatusCode::OK => {}
+            StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => {
+                return Err(Problem::forbidden("Your WithVibe account is not a member of this workspace."));
+            }
+            status => return Err(unexpected(status)),
+        }
+
+        let mut names = [account.name, account.email].into_iter().flatten();
+        let name = names.find_map(|name| text::display_name(&text::clip(name.trim(), text::NAME.limit)).ok());
+        if let Some(name) = name
+            && let Err(outage) = self.store.set_name(&account.id, &name).await
+        {
+            tracing::warn!("{outage}");
+        }
+        Ok(account.id)
+    }
+
+    async fn get(&self, path: &[&str], session: &str) -> Result<reqwest::Response, Problem> {
+        let mut url = self.url.clone();
+        url.path_segments_mut().expect("an http address has a path").pop_if_empty().push("api").extend(path);
+        let mut cookie = HeaderValue::try_from(format!("{COOKIE}={session}")).map_err(|_| not_recognised())?;
+        cookie.set_sensitive(true);
+        let sent = self.client.get(url).header(header::COOKIE, cookie).send().await;
+        sent.map_err(|error| failed(&web_client::cause(error)))
+    }
+}
+
+async fn account_in(mut response: reqwest::Response) -> Result<Account, Problem> {
+    if response.status() != StatusCode::OK {
+        return Err(unexpected(response.status()));
+    }
+    let mut body = Vec::new();
+    while body.len() <= MAX_ANSWER_BYTES
+        && let Some(chunk) = response.chunk().await.map_err(|error| failed(&web_client::cause(error)))?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    if body.is_empty() {
+        return Err(Problem::unauthorized(
+            "WithVibe's answer about your sign-in was empty, as it is for a deleted account. Sign in again.",
+        ));
+    }
+    let account = serde_json::from_slice::<serde_json::Map<_, _>>(&body).ok();
+    let account = account.and_then(|fields| Account::deserialize(fields).ok());
+    let checked = |account: Account| Some(Account { id: text::USER_ID.required(Some(&account.id)).ok()?, ..account });
+    account.and_then(checked).ok_or_else(|| failed("its answer was not an account"))
+}
+
+fn unexpected(status: StatusCode) -> Problem {
+    match status {
+        StatusCode::UNAUTHORIZED => not_recognised(),
+        _ if status.is_redirection() => failed("it answered with a redirect"),
+        _ => failed(&format!("it answered {status}")),
+    }
+}
+
+fn not_recognised() -> Problem {
+    Problem::unauthorized("WithVibe does not recognise your sign-in. It may have expired: sign in again.")
+}
+
+fn failed(cause: &str) -> Problem {
+    tracing::warn!("cannot verify a voter at VOTER_WITHVIBE_URL: {cause}");
+    unreachable(cause)
+}
+
+pub(super) fn unreachable(cause: &str) -> Problem {
+    Problem::unavailable(format!(
+        "Voter cannot ask WithVibe who you are ({cause}). If this lasts, an admin should set \
+         VOTER_WITHVIBE_URL to WithVibe's API, with an ENV line in an image derived from Voter's."
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::WithVibe;
+
+    #[test]
+    fn the_api_is_found_from_the_database_host() {
+        for (database, api) in [
+            ("postgres", "http://api.withvibe:4000/"),
+            ("host.docker.internal", "http://host.docker.internal:4000/"),
+            ("192.0.2.7", "http://192.0.2.7:4000/"),
+            ("[2001:db8::7]", "http://[2001:db8::7]:4000/"),
+        ] {
+            assert_eq!(WithVibe::default_url(database).as_str(), api);
+        }
+    }
+}

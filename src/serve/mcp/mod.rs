@@ -1,0 +1,123 @@
+//! The MCP endpoint. It keeps no session and answers in JSON, as WithVibe's bridge needs.
+
+mod arguments;
+mod catalog;
+mod changes;
+mod check_edit;
+mod decision;
+mod reply;
+mod status;
+
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, post};
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use super::problem::Problem;
+use super::{App, body, identity, origin};
+use crate::domain::AGENT;
+use arguments::Arguments;
+use catalog::Tool;
+
+#[derive(Clone)]
+struct Server(Arc<App>);
+
+/// One use of a tool.
+struct Call<'a> {
+    app: &'a App,
+    /// Whom the agent works for.
+    caller: String,
+    arguments: Arguments,
+}
+
+pub fn route(app: &Arc<App>) -> MethodRouter<Arc<App>> {
+    let config = StreamableHttpServerConfig::default()
+        // Behind the bridge `Host` is the container's address. `refusal` keeps web pages out.
+        .disable_allowed_hosts()
+        .disable_allowed_origins()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(body::MAX_BYTES);
+    let (app, server) = (app.clone(), Server(app.clone()));
+    let sessions = Arc::new(NeverSessionManager::default());
+    let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
+    post(async move |mut request: Request| {
+        if let Some(refusal) = refusal(request.headers(), app.config.token.as_deref()) {
+            return refusal;
+        }
+        let headers = request.headers_mut();
+        // rmcp insists on both, though we only ever answer in JSON.
+        headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        service.handle(request).await.into_response()
+    })
+}
+
+fn refusal(headers: &HeaderMap, token: Option<&str>) -> Option<Response> {
+    if !origin::is_loopback(headers) {
+        return Some(Problem::forbidden("MCP is not served to web pages of another origin.").into_response());
+    }
+    let token = token?;
+    let sent = headers.get(header::AUTHORIZATION).map(|value| String::from_utf8_lossy(value.as_bytes()));
+    let sent = sent.as_deref().and_then(|value| value.trim().split_once(' '));
+    let matches = sent.is_some_and(|(scheme, sent)| {
+        scheme.eq_ignore_ascii_case("bearer") && Sha256::digest(sent.trim()).ct_eq(&Sha256::digest(token)).into()
+    });
+    let problem = Problem::unauthorized("Send the server's VOTER_TOKEN as `Authorization: Bearer …`.");
+    (!matches).then(|| ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response())
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("voter", env!("CARGO_PKG_VERSION")))
+            .with_instructions(catalog::INSTRUCTIONS)
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+        let tools = ListToolsResult::with_all_items(catalog::listing());
+        Ok(tools.with_ttl_ms(300_000).with_cache_scope(CacheScope::Public))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+        let tool: Tool = request.name.trim().parse().map_err(|_| {
+            ErrorData::invalid_params("There is no such tool. tools/list names them all.", None)
+        })?;
+        let parts = context.extensions.get::<Parts>();
+        let caller = parts.map_or(Ok(None), |parts| identity::user_in(&parts.headers, &identity::USER_ID));
+        let call = caller.map_err(Problem::from).map(|caller| Call {
+            app: &self.0,
+            caller: caller.unwrap_or_else(|| AGENT.to_owned()),
+            arguments: Arguments::new(request.arguments.unwrap_or_default()),
+        });
+        // A caller who hangs up gives up their place among the waiting.
+        let result = context.ct.run_until_cancelled(Box::pin(answer(tool, call))).await;
+        result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
+    }
+}
+
+async fn answer(tool: Tool, call: Result<Call<'_>, Problem>) -> CallToolResult {
+    let result = match (tool, call) {
+        (Tool::CheckEdit, call) => return check_edit::answer(call).await,
+        (_, Err(problem)) => Err(problem),
+        (Tool::ProposeChange, Ok(call)) => changes::propose(call).await,
+        (Tool::AwaitDecision, Ok(call)) => decision::wait(call).await,
+        (Tool::RecordChange, Ok(call)) => changes::record(call).await,
+        (Tool::ReportFailure, Ok(call)) => changes::report_failure(call).await,
+        (Tool::WithdrawProposal, Ok(call)) => changes::withdraw(call).await,
+        (Tool::Status, Ok(call)) => status::report(call).await,
+    };
+    result.unwrap_or_else(|problem| reply::refusal(&problem))
+}

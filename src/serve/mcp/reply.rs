@@ -1,0 +1,36 @@
+//! The parts that every reply shares.
+
+use axum::http::StatusCode;
+use rmcp::model::{CallToolResult, ContentBlock};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::domain::{Time, text};
+use crate::serve::problem::Problem;
+
+pub type Reply = Result<CallToolResult, Problem>;
+
+pub fn success(text: String, structured: &impl Serialize) -> CallToolResult {
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    result.structured_content = Some(json!(structured));
+    result
+}
+
+pub fn refusal(problem: &Problem) -> CallToolResult {
+    let advice = match problem.status {
+        StatusCode::SERVICE_UNAVAILABLE => "This is no verdict. Repeat the same call; that is safe.",
+        StatusCode::UNPROCESSABLE_ENTITY => "Correct the argument and call again.",
+        StatusCode::NOT_FOUND => "voter_status lists the current proposals.",
+        _ => "Nothing was changed. voter_status shows where things stand; a new change needs voter_propose_change.",
+    };
+    CallToolResult::error(vec![ContentBlock::text(format!("{} {advice}", problem.message))])
+}
+
+/// Somebody's words as one JSON string, so that they cannot pass for a line of ours.
+pub fn quoted(words: &str) -> String {
+    json!(text::revealed(words)).to_string()
+}
+
+pub fn moment(time: Time) -> impl std::fmt::Display {
+    time.format("%Y-%m-%d %H:%M:%S UTC")
+}

@@ -1,0 +1,76 @@
+//! The fields of a form, a JSON object or a query.
+
+use std::collections::BTreeMap;
+
+use axum::http::{HeaderMap, header};
+use serde_json::{Map, Value};
+use strum::VariantArray;
+
+use crate::domain::{Refusal, Rule, RuleEdit};
+use crate::serve::problem::Problem;
+
+#[derive(Default)]
+pub struct Fields(BTreeMap<String, String>);
+
+impl Fields {
+    pub fn from_body(headers: &HeaderMap, body: &[u8]) -> Result<Self, Problem> {
+        let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+        let kind = kind.unwrap_or_default().to_ascii_lowercase();
+        if kind.starts_with("multipart/") {
+            Err(Problem::unprocessable("Send the fields as a URL-encoded form or as JSON, not as multipart."))
+        } else if kind.contains("json") && !body.is_empty() {
+            Self::from_json(body)
+        } else {
+            Self::from_form(body)
+        }
+    }
+
+    pub fn from_form(form: &[u8]) -> Result<Self, Problem> {
+        let mut fields = BTreeMap::new();
+        for (name, value) in url::form_urlencoded::parse(form).into_owned() {
+            if fields.insert(name, value.clone()).is_some_and(|earlier| earlier != value) {
+                return Err(Problem::unprocessable("A field was sent twice, with different values."));
+            }
+        }
+        Ok(Self(fields))
+    }
+
+    fn from_json(body: &[u8]) -> Result<Self, Problem> {
+        let object: Map<_, _> = serde_json::from_slice(body).map_err(|_| Problem::unprocessable("The body is not a JSON object."))?;
+        let fields = object.into_iter().filter_map(|(name, value)| match value {
+            Value::Null => None,
+            Value::String(text) => Some(Ok((name, text))),
+            Value::Bool(_) | Value::Number(_) => Some(Ok((name, value.to_string()))),
+            _ => Some(Err(Problem::unprocessable("A field holds a list or an object, where text is needed."))),
+        });
+        fields.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// As it was typed.
+    pub fn raw(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// Trimmed, and absent if blank.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.raw(name).map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    /// What the panel's form showed for a rule when its sender began to edit.
+    pub fn seen(&self, rule: Rule) -> Option<&str> {
+        self.get(&format!("was_{}", rule.name()))
+    }
+
+    pub fn rule_edits(&self) -> Result<Vec<RuleEdit>, Refusal> {
+        if !self.0.is_empty() && Rule::VARIANTS.iter().all(|rule| self.raw(rule.name()).is_none()) {
+            return Err(Refusal::bad_value("The request", "names no rule, such as required_approvals"));
+        }
+        let edit = |&rule: &Rule| {
+            // Blank means "as it is" to a program. Someone who emptied a field of the form is told.
+            let wanted = self.get(rule.name()).or(self.seen(rule).and(self.raw(rule.name())))?;
+            let seen = self.seen(rule).and_then(|seen| rule.parse(seen).ok());
+            Some(rule.parse(wanted).map(|wanted| RuleEdit { rule, wanted, seen }))
+        };
+        Rule::VARIANTS.iter().filter_map(edit).collect()
+    }
+}

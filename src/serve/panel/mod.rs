@@ -1,0 +1,54 @@
+//! The voting panel. It lives under a prefix that it is never told, so all its links are relative.
+
+mod assets;
+mod events;
+mod fields;
+mod pages;
+mod posts;
+mod view;
+mod visit;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::{HeaderValue, header};
+use axum::middleware::map_response;
+use axum::response::{Redirect, Response};
+use axum::routing::{get, post};
+
+use super::App;
+
+/// The panel shares an origin with WithVibe's sign-in, so it may load nothing but its own two files.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
+                      form-action 'self'; base-uri 'none'; frame-ancestors 'self'";
+
+pub fn routes() -> Router<Arc<App>> {
+    // Root-absolute, which is the only kind of redirect that WithVibe's proxy rewrites.
+    let to_panel = get(async || Redirect::to("/ui"));
+    Router::new()
+        .route("/", to_panel.clone())
+        .route("/ui/", to_panel)
+        .route("/ui", get(pages::board))
+        .route("/ui/app", get(pages::fragment))
+        .route("/ui/history", get(pages::history))
+        .route("/ui/proposal/{id}", get(pages::proposal))
+        .route("/ui/version", get(events::version))
+        .route("/ui/events", get(events::stream))
+        .route("/ui/proposal/{id}/vote", post(posts::vote))
+        .route("/ui/proposal/{id}/withdraw", post(posts::withdraw))
+        .route("/ui/settings", post(posts::settings))
+        .route("/ui/name", post(posts::name))
+        .route("/ui/assets/{name}", get(assets::file))
+        .fallback(pages::missing)
+        .layer(map_response(guarded))
+}
+
+async fn guarded(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    // Not `no-referrer`, under which our own forms would send `Origin: null`.
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}

@@ -1,0 +1,68 @@
+//! One request to the panel, and the form in which it wants its answer.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Json;
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+
+use super::view::ProblemPage;
+use crate::domain::{ProposalId, parse_id};
+use crate::serve::App;
+use crate::serve::problem::Problem;
+
+pub struct Visit {
+    pub app: Arc<App>,
+    pub headers: HeaderMap,
+    pub query: String,
+    /// The way from this address up to the mount, such as `../../`.
+    pub root: String,
+}
+
+impl FromRequestParts<Arc<App>> for Visit {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Infallible> {
+        Ok(Self {
+            app: app.clone(),
+            headers: parts.headers.clone(),
+            query: parts.uri.query().unwrap_or_default().to_owned(),
+            root: "../".repeat(parts.uri.path().matches('/').count().saturating_sub(1)),
+        })
+    }
+}
+
+impl Visit {
+    /// Whether a browser will show the answer as a page, rather than hand it to a script.
+    pub fn is_navigation(&self) -> bool {
+        self.accepts("text/html") || self.headers.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
+    }
+
+    pub fn refuse(&self, page: &ProblemPage) -> Response {
+        let problem = page.problem;
+        if self.is_navigation() {
+            (problem.status, html(page)).into_response()
+        } else if self.accepts("application/json") {
+            (problem.status, Json(problem)).into_response()
+        } else {
+            problem.clone().into_response()
+        }
+    }
+
+    fn accepts(&self, kind: &str) -> bool {
+        let accepted = self.headers.get(header::ACCEPT).and_then(|accepted| accepted.to_str().ok());
+        accepted.is_some_and(|accepted| accepted.to_ascii_lowercase().contains(kind))
+    }
+}
+
+pub fn html(template: &impl Template) -> Response {
+    Html(template.render().expect("no template can fail")).into_response()
+}
+
+pub fn proposal_id(in_path: &str) -> Result<ProposalId, Problem> {
+    parse_id(in_path).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "There is no proposal with that id."))
+}

@@ -1,0 +1,119 @@
+//! Reaching the database for the first time, and bringing its schema up to date.
+
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use tokio::time::{Instant, sleep};
+
+use super::address::quoted;
+use super::error::{PATIENCE, by};
+use super::{Outage, Store};
+
+/// How long to keep trying a database that cannot be used yet.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub outage: Duration,
+    /// For what looks like a wrong setting, such as a refused password.
+    pub refusal: Duration,
+}
+
+impl Store {
+    /// Connects and migrates. Any number of processes may do so at once.
+    pub async fn prepare(&self, patience: Patience) -> Result<(), Outage> {
+        let began = Instant::now();
+        let mut pause = Duration::from_millis(20);
+        let mut last_said = String::new();
+        loop {
+            let Err(outage) = self.prepare_once().await else { return Ok(()) };
+            let limit = if outage.is_hopeless() { patience.refusal } else { patience.outage };
+            if began.elapsed() >= limit {
+                return Err(outage);
+            }
+            if last_said != outage.to_string() {
+                last_said = outage.to_string();
+                tracing::warn!("{outage}; trying again");
+            }
+            sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_millis(500));
+        }
+    }
+
+    pub async fn close(&self) {
+        self.writes.close().await;
+        self.reads.close().await;
+    }
+
+    async fn prepare_once(&self) -> Result<(), Outage> {
+        let address = &self.database.address;
+        let deadline = Instant::now() + PATIENCE;
+        let mut connection = by(deadline, PgConnection::connect_with(&address.options)).await?;
+        let mut migrator = sqlx::migrate!();
+        // sqlx's own lock is one for the whole database, where every env has its board.
+        migrator.set_locking(false);
+
+        let (schema, applied) = by(deadline, inspect(&mut connection)).await?;
+        let schema = address.schema.clone().or(schema).ok_or_else(|| {
+            Outage::hopeless("the role has no schema to keep the board in; set PGSCHEMA")
+        })?;
+        let newest = migrator.iter().map(|migration| migration.version).max();
+        if applied > newest {
+            return Err(from_a_newer_release());
+        } else if applied < newest {
+            migrate(&mut connection, &schema, &migrator).await?;
+        }
+        self.writes.adopt(connection).await;
+        let _ = self.database.schema.set(schema);
+        Ok(())
+    }
+}
+
+/// The schema in use, if it exists, and its newest migration.
+async fn inspect(connection: &mut PgConnection) -> sqlx::Result<(Option<String>, Option<i64>)> {
+    let (schema, is_migrated): (Option<String>, bool) = sqlx::query_as(
+        "SELECT current_schema()::text,
+                to_regclass(quote_ident(current_schema()) || '._sqlx_migrations') IS NOT NULL",
+    )
+    .fetch_one(&mut *connection)
+    .await?;
+    if !is_migrated {
+        return Ok((schema, None));
+    }
+    let newest = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations");
+    Ok((schema, newest.fetch_one(connection).await?))
+}
+
+async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrator) -> Result<(), Outage> {
+    let mut transaction = connection.begin().await?;
+    // Adopting a large board takes as long as it takes.
+    transaction.execute("SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = 0").await?;
+    let lock = i64::from_be_bytes(key(schema));
+    sqlx::query("SELECT pg_advisory_xact_lock($1)").bind(lock).execute(&mut *transaction).await?;
+
+    // WithVibe's role is refused even `CREATE SCHEMA IF NOT EXISTS` on its own schema.
+    let exists = sqlx::query_scalar("SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1)");
+    let exists: bool = exists.bind(schema).fetch_one(&mut *transaction).await?;
+    if !exists {
+        transaction.execute(AssertSqlSafe(format!("CREATE SCHEMA {}", quoted(schema)))).await?;
+    }
+    // Set again, since the server may remember that the schema was missing.
+    transaction.execute(AssertSqlSafe(format!("SET search_path TO {}", quoted(schema)))).await?;
+
+    migrator.run_direct(None, &mut *transaction, false).await.map_err(|error| match error {
+        MigrateError::VersionMissing(_) => from_a_newer_release(),
+        MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => Outage::from(error).while_migrating(),
+        other => Outage::hopeless(other.to_string()),
+    })?;
+    Ok(transaction.commit().await?)
+}
+
+fn from_a_newer_release() -> Outage {
+    Outage::hopeless("its tables were written by a newer release of Voter; run that release")
+}
+
+/// Locks and channels are shared by the whole database, so ours are named after the schema.
+pub fn key(schema: &str) -> [u8; 8] {
+    let digest = Sha256::digest(["voter ", schema].concat());
+    std::array::from_fn(|index| digest[index])
+}

@@ -24,6 +24,7 @@ pub use person::{ADMIN, AGENT, Person, TEAM, same_id};
 pub use proposal::Proposal;
 pub use refusal::Refusal;
 pub use rules::{Rule, RuleChange, RuleEdit, RuleValue, Rules};
+pub use scope::configures_the_gate;
 pub use standing::{Standing, Withdrawer};
 pub use status::Status;
 pub use verdict::{Ruling, Verdict};

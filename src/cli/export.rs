@@ -1,0 +1,130 @@
+//! `voter export`. It reads a page at a time, so memory stays flat and a slow reader holds no
+//! transaction open.
+
+use std::io::{self, Write};
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::{Value, json};
+use strum::{EnumString, VariantNames};
+
+use super::settings::{Database, choice};
+use crate::domain::{Event, Proposal};
+use crate::store::Outage;
+
+/// Without it, Excel does not read the file as UTF-8.
+const BYTE_ORDER_MARK: &str = "\u{FEFF}";
+
+#[derive(Args)]
+pub struct Options {
+    /// `jsonl` or `csv`
+    #[arg(long, default_value = "jsonl", value_parser = choice::<Format>)]
+    format: Format,
+    /// Stream the feed instead of the proposals
+    #[arg(long)]
+    events: bool,
+    #[command(flatten)]
+    database: Database,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+enum Format {
+    Jsonl,
+    Csv,
+}
+
+trait Row: Serialize {
+    /// Each is a path into `cells`, with `.` between the steps.
+    const COLUMNS: &[&str];
+
+    fn id(&self) -> i64;
+
+    fn cells(&self) -> Value {
+        json!(self)
+    }
+}
+
+impl Row for Proposal {
+    #[rustfmt::skip]
+    const COLUMNS: &[&str] = &[
+        "id", "status", "proposer.id", "proposer.name", "prompt", "details", "paths", "revises", "rule_changes",
+        "created_at", "voting_ends_at", "verdict", "decision_reason", "resolved_at",
+        "tally.approvals", "tally.rejections", "tally.abstentions", "ballots",
+        "outcome_at", "outcome_reason", "applied_summary", "commit_sha", "preview_url",
+        "rules.vote_window_seconds", "rules.required_approvals", "rules.required_rejections", "rules.quorum",
+        "rules.proposer_may_approve", "rules.rule_changes_need_vote",
+    ];
+
+    fn id(&self) -> i64 {
+        self.id
+    }
+
+    fn cells(&self) -> Value {
+        let mut cells = json!(self);
+        cells["tally"] = json!(self.tally());
+        cells
+    }
+}
+
+impl Row for Event {
+    const COLUMNS: &[&str] = &["id", "at", "kind", "proposal_id", "actor.id", "actor.name", "detail"];
+
+    fn id(&self) -> i64 {
+        self.id
+    }
+}
+
+impl Options {
+    pub async fn run(self) -> anyhow::Result<()> {
+        let store = self.database.open().await?;
+        if self.events {
+            stream(self.format, async |id| store.events_after(id).await).await
+        } else {
+            stream(self.format, async |id| store.proposals_after(id).await).await
+        }
+    }
+}
+
+async fn stream<R: Row>(format: Format, page_after: impl AsyncFn(i64) -> Result<Vec<R>, Outage>) -> anyhow::Result<()> {
+    let mut stdout = io::stdout();
+    if format == Format::Csv {
+        write!(stdout, "{BYTE_ORDER_MARK}{}\r\n", R::COLUMNS.join(",").replace('.', "_"))?;
+    }
+    let mut page = page_after(0).await?;
+    while let Some(last) = page.last() {
+        let mut bytes = Vec::new();
+        match format {
+            Format::Jsonl => write_jsonl(&page, &mut bytes)?,
+            Format::Csv => write_csv(&page, &mut bytes)?,
+        }
+        stdout.write_all(&bytes)?;
+        page = page_after(last.id()).await?;
+    }
+    Ok(stdout.flush()?)
+}
+
+fn write_jsonl(rows: &[impl Row], bytes: &mut Vec<u8>) -> serde_json::Result<()> {
+    rows.iter().try_for_each(|row| serde_json::to_writer(&mut *bytes, row).map(|()| bytes.push(b'\n')))
+}
+
+fn write_csv<R: Row>(rows: &[R], bytes: &mut Vec<u8>) -> csv::Result<()> {
+    // Quoted throughout, for spreadsheets that also split at `;` or a tab.
+    let mut builder = csv::WriterBuilder::new();
+    let mut writer = builder.terminator(csv::Terminator::CRLF).quote_style(csv::QuoteStyle::NonNumeric).from_writer(bytes);
+    for cells in rows.iter().map(Row::cells) {
+        let find = |column: &&str| column.split('.').fold(&cells, |value, step| &value[step]);
+        writer.write_record(R::COLUMNS.iter().map(find).map(cell))?;
+    }
+    Ok(writer.flush()?)
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        // A spreadsheet would run these as formulas.
+        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}

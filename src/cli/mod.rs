@@ -1,0 +1,124 @@
+//! Arguments and printing.
+
+mod export;
+mod hook;
+mod logging;
+mod rules;
+mod services;
+mod settings;
+mod status;
+mod webhook;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::run::EXIT_BAD_SETTING;
+use settings::{Database, Serving};
+
+/// Makes an AI coding agent wait for its team: it proposes a change over MCP, and the team votes.
+#[derive(Parser)]
+#[command(name = "voter", version, after_help = "Example:\n  voter run")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: logging::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Keep `serve` and `resolve` alive, with a private PostgreSQL if no database is given
+    #[command(after_help = "Example:\n  voter run --port 9000")]
+    Run {
+        #[command(flatten)]
+        serving: Serving,
+        #[command(flatten)]
+        database: Database,
+    },
+    /// Serve MCP, the panel and votes
+    #[command(after_help = "Example:\n  DATABASE_URL=postgres://voter@localhost/voter voter serve")]
+    Serve {
+        #[command(flatten)]
+        serving: Serving,
+        #[command(flatten)]
+        database: Database,
+    },
+    /// Rule on deadlines and deliver webhooks
+    #[command(after_help = "Example:\n  voter resolve --once")]
+    Resolve {
+        /// Do all that is due now, print a line for each, and exit
+        #[arg(long)]
+        once: bool,
+        #[command(flatten)]
+        database: Database,
+    },
+    /// Show the rules, open and overdue proposals, and failing webhooks
+    #[command(after_help = "Example:\n  voter status --json")]
+    Status(status::Options),
+    /// Print the rules, or set them without a vote
+    #[command(after_help = "Example:\n  voter rules --required-approvals 2 --proposer-may-approve false")]
+    Rules(rules::Options),
+    /// Stream every proposal, or the feed
+    #[command(after_help = "Example:\n  voter export --format csv > proposals.csv")]
+    Export(export::Options),
+    /// Tell other services when a proposal opens, is decided and ends
+    #[command(after_help = "Example:\n  voter webhook add https://example.com/voter")]
+    Webhook(webhook::Options),
+    /// Block Claude Code's edits until the team approves: a `PreToolUse` hook
+    #[command(after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings")]
+    Hook(hook::Options),
+}
+
+/// Runs the `voter` program with this process's arguments and environment.
+#[must_use]
+pub fn main() -> ExitCode {
+    let matches = settings::ignoring_blank_variables(Cli::command()).get_matches();
+    let Cli { command, logging } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let failure = match command {
+        Command::Hook(_) => hook::EXIT_BLOCKED,
+        Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
+        _ => 1,
+    };
+    match start(command, &logging) {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) && failure == 1 => ExitCode::SUCCESS,
+        Err(error) => {
+            logging.fatal(&error);
+            ExitCode::from(failure)
+        }
+    }
+}
+
+fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCode> {
+    logging.start();
+    // One thread: an idle board costs less, and `run` must spawn its children from the main one.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Run { serving, database } => return services::run(&serving, database, logging).await,
+            Command::Serve { serving, database } => services::serve(serving, &database).await,
+            Command::Resolve { once: false, database } => services::resolve(&database).await,
+            Command::Resolve { once: true, database } => services::resolve_once(&database).await,
+            Command::Status(options) => options.run().await,
+            Command::Rules(options) => options.run().await,
+            Command::Export(options) => options.run().await,
+            Command::Webhook(options) => options.run().await,
+            Command::Hook(options) => options.run().await,
+        }
+        .map(|()| ExitCode::SUCCESS)
+    });
+    // A read of stdin or a name lookup may still be blocked.
+    runtime.shutdown_background();
+    result
+}
+
+/// Unlike `println!`, this does not panic when the reader has gone.
+fn print(text: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{text}")
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}

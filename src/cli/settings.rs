@@ -1,0 +1,158 @@
+//! The settings that commands share. Each is a flag and a variable.
+
+use std::fmt::Display;
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::http::HeaderName;
+use clap::{Args, Command};
+use strum::{EnumString, VariantNames};
+use url::Url;
+
+use crate::serve::{Config, Identity, WithVibe};
+use crate::store::{Address, Patience, Store};
+use crate::{run, web_client};
+
+/// In WithVibe a container joins the database's network late, and until then the database's name
+/// may lead to another server.
+const LATE_NETWORK: Duration = Duration::from_secs(30);
+const ADMINS_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Args)]
+#[command(next_help_heading = "Database")]
+pub struct Database {
+    /// Such as `postgres://user:password@host/name`. With none, the private one of `voter run`
+    #[arg(long = "database-url", global = true, env = "DATABASE_URL", value_name = "DATABASE_URL")]
+    #[arg(id = "database_url", hide_env_values = true, value_parser = trimmed::<String>)]
+    pub url: Option<String>,
+    /// The schema that holds the board, created if it is missing
+    #[arg(long, global = true, env = "PGSCHEMA", value_name = "PGSCHEMA", value_parser = trimmed::<String>)]
+    schema: Option<String>,
+    /// Where the private PostgreSQL keeps its data
+    #[arg(long, global = true, env = "VOTER_DATA_DIR", value_name = "VOTER_DATA_DIR")]
+    #[arg(value_parser = trimmed::<PathBuf>)]
+    pub data_dir: Option<PathBuf>,
+    /// Set by WithVibe
+    #[arg(long, global = true, env = "ENV_ID", value_name = "ENV_ID", value_parser = trimmed::<String>)]
+    env_id: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Server")]
+pub struct Serving {
+    /// 0 takes any free port
+    #[arg(long, env = "PORT", value_name = "PORT", default_value = "8080", value_parser = trimmed::<u16>)]
+    pub port: u16,
+    /// The IP address to listen on
+    #[arg(long, env = "VOTER_BIND", value_name = "VOTER_BIND")]
+    #[arg(default_value = "127.0.0.1", value_parser = trimmed::<IpAddr>)]
+    pub bind: IpAddr,
+    /// How long one call waits for a verdict, from 1 to 55
+    #[arg(long, env = "VOTER_AWAIT_SECONDS", value_name = "VOTER_AWAIT_SECONDS")]
+    #[arg(default_value = "45", value_parser = await_seconds)]
+    await_seconds: u64,
+    /// Who may vote: `withvibe`, `header` or `open` [default: `withvibe` where `ENV_ID` is set, else `open`]
+    #[arg(long, env = "VOTER_IDENTITY", value_name = "VOTER_IDENTITY", value_parser = choice::<Mode>)]
+    identity: Option<Mode>,
+    /// WithVibe's API, which vouches for voters
+    #[arg(long, env = "VOTER_WITHVIBE_URL", value_name = "VOTER_WITHVIBE_URL", value_parser = web_client::parse_url)]
+    withvibe_url: Option<Url>,
+    /// The workspace whose members may vote. Set by WithVibe
+    #[arg(long, env = "WORKSPACE_ID", value_name = "WORKSPACE_ID", value_parser = trimmed::<String>)]
+    workspace_id: Option<String>,
+    /// The header in which a sign-in proxy names the voter
+    #[arg(long, env = "VOTER_USER_HEADER", value_name = "VOTER_USER_HEADER")]
+    #[arg(default_value = "X-Forwarded-User", value_parser = trimmed::<HeaderName>)]
+    user_header: HeaderName,
+    /// A bearer token that MCP clients must send
+    #[arg(long, env = "VOTER_TOKEN", value_name = "VOTER_TOKEN", hide_env_values = true)]
+    #[arg(value_parser = trimmed::<String>)]
+    pub token: Option<String>,
+}
+
+#[derive(Clone, Copy, strum::Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+enum Mode {
+    WithVibe,
+    Header,
+    Open,
+}
+
+impl Database {
+    pub fn address(&self) -> anyhow::Result<Address> {
+        let url = self.url.clone().map_or_else(|| run::private_database_url(self.data_dir.as_deref()), Ok)?;
+        Ok(Address::new(&url, self.schema.as_deref())?)
+    }
+
+    /// A service outwaits any outage.
+    pub fn patience(&self) -> Patience {
+        Patience { outage: Duration::MAX, refusal: if self.env_id.is_some() { LATE_NETWORK } else { Duration::ZERO } }
+    }
+
+    /// The migrated store, for a command that somebody is waiting for.
+    pub async fn open(&self) -> anyhow::Result<Store> {
+        let store = Store::new(self.address()?);
+        let patience = self.patience();
+        store.prepare(Patience { outage: patience.refusal.max(ADMINS_PATIENCE), ..patience }).await?;
+        Ok(store)
+    }
+
+    pub fn variables(&self) -> [(&'static str, Option<String>); 2] {
+        [("PGSCHEMA", self.schema.clone()), ("ENV_ID", self.env_id.clone())]
+    }
+}
+
+impl Serving {
+    pub fn config(self, database: &Database, database_host: &str, store: &Store) -> anyhow::Result<Config> {
+        let by_default = if database.env_id.is_some() { Mode::WithVibe } else { Mode::Open };
+        let identity = match self.identity.unwrap_or(by_default) {
+            Mode::WithVibe => {
+                let url = self.withvibe_url.unwrap_or_else(|| WithVibe::default_url(database_host));
+                let withvibe = WithVibe::new(url, self.workspace_id, store.clone());
+                Identity::WithVibe(withvibe.context("cannot make a client for VOTER_WITHVIBE_URL")?)
+            }
+            Mode::Header => Identity::Header(self.user_header),
+            Mode::Open => Identity::Open,
+        };
+        let token = self.token.filter(|token| !token.is_empty());
+        Ok(Config { identity, await_for: Duration::from_secs(self.await_seconds), token })
+    }
+
+    pub fn variables(&self) -> [(&'static str, Option<String>); 8] {
+        [
+            ("PORT", Some(self.port.to_string())),
+            ("VOTER_BIND", Some(self.bind.to_string())),
+            ("VOTER_AWAIT_SECONDS", Some(self.await_seconds.to_string())),
+            ("VOTER_IDENTITY", self.identity.map(|mode| mode.to_string())),
+            ("VOTER_WITHVIBE_URL", self.withvibe_url.as_ref().map(Url::to_string)),
+            ("WORKSPACE_ID", self.workspace_id.clone()),
+            ("VOTER_USER_HEADER", Some(self.user_header.to_string())),
+            ("VOTER_TOKEN", self.token.clone()),
+        ]
+    }
+}
+
+/// Compose files and shell scripts often set a variable to nothing, and mean that it is unset.
+pub fn ignoring_blank_variables(command: Command) -> Command {
+    let is_blank = |name| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
+    command
+        .mut_args(|arg| if arg.get_env().map(ToOwned::to_owned).is_some_and(is_blank) { arg.env(None) } else { arg })
+        .mut_subcommands(ignoring_blank_variables)
+}
+
+pub fn trimmed<T: FromStr<Err: Display>>(text: &str) -> Result<T, String> {
+    text.trim().parse().map_err(|error: T::Err| error.to_string())
+}
+
+pub fn choice<T: FromStr + VariantNames>(text: &str) -> Result<T, String> {
+    text.trim().parse().map_err(|_| format!("it must be one of: {}", T::VARIANTS.join(", ")))
+}
+
+/// MCP clients commonly give up on a call after 60 seconds.
+fn await_seconds(text: &str) -> Result<u64, &'static str> {
+    let seconds = text.trim().parse().ok().filter(|seconds| (1..=55).contains(seconds));
+    seconds.ok_or("it must be a whole number from 1 to 55")
+}

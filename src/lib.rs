@@ -1,0 +1,12 @@
+//! Voter makes an AI coding agent wait for its team. Its interface is the `voter` program, so
+//! this library offers only that program's entry point.
+
+mod cli;
+mod domain;
+mod resolve;
+mod run;
+mod serve;
+mod store;
+mod web_client;
+
+pub use cli::main;

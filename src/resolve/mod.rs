@@ -1,0 +1,91 @@
+//! `voter resolve`: the apalis workers that rule on deadlines and deliver webhooks.
+
+mod dispatch;
+mod job;
+pub mod webhook;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use apalis::layers::WorkerBuilderExt;
+use apalis::layers::retry::RetryPolicy;
+use apalis::prelude::{Data, WorkerBuilder};
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio_util::sync::CancellationToken;
+
+use crate::store::{Outage, Store, Topic};
+use dispatch::Dispatcher;
+pub use dispatch::Span;
+use job::Job;
+pub use job::Outcome;
+
+/// Longer than any job that keeps its own time limits.
+const JOB_TIMEOUT: Duration = Duration::from_secs(30);
+/// What jobs in flight get after `stop`. One that is cut off is simply run again.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Runs jobs as they fall due, and reports each. Only [`Span::Once`] gives up on an outage.
+pub async fn resolve(
+    store: Store,
+    span: Span,
+    stop: CancellationToken,
+    report: impl FnMut(Outcome),
+) -> anyhow::Result<()> {
+    let (deadlines, source) = queue();
+    let rule = WorkerBuilder::new("deadlines")
+        .backend(source)
+        // They take turns at the board's lock, so a second one only keeps the line busy.
+        .concurrency(2)
+        .timeout(JOB_TIMEOUT)
+        .retry(RetryPolicy::retries(1))
+        .catch_panic()
+        .enable_tracing()
+        .data(store.clone())
+        .build(rule_on_deadline);
+
+    // No limit: a webhook has one job at a time, and a slow one must not hold up the others.
+    let (deliveries, source) = queue();
+    let deliver = WorkerBuilder::new("webhooks")
+        .backend(source)
+        .timeout(JOB_TIMEOUT)
+        .catch_panic()
+        .enable_tracing()
+        .data(store.clone())
+        .build(deliver_next_event);
+
+    // The workers end when the dispatcher drops their queues.
+    let dispatcher = Dispatcher::new(store.feed(Topic::Jobs), span, deadlines, deliveries);
+    let work = async {
+        tokio::try_join!(
+            async { anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?) },
+            async { Ok(rule.run().await?) },
+            async { Ok(deliver.run().await?) },
+        )
+    };
+    let out_of_grace = async {
+        stop.cancelled().await;
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        ended = work => ended.map(drop),
+        () = out_of_grace => Ok(()),
+    }
+}
+
+fn queue() -> (UnboundedSender<Job>, BoxStream<'static, Result<Job, Infallible>>) {
+    let (sender, mut receiver) = unbounded_channel();
+    let jobs = stream::poll_fn(move |context| receiver.poll_recv(context));
+    (sender, jobs.map(Ok).fuse().boxed())
+}
+
+async fn rule_on_deadline(job: Job, store: Data<Store>) -> Result<(), Outage> {
+    let proposal = job.id();
+    let ruling = store.rule_on_deadline(proposal).await;
+    job.finish(ruling.map(|ruling| ruling.map(|ruling| Outcome::Ruled { proposal, ruling })))
+}
+
+async fn deliver_next_event(job: Job, store: Data<Store>) -> Result<(), Outage> {
+    job.finish(webhook::deliver_next(&store, job.id()).await)
+}

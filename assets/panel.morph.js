@@ -1,6 +1,8 @@
 // Brings the page in line with fresh HTML, and touches nothing that is the same. So focus,
 // selections, opened details and half-typed text stay as they are.
 
+/* exported morph */
+
 /**
  * Whether the reader has changed what the server put in this control.
  * @param {Element | null} control
@@ -25,7 +27,7 @@ function morph(shown, fresh, keeps) {
   const typed = isEdited(shown) && "value" in shown ? shown.value : null;
   copyAttributes(shown, fresh);
   morphChildren(shown, fresh, keeps);
-  if ((shown.matches("input, textarea, select") && "value" in shown && "value" in fresh)) {
+  if (shown.matches("input, textarea, select") && "value" in shown && "value" in fresh) {
     const value = typed ?? fresh.value;
     if (shown.value !== value) shown.value = value;
   }
@@ -73,10 +75,13 @@ function morphChildren(shown, fresh, keeps) {
   const discard = (/** @type {ChildNode} */ node) => {
     if (!(node instanceof Element && node.id && keeps(node))) node.remove();
   };
+  const stillWanted = new Set([...fresh.children].filter(({ id }) => id).map(key));
 
   for (const wanted of [...fresh.childNodes]) {
-    const index = pending.findIndex((node) => key(node) === key(wanted));
-    if (index < 0) {
+    // The search ends at a node that is wanted later, as all that it passes is discarded.
+    const index = pending.findIndex((node) => key(node) === key(wanted) || stillWanted.has(key(node)));
+    stillWanted.delete(key(wanted));
+    if (index < 0 || key(pending[index]) !== key(wanted)) {
       // After any that are kept, so that a new card never takes an ended one's place.
       const next = pending.find((node) => !(node instanceof Element && node.matches(".card")));
       shown.insertBefore(wanted, wanted instanceof Element && wanted.matches(".card, .empty") ? (next ?? null) : (pending[0] ?? null));

@@ -1,6 +1,6 @@
 // Holds the page still under the reader, so that a click lands on the proposal it was meant for.
 
-/* exported steadily, hasPointer, wasAimedElsewhere */
+/* exported steadily, wasAimedElsewhere */
 
 /** A click this soon after a change was decided on before it. */
 const REACTION_MS = 700;
@@ -18,11 +18,6 @@ for (const type of /** @type {const} */ (["pointermove", "pointerover"])) {
 document.documentElement.addEventListener("pointerleave", () => {
   pointer = null;
 });
-
-/** @returns {boolean} */
-function hasPointer() {
-  return pointer !== null;
-}
 
 /**
  * Whether another proposal's button was at this spot a moment ago. This protects a finger, or a

@@ -6,9 +6,18 @@ use std::time::Duration;
 use reqwest::ClientBuilder;
 use url::Url;
 
+/// Must come before any HTTP client is made.
+#[allow(
+    deprecated,
+    reason = "sqlx brings ring already; the other provider would be a second, larger C library"
+)]
+pub fn prepare_tls() {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 /// It follows no redirect, which would carry a credential to an address that nobody chose.
 pub fn builder(url: &Url, patience: Duration) -> ClientBuilder {
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    prepare_tls();
     let builder = reqwest::Client::builder()
         .user_agent(concat!("voter/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

@@ -58,7 +58,9 @@ enum Command {
     #[command(after_help = "Example:\n  voter status --json")]
     Status(status::Options),
     /// Print the rules, or set them without a vote
-    #[command(after_help = "Example:\n  voter rules --required-approvals 2 --proposer-may-approve false")]
+    #[command(
+        after_help = "Example:\n  voter rules --required-approvals 2 --proposer-may-approve false"
+    )]
     Rules(rules::Options),
     /// Stream every proposal, or the feed
     #[command(after_help = "Example:\n  voter export --format csv > proposals.csv")]
@@ -67,7 +69,9 @@ enum Command {
     #[command(after_help = "Example:\n  voter webhook add https://example.com/voter")]
     Webhook(webhook::Options),
     /// Block Claude Code's edits until the team approves: a `PreToolUse` hook
-    #[command(after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings")]
+    #[command(
+        after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings"
+    )]
     Hook(hook::Options),
 }
 
@@ -75,10 +79,13 @@ enum Command {
 #[must_use]
 pub fn main() -> ExitCode {
     let matches = settings::ignoring_blank_variables(Cli::command()).get_matches();
-    let Cli { command, logging } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Cli { command, logging } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let failure = match command {
         Command::Hook(_) => hook::EXIT_BLOCKED,
-        Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
+        Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => {
+            EXIT_BAD_SETTING
+        }
         _ => 1,
     };
     match start(command, &logging) {
@@ -97,7 +104,9 @@ fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCod
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
-            Command::Run { serving, database } => return services::run(&serving, database, logging).await,
+            Command::Run { serving, database } => {
+                return services::run(&serving, database, logging).await;
+            }
             Command::Serve { serving, database } => services::serve(serving, &database).await,
             Command::Resolve { once: false, database } => services::resolve(&database).await,
             Command::Resolve { once: true, database } => services::resolve_once(&database).await,

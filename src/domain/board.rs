@@ -58,9 +58,15 @@ impl Board {
         use EventKind::{ProposalApproved, ProposalExpired, ProposalOpened, ProposalRejected};
         let concerns_only_open_proposals = news.events.iter().all(|event| {
             event.kind.is_ballot()
-                || matches!(event.kind, ProposalOpened | ProposalApproved | ProposalRejected | ProposalExpired)
+                || matches!(
+                    event.kind,
+                    ProposalOpened | ProposalApproved | ProposalRejected | ProposalExpired
+                )
         });
-        if !concerns_only_open_proposals || news.events.len() >= Self::EVENTS || news.version < self.version {
+        if !concerns_only_open_proposals
+            || news.events.len() >= Self::EVENTS
+            || news.version < self.version
+        {
             return None;
         }
 

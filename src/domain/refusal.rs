@@ -5,6 +5,11 @@ use super::ProposalId;
 pub enum Refusal {
     #[error("{field} {problem}.")]
     BadValue { field: &'static str, problem: String },
+    #[error(
+        "{field} was changed to {value} by someone else while you were editing, so nothing was saved. \
+         Save again to replace their value."
+    )]
+    Stale { field: &'static str, value: String },
     #[error("There is no proposal #{0}.")]
     NotFound(ProposalId),
     #[error("{0}")]

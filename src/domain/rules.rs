@@ -18,7 +18,9 @@ pub struct Rules {
     pub rule_changes_need_vote: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Rule {
@@ -130,11 +132,7 @@ impl Rules {
                 return Err(rule.refusal());
             }
             if seen.is_some_and(|seen| seen != old) {
-                return Err(Refusal::Conflict(format!(
-                    "Someone changed “{}” to {old} while you were editing, so nothing was saved. \
-                     Save again to replace their value.",
-                    rule.label()
-                )));
+                return Err(Refusal::Stale { field: rule.name(), value: old.to_string() });
             }
             changes.push(RuleChange { rule, old, new: wanted });
         }
@@ -150,10 +148,15 @@ impl Rules {
             duration(self.vote_window_seconds),
         )];
         if self.quorum > 0 {
-            sentences.push(format!("With fewer than {} by then, it expires.", count(self.quorum, "ballot")));
+            sentences.push(format!(
+                "With fewer than {} by then, it expires.",
+                count(self.quorum, "ballot")
+            ));
         }
         if !self.proposer_may_approve {
-            sentences.push("Whoever asked for it cannot approve it, if Voter knows who that was.".into());
+            sentences.push(
+                "Whoever asked for it cannot approve it, if Voter knows who that was.".into(),
+            );
         }
         if self.rule_changes_need_vote {
             sentences.push("Changing these rules takes a vote.".into());

@@ -22,8 +22,13 @@ pub fn checked_patterns(raw: &[&str]) -> Result<Vec<String>, Refusal> {
             _ => glob.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(glob),
         };
         let pattern = [negation, glob].concat();
-        if glob.contains('\n') || glob.split('/').any(|part| part == "..") || matcher(&[&pattern]).is_none() {
-            return refuse(format!("has {pattern:?}, which is not one glob from the project's root"));
+        if glob.contains('\n')
+            || glob.split('/').any(|part| part == "..")
+            || matcher(&[&pattern]).is_none()
+        {
+            return refuse(format!(
+                "has {pattern:?}, which is not one glob from the project's root"
+            ));
         }
         patterns.push(pattern);
     }
@@ -88,7 +93,11 @@ mod tests {
             (&["#notes"], "#notes", true),
             (&["."], "a/b", true),
         ] {
-            assert_eq!(covers(&checked_patterns(patterns).unwrap(), file), covered, "{patterns:?} {file}");
+            assert_eq!(
+                covers(&checked_patterns(patterns).unwrap(), file),
+                covered,
+                "{patterns:?} {file}"
+            );
         }
     }
 
@@ -104,7 +113,11 @@ mod tests {
             (&[".claude/settings*.json"], ".claude/settings.local.json", true),
             (&[".mcp.json"], ".mcp.json", true),
         ] {
-            assert_eq!(covers(&checked_patterns(patterns).unwrap(), file), covered, "{patterns:?} {file}");
+            assert_eq!(
+                covers(&checked_patterns(patterns).unwrap(), file),
+                covered,
+                "{patterns:?} {file}"
+            );
         }
     }
 }

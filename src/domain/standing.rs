@@ -51,7 +51,9 @@ impl Standing {
         }
         if now >= self.voting_ends_at {
             let id = self.id;
-            return Err(Refusal::Conflict(format!("The deadline of proposal #{id} has passed. Voting is closed.")));
+            return Err(Refusal::Conflict(format!(
+                "The deadline of proposal #{id} has passed. Voting is closed."
+            )));
         }
         if new == Some(Choice::Approve) && self.bars_approval_by(voter) {
             let why = "You asked for this change, and its rules do not let the proposer approve.";
@@ -101,11 +103,16 @@ impl Standing {
         }
         let refusal = match by {
             _ if self.is_from(by.id()) => return Ok(()),
-            Withdrawer::Voter(_) if self.abandoned_at().is_some_and(|at| now >= at) => return Ok(()),
+            Withdrawer::Voter(_) if self.abandoned_at().is_some_and(|at| now >= at) => {
+                return Ok(());
+            }
             Withdrawer::Voter(_) => ", until it has stood approved for an hour",
             Withdrawer::Agent(_) => "",
         };
-        Err(Refusal::NotAllowed(format!("Only its proposer can withdraw proposal #{}{refusal}.", self.id)))
+        Err(Refusal::NotAllowed(format!(
+            "Only its proposer can withdraw proposal #{}{refusal}.",
+            self.id
+        )))
     }
 
     /// From when any voter may withdraw it.
@@ -129,7 +136,11 @@ impl Standing {
     }
 
     fn conflict(&self, consequence: &str) -> Refusal {
-        Refusal::Conflict(format!("Proposal #{} {}. {consequence}", self.id, self.status.predicate()))
+        Refusal::Conflict(format!(
+            "Proposal #{} {}. {consequence}",
+            self.id,
+            self.status.predicate()
+        ))
     }
 }
 

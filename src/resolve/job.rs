@@ -49,8 +49,10 @@ impl Job {
 
     /// Notes the result of one attempt, and passes a failure on to apalis.
     pub fn finish(&self, result: Result<Option<Outcome>, Outage>) -> Result<(), Outage> {
-        let failed = |outage: Outage| Some(Outcome::Failed { task: self.0.task, cause: outage.to_string() });
-        *self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner) = result.clone().unwrap_or_else(failed);
+        let failed =
+            |outage: Outage| Some(Outcome::Failed { task: self.0.task, cause: outage.to_string() });
+        *self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner) =
+            result.clone().unwrap_or_else(failed);
         result.map(drop)
     }
 }
@@ -65,14 +67,25 @@ impl Drop for Ticket {
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Ruled { proposal, ruling } => write!(f, "#{proposal} {}: {}", ruling.verdict, ruling.reason),
-            Self::Delivered { webhook, event } => write!(f, "webhook {webhook}: delivered event {event}"),
+            Self::Ruled { proposal, ruling } => {
+                write!(f, "#{proposal} {}: {}", ruling.verdict, ruling.reason)
+            }
+            Self::Delivered { webhook, event } => {
+                write!(f, "webhook {webhook}: delivered event {event}")
+            }
             Self::NotDelivered { webhook, event, error, pause } => {
                 let pause = words::duration(pause.as_secs().try_into().unwrap_or(i32::MAX));
-                write!(f, "webhook {webhook}: event {event} not delivered ({error}); next try in {pause}")
+                write!(
+                    f,
+                    "webhook {webhook}: event {event} not delivered ({error}); next try in {pause}"
+                )
             }
-            Self::Failed { task: Task::Deadline(id), cause } => write!(f, "#{id} not ruled on: {cause}"),
-            Self::Failed { task: Task::Webhook(id), cause } => write!(f, "webhook {id} not served: {cause}"),
+            Self::Failed { task: Task::Deadline(id), cause } => {
+                write!(f, "#{id} not ruled on: {cause}")
+            }
+            Self::Failed { task: Task::Webhook(id), cause } => {
+                write!(f, "webhook {id} not served: {cause}")
+            }
         }
     }
 }

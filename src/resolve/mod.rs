@@ -59,7 +59,9 @@ pub async fn resolve(
     let dispatcher = Dispatcher::new(store.feed(Topic::Jobs), span, deadlines, deliveries);
     let work = async {
         tokio::try_join!(
-            async { anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?) },
+            async {
+                anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?)
+            },
             async { Ok(rule.run().await?) },
             async { Ok(deliver.run().await?) },
         )

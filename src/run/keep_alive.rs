@@ -62,11 +62,7 @@ pub async fn keep_alive(
 }
 
 fn next_pause(last: Duration, lived: Duration) -> Duration {
-    if lived >= STEADY {
-        FIRST_PAUSE
-    } else {
-        (last * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE)
-    }
+    if lived >= STEADY { FIRST_PAUSE } else { (last * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE) }
 }
 
 #[cfg(test)]

@@ -22,10 +22,7 @@ use process::{Process, Signals};
 pub const EXIT_BAD_SETTING: u8 = 78;
 
 /// Orphans are killed outright, as the next `voter run` needs their port at once.
-const SERVICE_SIGNALS: Signals = Signals {
-    stop: Signal::TERM,
-    orphaned: Signal::KILL,
-};
+const SERVICE_SIGNALS: Signals = Signals { stop: Signal::TERM, orphaned: Signal::KILL };
 
 /// What to supervise.
 pub struct Plan {

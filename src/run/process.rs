@@ -30,10 +30,7 @@ impl Process {
         let child = command.spawn().with_context(|| {
             format!("cannot start {}", command.as_std().get_program().display())
         })?;
-        Ok(Self {
-            child,
-            stop: signals.stop,
-        })
+        Ok(Self { child, stop: signals.stop })
     }
 
     pub async fn exited(&mut self) -> anyhow::Result<ExitStatus> {
@@ -60,10 +57,7 @@ impl Process {
 }
 
 #[cfg(target_os = "linux")]
-#[expect(
-    unsafe_code,
-    reason = "only the child can ask for a parent-death signal"
-)]
+#[expect(unsafe_code, reason = "only the child can ask for a parent-death signal")]
 fn signal_when_orphaned(command: &mut Command, signal: Signal) {
     use rustix::process::{getpid, getppid, set_parent_process_death_signal};
 
@@ -71,11 +65,7 @@ fn signal_when_orphaned(command: &mut Command, signal: Signal) {
     let ask = move || {
         set_parent_process_death_signal(Some(signal))?;
         // A parent that died before the request sends nothing.
-        if getppid() == Some(parent) {
-            Ok(())
-        } else {
-            Err(rustix::io::Errno::SRCH.into())
-        }
+        if getppid() == Some(parent) { Ok(()) } else { Err(rustix::io::Errno::SRCH.into()) }
     };
     // SAFETY: `ask` makes two system calls, and neither allocates nor takes a lock.
     unsafe { command.pre_exec(ask) };

@@ -50,6 +50,7 @@ impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         let (status, field) = match refusal {
             Refusal::BadValue { field, .. } => (StatusCode::UNPROCESSABLE_ENTITY, Some(field)),
+            Refusal::Stale { field, .. } => (StatusCode::CONFLICT, Some(field)),
             Refusal::NotFound(_) => (StatusCode::NOT_FOUND, None),
             Refusal::NotAllowed(_) => (StatusCode::FORBIDDEN, None),
             Refusal::Conflict(_) => (StatusCode::CONFLICT, None),

@@ -35,7 +35,8 @@ pub struct Address {
 impl Address {
     /// No error repeats the URL, which may hold a password.
     pub fn new(url: &str, schema: Option<&str>) -> Result<Self, Outage> {
-        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));
+        let url =
+            Url::parse(url).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));
         let mut url = url.ok_or_else(|| {
             Outage::hopeless("DATABASE_URL must look like postgres://user:password@host:5432/name")
         })?;

@@ -70,11 +70,6 @@ impl Store {
     pub fn feed(&self, topic: Topic) -> Feed {
         Feed { store: self.clone(), topic, listener: None, is_away: false }
     }
-
-    /// All of it, for a resolver that does not follow the feed.
-    pub async fn agenda(&self) -> Result<Agenda, Outage> {
-        self.reads.fetch(|| agenda_query(&[], usize::MAX)).await
-    }
 }
 
 impl Feed {
@@ -107,17 +102,32 @@ impl Feed {
                       WHERE id = ANY (ARRAY(SELECT proposal_id FROM fresh)) ORDER BY updated_at, id) AS proposals
              ) news"
         );
-        let mut news: News = self.fetch(|| query(SQL).bind(since).bind(as_limit(Board::EVENTS))).await?;
+        let mut news: News =
+            self.fetch(|| query(SQL).bind(since).bind(as_limit(Board::EVENTS))).await?;
         news.proposals = news.proposals.into_iter().map(Proposal::shortened).collect();
         Ok(news)
     }
 
     /// With at most `limit` deadlines, none of them of the proposals in `skip`.
     pub async fn agenda(&mut self, skip: &[i64], limit: usize) -> Result<Agenda, Outage> {
-        self.fetch(|| agenda_query(skip, limit)).await
+        const SQL: &str = concat!(
+            "SELECT to_json(agenda) FROM (SELECT
+                clock_timestamp() AS now,
+                ARRAY(SELECT to_json(r) FROM (
+                    SELECT id, voting_ends_at AS at FROM proposal WHERE status = 'voting' AND id <> ALL ($1)
+                    ORDER BY voting_ends_at, id LIMIT $2) r) AS deadlines,
+                ARRAY(SELECT to_json(r) FROM (
+                    SELECT id, not_before AS at FROM webhook w
+                    WHERE (SELECT min(e.id)", unsent!(), ") IS NOT NULL ORDER BY not_before, id) r) AS deliveries
+             ) agenda"
+        );
+        self.fetch(|| query(SQL).bind(skip).bind(as_limit(limit))).await
     }
 
-    async fn fetch<T: DeserializeOwned>(&mut self, statement: impl Fn() -> Query) -> Result<T, Outage> {
+    async fn fetch<T: DeserializeOwned>(
+        &mut self,
+        statement: impl Fn() -> Query,
+    ) -> Result<T, Outage> {
         let was_linked = self.listener.is_some();
         let mut result = self.fetch_once(statement()).await;
         if result.is_err() && was_linked {
@@ -159,19 +169,4 @@ impl Feed {
         listener.listen(channel).await?;
         Ok(listener)
     }
-}
-
-fn agenda_query(skip: &[i64], limit: usize) -> Query {
-    const SQL: &str = concat!(
-        "SELECT to_json(agenda) FROM (SELECT
-            clock_timestamp() AS now,
-            ARRAY(SELECT to_json(r) FROM (
-                SELECT id, voting_ends_at AS at FROM proposal WHERE status = 'voting' AND id <> ALL ($1)
-                ORDER BY voting_ends_at, id LIMIT $2) r) AS deadlines,
-            ARRAY(SELECT to_json(r) FROM (
-                SELECT id, not_before AS at FROM webhook w
-                WHERE (SELECT min(e.id)", unsent!(), ") IS NOT NULL ORDER BY not_before, id) r) AS deliveries
-         ) agenda"
-    );
-    query(SQL).bind(skip).bind(as_limit(limit))
 }

@@ -40,11 +40,6 @@ impl Store {
         }
     }
 
-    pub async fn close(&self) {
-        self.writes.close().await;
-        self.reads.close().await;
-    }
-
     async fn prepare_once(&self) -> Result<(), Outage> {
         let address = &self.database.address;
         let deadline = Instant::now() + PATIENCE;
@@ -84,7 +79,11 @@ async fn inspect(connection: &mut PgConnection) -> sqlx::Result<(Option<String>,
     Ok((schema, newest.fetch_one(connection).await?))
 }
 
-async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrator) -> Result<(), Outage> {
+async fn migrate(
+    connection: &mut PgConnection,
+    schema: &str,
+    migrator: &Migrator,
+) -> Result<(), Outage> {
     let mut transaction = connection.begin().await?;
     // Adopting a large board takes as long as it takes.
     transaction.execute("SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = 0").await?;
@@ -102,7 +101,9 @@ async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrato
 
     migrator.run_direct(None, &mut *transaction, false).await.map_err(|error| match error {
         MigrateError::VersionMissing(_) => from_a_newer_release(),
-        MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => Outage::from(error).while_migrating(),
+        MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => {
+            Outage::from(error).while_migrating()
+        }
         other => Outage::hopeless(other.to_string()),
     })?;
     Ok(transaction.commit().await?)

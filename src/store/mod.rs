@@ -18,7 +18,7 @@ use tokio::sync::SetOnce;
 
 pub use address::Address;
 pub use error::{Error, Outage};
-pub use feed::{Agenda, Due, Feed, Topic, Wake};
+pub use feed::{Agenda, Feed, Topic, Wake};
 pub use migrate::Patience;
 pub use read::{Search, Whole};
 pub use webhooks::{Delivery, Format, Recipient, Webhook};

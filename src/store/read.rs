@@ -31,7 +31,9 @@ pub struct Search {
 impl Store {
     pub async fn proposal(&self, id: ProposalId) -> Result<Whole, Error> {
         const SQL: &str = concat!(
-            "SELECT json_build_object('proposal', ", proposal!(whole), ",
+            "SELECT json_build_object('proposal', ",
+            proposal!(whole),
+            ",
                 'revised_by', ARRAY(SELECT id FROM proposal WHERE revises = p.id ORDER BY id + 0))
              FROM proposal p WHERE p.id = $1"
         );
@@ -56,8 +58,10 @@ impl Store {
                     OR proposer IN (SELECT id FROM person, wanted WHERE lower(name) LIKE ALL (patterns)))
                 ORDER BY id DESC LIMIT $5) p))"
         );
-        let literal = |word: &str| word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-        let patterns: Vec<_> = search.text.split_whitespace().map(|word| format!("%{}%", literal(word))).collect();
+        let literal =
+            |word: &str| word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
+        let patterns: Vec<_> =
+            search.text.split_whitespace().map(|word| format!("%{}%", literal(word))).collect();
         let statement = || {
             query(SQL)
                 .bind(&patterns)
@@ -88,7 +92,9 @@ impl Store {
     /// The next few, oldest first. None means the end.
     pub async fn proposals_after(&self, id: ProposalId) -> Result<Vec<Proposal>, Outage> {
         const SQL: &str = concat!(
-            "SELECT to_json(ARRAY(SELECT ", proposal!(whole), " FROM proposal p WHERE id > $1 ORDER BY id LIMIT $2))"
+            "SELECT to_json(ARRAY(SELECT ",
+            proposal!(whole),
+            " FROM proposal p WHERE id > $1 ORDER BY id LIMIT $2))"
         );
         self.reads.fetch(|| query(SQL).bind(id).bind(EXPORT_BATCH)).await
     }
@@ -96,7 +102,9 @@ impl Store {
     /// The next few, oldest first. None means the end.
     pub async fn events_after(&self, id: i64) -> Result<Vec<Event>, Outage> {
         const SQL: &str = concat!(
-            "SELECT to_json(ARRAY(SELECT ", event!(), " FROM feed_event e WHERE id > $1 ORDER BY id LIMIT $2))"
+            "SELECT to_json(ARRAY(SELECT ",
+            event!(),
+            " FROM feed_event e WHERE id > $1 ORDER BY id LIMIT $2))"
         );
         self.reads.fetch(|| query(SQL).bind(id).bind(EXPORT_BATCH * 10)).await
     }
@@ -124,7 +132,10 @@ pub(super) fn board_query() -> Query {
 
 pub(super) fn shortened((mut board, now): (Board, Time)) -> (Board, Time) {
     for list in [&mut board.open, &mut board.approved, &mut board.decided] {
-        *list = list.drain(..).map(|proposal| Arc::new(Arc::unwrap_or_clone(proposal).shortened())).collect();
+        *list = list
+            .drain(..)
+            .map(|proposal| Arc::new(Arc::unwrap_or_clone(proposal).shortened()))
+            .collect();
     }
     (board, now)
 }

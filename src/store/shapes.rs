@@ -14,8 +14,12 @@ macro_rules! rules {
 macro_rules! person {
     ($id:literal) => {
         concat!(
-            "(SELECT to_json(r) FROM (SELECT ", $id, " AS id,
-                (SELECT name FROM person WHERE person.id = ", $id, ") AS name) r)"
+            "(SELECT to_json(r) FROM (SELECT ",
+            $id,
+            " AS id,
+                (SELECT name FROM person WHERE person.id = ",
+            $id,
+            ") AS name) r)"
         )
     };
 }
@@ -25,7 +29,9 @@ macro_rules! event {
     () => {
         concat!(
             "(SELECT to_json(r) FROM (
-                SELECT e.id, e.at, e.kind, e.proposal_id, e.detail, ", person!("e.actor"), " AS actor) r)"
+                SELECT e.id, e.at, e.kind, e.proposal_id, e.detail, ",
+            person!("e.actor"),
+            " AS actor) r)"
         )
     };
 }
@@ -80,7 +86,9 @@ macro_rules! proposal {
 macro_rules! verdict_event {
     ($column:literal) => {
         concat!(
-            "(SELECT ", $column, " FROM feed_event WHERE proposal_id = p.id
+            "(SELECT ",
+            $column,
+            " FROM feed_event WHERE proposal_id = p.id
                 AND kind IN ('proposal_approved', 'proposal_rejected', 'proposal_expired')
               ORDER BY id + 0 LIMIT 1)"
         )

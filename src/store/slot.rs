@@ -65,7 +65,9 @@ impl Slot {
         loop {
             let is_new = lease.state().connection.is_none();
             if is_new {
-                let connection = by(deadline, PgConnection::connect_with(&self.database.address.options)).await?;
+                let connection =
+                    by(deadline, PgConnection::connect_with(&self.database.address.options))
+                        .await?;
                 self.keep(lease.state(), connection);
             }
             match by(deadline, lease.connection().fetch_all(statement())).await {
@@ -80,11 +82,6 @@ impl Slot {
 
     pub async fn adopt(&self, connection: PgConnection) {
         self.keep(&mut *self.state.lock().await, connection);
-    }
-
-    /// Says goodbye, which spares the server's log a complaint.
-    pub async fn close(&self) {
-        close(&mut *self.state.lock().await).await;
     }
 
     fn keep(&self, state: &mut State, connection: PgConnection) {
@@ -118,7 +115,10 @@ impl Lease {
         Ok(decode(rows.first())?)
     }
 
-    pub async fn execute(&mut self, statement: impl sqlx::Execute<'static, Postgres> + 'static) -> Result<(), Outage> {
+    pub async fn execute(
+        &mut self,
+        statement: impl sqlx::Execute<'static, Postgres> + 'static,
+    ) -> Result<(), Outage> {
         by(self.deadline, self.connection().execute(statement)).await.map(drop)
     }
 

@@ -10,7 +10,9 @@ use url::Url;
 use super::{Outage, Store};
 use crate::domain::{Event, Proposal, Time};
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Debug, Clone, Copy, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Format {
@@ -77,20 +79,29 @@ macro_rules! recipient {
 }
 
 impl Store {
-    pub async fn add_webhook(&self, url: &Url, format: Format, panel_url: Option<&Url>, secret: &[u8]) -> Result<i64, Outage> {
+    pub async fn add_webhook(
+        &self,
+        url: &Url,
+        format: Format,
+        panel_url: Option<&Url>,
+        secret: &[u8],
+    ) -> Result<i64, Outage> {
         const SQL: &str = "
             INSERT INTO webhook (url, format, panel_url, secret, sent_through)
             VALUES ($1, $2, $3, $4, (SELECT coalesce(max(id), 0) FROM feed_event))
             ON CONFLICT (secret) DO UPDATE SET url = excluded.url
             RETURNING to_json(id)";
         let panel_url = panel_url.map(Url::as_str);
-        let statement = || query(SQL).bind(url.as_str()).bind(<&str>::from(format)).bind(panel_url).bind(secret);
+        let statement = || {
+            query(SQL).bind(url.as_str()).bind(<&str>::from(format)).bind(panel_url).bind(secret)
+        };
         self.writes.fetch(statement).await
     }
 
     /// Tells whether there was one.
     pub async fn remove_webhook(&self, id: i64) -> Result<bool, Outage> {
-        let statement = || query("DELETE FROM webhook WHERE id = $1 RETURNING to_json(id)").bind(id);
+        let statement =
+            || query("DELETE FROM webhook WHERE id = $1 RETURNING to_json(id)").bind(id);
         Ok(self.writes.fetch::<Option<i64>>(statement).await?.is_some())
     }
 
@@ -99,7 +110,9 @@ impl Store {
             "SELECT to_json(ARRAY(SELECT to_json(r) FROM (
                 SELECT id, url, format, failures, last_error,
                        CASE WHEN failures > 0 THEN not_before END AS next_try_at,
-                       (SELECT count(*)", unsent!(), ") AS pending
+                       (SELECT count(*)",
+            unsent!(),
+            ") AS pending
                 FROM webhook w ORDER BY id) r))"
         );
         self.reads.fetch(|| query(SQL)).await
@@ -111,14 +124,28 @@ impl Store {
     }
 
     /// The webhook's next event, unless it has none, is backing off, or is leased to another resolver.
-    pub async fn claim_delivery(&self, webhook: i64, lease: Duration) -> Result<Option<Delivery>, Outage> {
+    pub async fn claim_delivery(
+        &self,
+        webhook: i64,
+        lease: Duration,
+    ) -> Result<Option<Delivery>, Outage> {
         const SQL: &str = concat!(
             "UPDATE webhook w SET not_before = clock_timestamp() + make_interval(secs => $2)
-             WHERE id = $1 AND not_before <= clock_timestamp() AND (SELECT min(e.id)", unsent!(), ") IS NOT NULL
+             WHERE id = $1 AND not_before <= clock_timestamp() AND (SELECT min(e.id)",
+            unsent!(),
+            ") IS NOT NULL
              RETURNING (
-                SELECT json_build_object('to', ", recipient!(), ", 'lease', w.not_before, 'event', ", event!(), ",
-                    'proposal', (SELECT ", proposal!(whole), " FROM proposal p WHERE p.id = e.proposal_id))
-                ", unsent!(), " ORDER BY e.id LIMIT 1)"
+                SELECT json_build_object('to', ",
+            recipient!(),
+            ", 'lease', w.not_before, 'event', ",
+            event!(),
+            ",
+                    'proposal', (SELECT ",
+            proposal!(whole),
+            " FROM proposal p WHERE p.id = e.proposal_id))
+                ",
+            unsent!(),
+            " ORDER BY e.id LIMIT 1)"
         );
         self.writes.fetch(|| query(SQL).bind(webhook).bind(lease.as_secs_f64())).await
     }
@@ -132,12 +159,19 @@ impl Store {
         self.writes.fetch(|| query(SQL).bind(to.id).bind(lease).bind(event.id)).await
     }
 
-    pub async fn not_delivered(&self, delivery: &Delivery, error: &str, pause: Duration) -> Result<(), Outage> {
+    pub async fn not_delivered(
+        &self,
+        delivery: &Delivery,
+        error: &str,
+        pause: Duration,
+    ) -> Result<(), Outage> {
         const SQL: &str = "
             UPDATE webhook
             SET failures = failures + 1, last_error = $3, not_before = clock_timestamp() + make_interval(secs => $4)
             WHERE id = $1 AND not_before = $2";
         let Delivery { to, lease, .. } = delivery;
-        self.writes.fetch(|| query(SQL).bind(to.id).bind(lease).bind(error).bind(pause.as_secs_f64())).await
+        self.writes
+            .fetch(|| query(SQL).bind(to.id).bind(lease).bind(error).bind(pause.as_secs_f64()))
+            .await
     }
 }

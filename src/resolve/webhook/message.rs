@@ -23,10 +23,13 @@ pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
         Format::Slack => {
             let title = format!("Proposal #{}", event.proposal_id.unwrap_or_default());
             let title = match link {
-                Some(link) => format!("<{}|{title}>", escaped(&link.replace('|', "%7C"), usize::MAX)),
+                Some(link) => {
+                    format!("<{}|{title}>", escaped(&link.replace('|', "%7C"), usize::MAX))
+                }
                 None => title,
             };
-            let news = escaped(&text::one_line(&news(status, event, proposal.as_ref())), SLACK_NEWS);
+            let news =
+                escaped(&text::one_line(&news(status, event, proposal.as_ref())), SLACK_NEWS);
             let prompt = proposal.as_ref().map_or("", |proposal| &proposal.prompt);
             slack(&format!("{title} {news}\n> {}", escaped(&text::one_line(prompt), SLACK_PROMPT)))
         }
@@ -54,7 +57,7 @@ fn news(status: Status, event: &Event, proposal: Option<&Proposal>) -> String {
     let (what, why) = match status {
         Status::Voting => {
             let window = (proposal.voting_ends_at - proposal.created_at).num_seconds();
-            let window = words::duration(window.try_into().unwrap_or(i32::MAX));
+            let window = words::duration(window);
             return format!("from {} needs your vote within {window}.", proposal.proposer);
         }
         Status::Approved | Status::Rejected => (format!("was {status}"), &proposal.decision_reason),

@@ -12,11 +12,7 @@ use rustix::process::geteuid;
 use tokio::process::Command;
 
 /// The user id and the group id alike.
-const NOBODY: u32 = if cfg!(target_os = "macos") {
-    u32::MAX - 1
-} else {
-    65534
-};
+const NOBODY: u32 = if cfg!(target_os = "macos") { u32::MAX - 1 } else { 65534 };
 
 /// All that PostgreSQL sees of our environment, whose `PG…` variables would steer it.
 const INHERITED: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "LOCALE_ARCHIVE"];
@@ -27,9 +23,7 @@ pub fn substitute() -> Option<u32> {
 }
 
 pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let inherited = INHERITED
-        .into_iter()
-        .filter_map(|name| Some((name, std::env::var_os(name)?)));
+    let inherited = INHERITED.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     let mut command = Command::new(program);
     command
         .env_clear()
@@ -61,11 +55,7 @@ pub fn private_folder(path: &Path) -> anyhow::Result<()> {
     }
     let found = fs::symlink_metadata(path)?;
     let ours = found.uid() == geteuid().as_raw() || Some(found.uid()) == substitute();
-    ensure!(
-        found.is_dir() && ours,
-        "{} is not a folder of this user's",
-        path.display()
-    );
+    ensure!(found.is_dir() && ours, "{} is not a folder of this user's", path.display());
     fs::set_permissions(path, Permissions::from_mode(0o700))?;
     chown(path, substitute(), substitute())
         .with_context(|| format!("cannot give {} to the user nobody", path.display()))

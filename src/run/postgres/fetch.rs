@@ -19,6 +19,7 @@ const PATIENCE: Duration = Duration::from_mins(10);
 pub async fn fetch(releases: &str, major: u32, target: &Path) -> anyhow::Result<Installation> {
     if !target.exists() {
         tracing::info!("downloading PostgreSQL {major} from {releases}");
+        crate::web_client::prepare_tls();
         let version = VersionReq::parse(&format!("={major}"))?;
         let (_, archive) = tokio::time::timeout(PATIENCE, get_archive(releases, &version))
             .await

@@ -34,10 +34,7 @@ impl DataFolder {
     pub async fn create(given: Option<&Path>) -> anyhow::Result<Self> {
         let Self(path) = Self::locate(given)?;
         let path = create_private(&path).with_context(|| {
-            format!(
-                "cannot use {} as the data folder (VOTER_DATA_DIR)",
-                path.display()
-            )
+            format!("cannot use {} as the data folder (VOTER_DATA_DIR)", path.display())
         })?;
         ensure!(
             account::substitute().is_none() || account::can_enter(&path).await,

@@ -24,10 +24,7 @@ use pid_file::PidFile;
 use socket::Socket;
 
 /// SIGINT is PostgreSQL's fast shutdown; on SIGTERM it would wait for every client to leave.
-const SIGNALS: Signals = Signals {
-    stop: Signal::INT,
-    orphaned: Signal::INT,
-};
+const SIGNALS: Signals = Signals { stop: Signal::INT, orphaned: Signal::INT };
 
 const SETTINGS: [&str; 9] = [
     "listen_addresses=",
@@ -72,12 +69,7 @@ impl Postgres {
         let folder = DataFolder::create(data_dir).await?;
         let claim = folder.claim().await?;
         let installation = Installation::find_for(&folder).await?;
-        Ok(Self {
-            socket: Socket::of(&folder),
-            folder,
-            installation,
-            _claim: claim,
-        })
+        Ok(Self { socket: Socket::of(&folder), folder, installation, _claim: claim })
     }
 
     pub fn url(&self) -> String {
@@ -114,9 +106,7 @@ impl Postgres {
     pub async fn spawn(&self) -> anyhow::Result<Process> {
         let turn = self.folder.server_turn().await?;
         PidFile::remove_stale(&self.folder)?;
-        self.socket
-            .prepare()
-            .context("cannot prepare the private PostgreSQL's socket")?;
+        self.socket.prepare().context("cannot prepare the private PostgreSQL's socket")?;
 
         let log = self.folder.open_log()?;
         let mut command = self.installation.command("postgres");

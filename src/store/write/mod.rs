@@ -73,16 +73,27 @@ impl Store {
         Ok(self.begin_with(None, None).await?.0)
     }
 
-    async fn begin_on(&self, id: ProposalId, voter: Option<&str>) -> Result<(Write<'_>, Subject), Error> {
+    async fn begin_on(
+        &self,
+        id: ProposalId,
+        voter: Option<&str>,
+    ) -> Result<(Write<'_>, Subject), Error> {
         let (write, subject) = self.begin_with(Some(id), voter).await?;
         Ok((write, subject.ok_or(Refusal::NotFound(id))?))
     }
 
-    async fn begin_with(&self, id: Option<ProposalId>, voter: Option<&str>) -> Result<(Write<'_>, Option<Subject>), Outage> {
-        const LOCK: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT FROM settings WHERE id = 1 FOR UPDATE";
+    async fn begin_with(
+        &self,
+        id: Option<ProposalId>,
+        voter: Option<&str>,
+    ) -> Result<(Write<'_>, Option<Subject>), Outage> {
+        const LOCK: &str =
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT FROM settings WHERE id = 1 FOR UPDATE";
         // A statement of its own: the locking one sees the clock and the rows as they were before it waited.
         const READ: &str = concat!(
-            "WITH board AS MATERIALIZED (SELECT ", rules!(), " AS rules)
+            "WITH board AS MATERIALIZED (SELECT ",
+            rules!(),
+            " AS rules)
              SELECT json_build_array(clock_timestamp(), board.rules, (SELECT to_json(r) FROM (
                 SELECT p.id, p.status, coalesce(p.proposer, 'ai') AS proposer, p.rule_changes,
                     coalesce(p.rules::json, board.rules) AS rules, p.voting_ends_at, p.resolved_at,
@@ -105,7 +116,13 @@ impl Store {
 }
 
 impl Write<'_> {
-    fn tell(&mut self, kind: EventKind, proposal_id: Option<ProposalId>, actor: &str, detail: Value) {
+    fn tell(
+        &mut self,
+        kind: EventKind,
+        proposal_id: Option<ProposalId>,
+        actor: &str,
+        detail: Value,
+    ) {
         self.events.push(NewEvent { kind, proposal_id, actor: actor.to_owned(), detail });
     }
 

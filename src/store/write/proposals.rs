@@ -7,7 +7,9 @@ use sqlx::query;
 use sqlx::types::Json;
 
 use super::Write;
-use crate::domain::{Draft, EventKind, MAX_OPEN_PROPOSALS, ProposalId, Refusal, Rules, Status, Time, text};
+use crate::domain::{
+    Draft, EventKind, MAX_OPEN_PROPOSALS, ProposalId, Refusal, Rules, Status, Time, text,
+};
 use crate::store::{Error, Store};
 
 #[derive(Deserialize)]
@@ -30,15 +32,20 @@ impl Store {
             None => None,
         };
         earlier.iter().try_for_each(crate::domain::Standing::check_is_work)?;
-        let replaced = earlier.filter(|earlier| earlier.is_from(proposer) && earlier.status.may_become(Status::Withdrawn));
+        let replaced = earlier.filter(|earlier| {
+            earlier.is_from(proposer) && earlier.status.may_become(Status::Withdrawn)
+        });
 
-        let mut proposed = write.open(proposer, draft, replaced.as_ref().map(|earlier| earlier.id)).await?;
+        let mut proposed =
+            write.open(proposer, draft, replaced.as_ref().map(|earlier| earlier.id)).await?;
         if !proposed.is_new {
             return Ok(proposed);
         }
         if let Some(earlier) = replaced {
             let reason = format!("revised as #{}", proposed.id);
-            write.conclude(earlier.id, earlier.status, Status::Withdrawn, proposer, Some(&reason)).await?;
+            write
+                .conclude(earlier.id, earlier.status, Status::Withdrawn, proposer, Some(&reason))
+                .await?;
             proposed.withdrew = Some(earlier.id);
         }
         write.commit().await?;
@@ -48,7 +55,12 @@ impl Store {
 
 impl Write<'_> {
     /// The proposal that it `replaces` does not count towards the limit.
-    pub(super) async fn open(&mut self, proposer: &str, draft: &Draft, replaces: Option<ProposalId>) -> Result<Proposed, Error> {
+    pub(super) async fn open(
+        &mut self,
+        proposer: &str,
+        draft: &Draft,
+        replaces: Option<ProposalId>,
+    ) -> Result<Proposed, Error> {
         const LOOK: &str = "
             WITH open AS MATERIALIZED (
                 SELECT id, voting_ends_at, rules, proposer, fingerprint FROM proposal WHERE status = 'voting')
@@ -90,7 +102,12 @@ impl Write<'_> {
             .bind(voting_ends_at)
             .bind(now);
         let id = self.lease.fetch(insert).await?;
-        self.tell(EventKind::ProposalOpened, Some(id), proposer, json!({ "prompt": text::clip(&draft.prompt, 200) }));
+        self.tell(
+            EventKind::ProposalOpened,
+            Some(id),
+            proposer,
+            json!({ "prompt": text::clip(&draft.prompt, 200) }),
+        );
         Ok(Proposed { id, voting_ends_at, rules, is_new: true, withdrew: None })
     }
 }

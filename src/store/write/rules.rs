@@ -10,7 +10,11 @@ use crate::store::{Error, Outage, Store};
 
 impl Store {
     /// A voter's change. Returns the proposal that it became, if the rules want a vote on it.
-    pub async fn request_rules(&self, voter: &str, edits: &[RuleEdit]) -> Result<Option<ProposalId>, Error> {
+    pub async fn request_rules(
+        &self,
+        voter: &str,
+        edits: &[RuleEdit],
+    ) -> Result<Option<ProposalId>, Error> {
         let mut write = self.begin().await?;
         let changes = write.rules.changes(edits)?;
         if changes.is_empty() {
@@ -42,7 +46,12 @@ impl Store {
 
 impl Write<'_> {
     /// Also withdraws every open change of rules, which was drafted against the old ones.
-    pub(super) async fn set_rules(&mut self, changes: &[RuleChange], actor: &str, decided_in: Option<ProposalId>) -> Result<(), Outage> {
+    pub(super) async fn set_rules(
+        &mut self,
+        changes: &[RuleChange],
+        actor: &str,
+        decided_in: Option<ProposalId>,
+    ) -> Result<(), Outage> {
         // An open proposal lacks rules only if the Node plugin has run on these tables again.
         const SQL: &str = "
             WITH frozen AS (UPDATE proposal SET rules = $3 WHERE status = 'voting' AND rules IS NULL)
@@ -55,7 +64,8 @@ impl Write<'_> {
             WHERE id = 1
             RETURNING json_build_array(to_json(s),
                 ARRAY(SELECT id FROM proposal WHERE status = 'voting' AND rule_changes <> '[]' ORDER BY id))";
-        let values: Map<_, _> = changes.iter().map(|change| (change.rule.name().into(), json!(change.new))).collect();
+        let values: Map<_, _> =
+            changes.iter().map(|change| (change.rule.name().into(), json!(change.new))).collect();
         let statement = query(SQL).bind(Json(values)).bind(self.now).bind(Json(self.rules));
         let outdated: Vec<ProposalId>;
         (self.rules, outdated) = self.lease.fetch(statement).await?;

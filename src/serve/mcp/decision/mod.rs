@@ -36,7 +36,9 @@ pub async fn wait(Call { app, arguments, .. }: Call<'_>) -> Reply {
 
     let _place = app.waiting_calls.try_acquire().map_err(|_| {
         let limit = words::grouped(MAX_WAITING_CALLS);
-        Problem::unavailable(format!("The limit of {limit} waiting calls is reached. Try again in a few seconds."))
+        Problem::unavailable(format!(
+            "The limit of {limit} waiting calls is reached. Try again in a few seconds."
+        ))
     })?;
     let mut look_again = until;
     loop {
@@ -48,7 +50,9 @@ pub async fn wait(Call { app, arguments, .. }: Call<'_>) -> Reply {
         let is_last = Instant::now() >= until || app.stop.is_cancelled();
         let seen = timeout(LOOK_PATIENCE, look(app, id)).await;
         look_again = match seen.unwrap_or_else(|_| Err(Problem::unavailable(OUTAGE))) {
-            Ok((proposal, now)) if is_last || proposal.status != Status::Voting => return Ok(reply(&proposal, Some(now))),
+            Ok((proposal, now)) if is_last || proposal.status != Status::Voting => {
+                return Ok(reply(&proposal, Some(now)));
+            }
             Ok(_) => until,
             Err(problem) if is_last || !problem.is_passing() => return Err(problem),
             Err(_) => until.min(Instant::now() + RETRY_PAUSE),
@@ -58,7 +62,8 @@ pub async fn wait(Call { app, arguments, .. }: Call<'_>) -> Reply {
 
 async fn look(app: &App, id: ProposalId) -> Result<(Arc<Proposal>, Time), Problem> {
     let (board, now) = app.live.board().await?;
-    match board.find(id).filter(|listed| listed.status != Status::Approved || !listed.prompt_is_cut) {
+    match board.find(id).filter(|listed| listed.status != Status::Approved || !listed.prompt_is_cut)
+    {
         Some(listed) => Ok((listed.clone(), now)),
         None => Ok((Arc::new(app.store.proposal(id).await?.proposal), now)),
     }

@@ -4,7 +4,9 @@ use askama::Template;
 
 use super::Context;
 use super::text::{Details, Moment, Shown};
-use crate::domain::{AGENT, Ballot, Choice, Proposal, Standing, Status, Verdict, Withdrawer, same_id, words};
+use crate::domain::{
+    AGENT, Ballot, Choice, Proposal, Standing, Status, Verdict, Withdrawer, same_id, words,
+};
 
 #[derive(Template)]
 #[template(path = "card.html")]
@@ -20,9 +22,17 @@ pub struct Card<'a> {
 
 impl<'a> Card<'a> {
     pub fn listed(context: Context<'a>, proposal: &'a Proposal, holds_details: bool) -> Self {
-        let is_mine = |ballot: &&Ballot| context.voter_id().is_some_and(|id| same_id(id, &ballot.voter.id));
+        let is_mine =
+            |ballot: &&Ballot| context.voter_id().is_some_and(|id| same_id(id, &ballot.voter.id));
         let mine = proposal.counted_ballots().find(is_mine);
-        Self { context, proposal, standing: proposal.standing(context.board.rules), mine, holds_details, is_whole: false }
+        Self {
+            context,
+            proposal,
+            standing: proposal.standing(context.board.rules),
+            mine,
+            holds_details,
+            is_whole: false,
+        }
     }
 
     pub fn whole(context: Context<'a>, proposal: &'a Proposal) -> Self {
@@ -40,7 +50,11 @@ impl<'a> Card<'a> {
     fn time_left(&self) -> String {
         let seconds = (self.proposal.voting_ends_at - self.context.now).num_seconds();
         let whole_minutes = if seconds < 60 { seconds } else { seconds - seconds % 60 };
-        if self.is_overdue() { "Voting closed".to_owned() } else { format!("{} left", words::duration(whole_minutes)) }
+        if self.is_overdue() {
+            "Voting closed".to_owned()
+        } else {
+            format!("{} left", words::duration(whole_minutes))
+        }
     }
 
     fn takes_votes(&self) -> bool {
@@ -68,7 +82,8 @@ impl<'a> Card<'a> {
     }
 
     fn may_withdraw(&self) -> bool {
-        let allowed = |id| self.standing.check_withdrawal(Withdrawer::Voter(id), self.context.now).is_ok();
+        let allowed =
+            |id| self.standing.check_withdrawal(Withdrawer::Voter(id), self.context.now).is_ok();
         self.context.voter_id().is_some_and(allowed)
     }
 
@@ -79,9 +94,15 @@ impl<'a> Card<'a> {
             Verdict::Approved => "passes by majority".to_owned(),
             Verdict::Rejected => "is rejected by majority".to_owned(),
             Verdict::Expired if tally.ballots() < rules.quorum => {
-                format!("expires, with {} of the {} that a quorum needs", tally.ballots(), words::count(rules.quorum, "ballot"))
+                format!(
+                    "expires, with {} of the {} that a quorum needs",
+                    tally.ballots(),
+                    words::count(rules.quorum, "ballot")
+                )
             }
-            Verdict::Expired if tally.approvals > tally.rejections => "expires: a majority cannot change the rules".to_owned(),
+            Verdict::Expired if tally.approvals > tally.rejections => {
+                "expires: a majority cannot change the rules".to_owned()
+            }
             Verdict::Expired if tally.approvals > 0 => "expires as a tie".to_owned(),
             Verdict::Expired => "expires".to_owned(),
         }

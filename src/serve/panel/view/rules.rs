@@ -32,22 +32,28 @@ impl<'a> RulesForm<'a> {
             let seen = rules.get(rule).to_string();
             Field { rule, value: seen.clone(), seen, error: None }
         };
-        Self { root, needs_vote: rules.rule_changes_need_vote, fields: Rule::VARIANTS.iter().map(field).collect() }
+        Self {
+            root,
+            needs_vote: rules.rule_changes_need_vote,
+            fields: Rule::VARIANTS.iter().map(field).collect(),
+        }
     }
 
     /// With the sender's own edits still in it.
     pub fn refused(root: &'a str, rules: Rules, sent: &Fields, problem: &'a Problem) -> Self {
         let mut form = Self::new(root, rules);
         for field in &mut form.fields {
+            let is_at_fault = problem.field == Some(field.rule.name());
+            let was_told_of_clash =
+                is_at_fault && problem.status == axum::http::StatusCode::CONFLICT;
             let (typed, seen) = (sent.raw(field.rule.name()), sent.seen(field.rule));
             if let Some(typed) = typed.filter(|_| typed != seen) {
                 typed.clone_into(&mut field.value);
-                // Until they have been told of a clash, it must still be found.
-                if let Some(seen) = seen.filter(|_| problem.status != axum::http::StatusCode::CONFLICT) {
+                if let Some(seen) = seen.filter(|_| !was_told_of_clash) {
                     seen.clone_into(&mut field.seen);
                 }
             }
-            if problem.field == Some(field.rule.name()) {
+            if is_at_fault {
                 field.error = problem.message.strip_prefix(field.rule.name());
             }
         }

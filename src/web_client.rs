@@ -7,10 +7,7 @@ use reqwest::ClientBuilder;
 use url::Url;
 
 /// Must come before any HTTP client is made.
-#[allow(
-    deprecated,
-    reason = "sqlx brings ring already; the other provider would be a second, larger C library"
-)]
+#[allow(deprecated, reason = "sqlx brings ring already; the other provider would be a second, larger C library")]
 pub fn prepare_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }

@@ -68,8 +68,7 @@ impl Row for Proposal {
 }
 
 impl Row for Event {
-    const COLUMNS: &[&str] =
-        &["id", "at", "kind", "proposal_id", "actor.id", "actor.name", "detail"];
+    const COLUMNS: &[&str] = &["id", "at", "kind", "proposal_id", "actor.id", "actor.name", "detail"];
 
     fn id(&self) -> i64 {
         self.id
@@ -87,10 +86,7 @@ impl Options {
     }
 }
 
-async fn stream<R: Row>(
-    format: Format,
-    page_after: impl AsyncFn(i64) -> Result<Vec<R>, Outage>,
-) -> anyhow::Result<()> {
+async fn stream<R: Row>(format: Format, page_after: impl AsyncFn(i64) -> Result<Vec<R>, Outage>) -> anyhow::Result<()> {
     let mut stdout = io::stdout();
     if format == Format::Csv {
         write!(stdout, "{BYTE_ORDER_MARK}{}\r\n", R::COLUMNS.join(",").replace('.', "_"))?;
@@ -109,17 +105,14 @@ async fn stream<R: Row>(
 }
 
 fn write_jsonl(rows: &[impl Row], bytes: &mut Vec<u8>) -> serde_json::Result<()> {
-    rows.iter()
-        .try_for_each(|row| serde_json::to_writer(&mut *bytes, row).map(|()| bytes.push(b'\n')))
+    rows.iter().try_for_each(|row| serde_json::to_writer(&mut *bytes, row).map(|()| bytes.push(b'\n')))
 }
 
 fn write_csv<R: Row>(rows: &[R], bytes: &mut Vec<u8>) -> csv::Result<()> {
     // Quoted throughout, for spreadsheets that also split at `;` or a tab.
     let mut builder = csv::WriterBuilder::new();
-    let mut writer = builder
-        .terminator(csv::Terminator::CRLF)
-        .quote_style(csv::QuoteStyle::NonNumeric)
-        .from_writer(bytes);
+    let mut writer =
+        builder.terminator(csv::Terminator::CRLF).quote_style(csv::QuoteStyle::NonNumeric).from_writer(bytes);
     for cells in rows.iter().map(Row::cells) {
         let find = |column: &&str| column.split('.').fold(&cells, |value, step| &value[step]);
         writer.write_record(R::COLUMNS.iter().map(find).map(cell))?;

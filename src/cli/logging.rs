@@ -41,14 +41,9 @@ impl Options {
         };
         // At their finer levels, other libraries print addresses and headers, which hold secrets.
         let discreet = filter_fn(|line| {
-            *line.level() == Level::ERROR
-                || ["voter", "apalis"].iter().any(|name| line.target().starts_with(name))
+            *line.level() == Level::ERROR || ["voter", "apalis"].iter().any(|name| line.target().starts_with(name))
         });
-        tracing_subscriber::registry()
-            .with(lines)
-            .with(EnvFilter::new(&self.log))
-            .with(discreet)
-            .init();
+        tracing_subscriber::registry().with(lines).with(EnvFilter::new(&self.log)).with(discreet).init();
     }
 
     /// Says why the program ends, whatever the filter.
@@ -64,9 +59,6 @@ impl Options {
     }
 
     pub fn variables(&self) -> [(&'static str, Option<String>); 2] {
-        [
-            ("VOTER_LOG_FORMAT", Some(self.log_format.to_string())),
-            ("RUST_LOG", Some(self.log.clone())),
-        ]
+        [("VOTER_LOG_FORMAT", Some(self.log_format.to_string())), ("RUST_LOG", Some(self.log.clone()))]
     }
 }

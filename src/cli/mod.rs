@@ -58,9 +58,7 @@ enum Command {
     #[command(after_help = "Example:\n  voter status --json")]
     Status(status::Options),
     /// Print the rules, or set them without a vote
-    #[command(
-        after_help = "Example:\n  voter rules --required-approvals 2 --proposer-may-approve false"
-    )]
+    #[command(after_help = "Example:\n  voter rules --required-approvals 2 --proposer-may-approve false")]
     Rules(rules::Options),
     /// Stream every proposal, or the feed
     #[command(after_help = "Example:\n  voter export --format csv > proposals.csv")]
@@ -69,9 +67,7 @@ enum Command {
     #[command(after_help = "Example:\n  voter webhook add https://example.com/voter")]
     Webhook(webhook::Options),
     /// Block Claude Code's edits until the team approves: a `PreToolUse` hook
-    #[command(
-        after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings"
-    )]
+    #[command(after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings")]
     Hook(hook::Options),
 }
 
@@ -79,13 +75,10 @@ enum Command {
 #[must_use]
 pub fn main() -> ExitCode {
     let matches = settings::ignoring_blank_variables(Cli::command()).get_matches();
-    let Cli { command, logging } =
-        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Cli { command, logging } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let failure = match command {
         Command::Hook(_) => hook::EXIT_BLOCKED,
-        Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => {
-            EXIT_BAD_SETTING
-        }
+        Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
         _ => 1,
     };
     match start(command, &logging) {

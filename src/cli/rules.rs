@@ -56,9 +56,6 @@ impl Options {
 }
 
 pub fn described(rules: &Rules) -> String {
-    let lines: Vec<_> = Rule::VARIANTS
-        .iter()
-        .map(|&rule| format!("{:<24}{}", rule.name(), rules.get(rule)))
-        .collect();
+    let lines: Vec<_> = Rule::VARIANTS.iter().map(|&rule| format!("{:<24}{}", rule.name(), rules.get(rule))).collect();
     format!("{}\n\n{}", lines.join("\n"), rules.meaning())
 }

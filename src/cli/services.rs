@@ -14,13 +14,8 @@ use crate::run::{self, Plan, stop_on_signal};
 use crate::serve;
 use crate::store::Store;
 
-pub async fn run(
-    serving: &Serving,
-    database: Database,
-    logging: &logging::Options,
-) -> anyhow::Result<ExitCode> {
-    let variables =
-        serving.variables().into_iter().chain(database.variables()).chain(logging.variables());
+pub async fn run(serving: &Serving, database: Database, logging: &logging::Options) -> anyhow::Result<ExitCode> {
+    let variables = serving.variables().into_iter().chain(database.variables()).chain(logging.variables());
     let settings = variables.filter_map(|(name, value)| Some((name, value?))).collect();
     run::supervise(Plan { database_url: database.url, data_dir: database.data_dir, settings }).await
 }
@@ -34,14 +29,12 @@ pub async fn serve(serving: Serving, database: &Database) -> anyhow::Result<()> 
     // The port opens first, so that `/health` can say what is missing.
     let wanted = SocketAddr::new(serving.bind, serving.port);
     let listener = serve::bind(wanted).await;
-    let listener =
-        listener.with_context(|| format!("cannot listen on {wanted} (set PORT or VOTER_BIND)"))?;
+    let listener = listener.with_context(|| format!("cannot listen on {wanted} (set PORT or VOTER_BIND)"))?;
     let config = serving.config(database, &host, &store)?;
     let welcome = welcome(listener.local_addr()?, config.token.is_some());
 
     let prepare = async {
-        if stop.run_until_cancelled(store.prepare(database.patience())).await.transpose()?.is_some()
-        {
+        if stop.run_until_cancelled(store.prepare(database.patience())).await.transpose()?.is_some() {
             let _ = print(welcome);
         }
         anyhow::Ok(())
@@ -92,11 +85,7 @@ pub async fn resolve_once(database: &Database) -> anyhow::Result<()> {
         }
     };
     resolve::resolve(database.open().await?, Span::Once, CancellationToken::new(), report).await?;
-    let _ = print(format!(
-        "Ruled on {}; delivered {}.",
-        count(ruled, "proposal"),
-        count(delivered, "webhook event")
-    ));
+    let _ = print(format!("Ruled on {}; delivered {}.", count(ruled, "proposal"), count(delivered, "webhook event")));
     ensure!(failed == 0, "{} failed, as listed; the next run tries again", count(failed, "job"));
     Ok(())
 }

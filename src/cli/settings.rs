@@ -83,28 +83,20 @@ enum Mode {
 
 impl Database {
     pub fn address(&self) -> anyhow::Result<Address> {
-        let url = self
-            .url
-            .clone()
-            .map_or_else(|| run::private_database_url(self.data_dir.as_deref()), Ok)?;
+        let url = self.url.clone().map_or_else(|| run::private_database_url(self.data_dir.as_deref()), Ok)?;
         Ok(Address::new(&url, self.schema.as_deref())?)
     }
 
     /// A service outwaits any outage.
     pub fn patience(&self) -> Patience {
-        Patience {
-            outage: Duration::MAX,
-            refusal: if self.env_id.is_some() { LATE_NETWORK } else { Duration::ZERO },
-        }
+        Patience { outage: Duration::MAX, refusal: if self.env_id.is_some() { LATE_NETWORK } else { Duration::ZERO } }
     }
 
     /// The migrated store, for a command that somebody is waiting for.
     pub async fn open(&self) -> anyhow::Result<Store> {
         let store = Store::new(self.address()?);
         let patience = self.patience();
-        store
-            .prepare(Patience { outage: patience.refusal.max(ADMINS_PATIENCE), ..patience })
-            .await?;
+        store.prepare(Patience { outage: patience.refusal.max(ADMINS_PATIENCE), ..patience }).await?;
         Ok(store)
     }
 
@@ -114,12 +106,7 @@ impl Database {
 }
 
 impl Serving {
-    pub fn config(
-        self,
-        database: &Database,
-        database_host: &str,
-        store: &Store,
-    ) -> anyhow::Result<Config> {
+    pub fn config(self, database: &Database, database_host: &str, store: &Store) -> anyhow::Result<Config> {
         let by_default = if database.env_id.is_some() { Mode::WithVibe } else { Mode::Open };
         let identity = match self.identity.unwrap_or(by_default) {
             Mode::WithVibe => {
@@ -152,13 +139,7 @@ impl Serving {
 pub fn ignoring_blank_variables(command: Command) -> Command {
     let is_blank = |name| std::env::var(name).is_ok_and(|value| value.trim().is_empty());
     command
-        .mut_args(|arg| {
-            if arg.get_env().map(ToOwned::to_owned).is_some_and(is_blank) {
-                arg.env(None)
-            } else {
-                arg
-            }
-        })
+        .mut_args(|arg| if arg.get_env().map(ToOwned::to_owned).is_some_and(is_blank) { arg.env(None) } else { arg })
         .mut_subcommands(ignoring_blank_variables)
 }
 

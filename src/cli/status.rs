@@ -39,20 +39,14 @@ impl Options {
         }
 
         print(rules::described(&board.rules))?;
-        print(format_args!(
-            "\nOpen proposals: {} ({} overdue)",
-            board.open.len(),
-            board.overdue(now)
-        ))?;
+        print(format_args!("\nOpen proposals: {} ({} overdue)", board.open.len(), board.overdue(now)))?;
         board.open.iter().try_for_each(|proposal| print(as_line(proposal, now)))?;
         if board.overdue(now) > 0 {
             print(RESOLVER_ADVICE)?;
         }
         print(format_args!("Approved, not applied: {}", board.approved_count))?;
         print(format_args!("Failing webhooks: {}", failing.len()))?;
-        Ok(failing
-            .iter()
-            .try_for_each(|failing| print(format_args!("  {}", webhook::described(failing))))?)
+        Ok(failing.iter().try_for_each(|failing| print(format_args!("  {}", webhook::described(failing))))?)
     }
 }
 
@@ -70,15 +64,6 @@ fn as_json(proposal: &Proposal, now: Time) -> serde_json::Value {
 fn as_line(proposal: &Proposal, now: Time) -> String {
     let seconds = (proposal.voting_ends_at - now).num_seconds().abs().max(1);
     let span = words::duration(seconds);
-    let clock = if proposal.is_overdue(now) {
-        format!("overdue by {span}")
-    } else {
-        format!("{span} left")
-    };
-    format!(
-        "  #{} {} ({}; {clock})",
-        proposal.id,
-        text::headline(&proposal.prompt, HEADLINE),
-        proposal.tally()
-    )
+    let clock = if proposal.is_overdue(now) { format!("overdue by {span}") } else { format!("{span} left") };
+    format!("  #{} {} ({}; {clock})", proposal.id, text::headline(&proposal.prompt, HEADLINE), proposal.tally())
 }

@@ -58,16 +58,12 @@ impl Options {
         let unknown = |id| format!("there is no webhook {id}; see `voter webhook list`");
         match self.action {
             Action::Add { url, format, panel_url } => {
-                let url =
-                    parse_url(&url).map_err(|problem| anyhow!("cannot use this URL: {problem}"))?;
+                let url = parse_url(&url).map_err(|problem| anyhow!("cannot use this URL: {problem}"))?;
                 let secret: [u8; 32] = rand::random();
                 let id = store.add_webhook(&url, format, panel_url.as_ref(), &secret).await?;
                 print(format_args!("Added webhook {id}. Try it with `voter webhook test {id}`."))?;
                 if matches!(format, Format::Json) {
-                    print(format_args!(
-                        "Its signing secret is shown only now:\n{}",
-                        printable(&secret)
-                    ))?;
+                    print(format_args!("Its signing secret is shown only now:\n{}", printable(&secret)))?;
                 }
             }
             Action::List => {
@@ -80,9 +76,7 @@ impl Options {
             Action::Test { id } => {
                 let recipient = store.recipient(id).await?.with_context(|| unknown(id))?;
                 let sent = send_test(&recipient).await;
-                sent.map_err(|failure| {
-                    anyhow!("webhook {id} did not take the test: {}", failure.error)
-                })?;
+                sent.map_err(|failure| anyhow!("webhook {id} did not take the test: {}", failure.error))?;
                 print(format_args!("Webhook {id} took the test."))?;
             }
             Action::Remove { id } => {
@@ -98,11 +92,7 @@ pub fn described(webhook: &Webhook) -> String {
     let Webhook { id, format, pending, failures, .. } = webhook;
     let health = match (&webhook.last_error, webhook.next_try_at) {
         (Some(error), Some(next)) => {
-            format!(
-                "failing: {error} ({}; next try at {})",
-                count(*failures, "time"),
-                next.format("%F %T UTC")
-            )
+            format!("failing: {error} ({}; next try at {})", count(*failures, "time"), next.format("%F %T UTC"))
         }
         _ => "ok".to_owned(),
     };

@@ -58,15 +58,9 @@ impl Board {
         use EventKind::{ProposalApproved, ProposalExpired, ProposalOpened, ProposalRejected};
         let concerns_only_open_proposals = news.events.iter().all(|event| {
             event.kind.is_ballot()
-                || matches!(
-                    event.kind,
-                    ProposalOpened | ProposalApproved | ProposalRejected | ProposalExpired
-                )
+                || matches!(event.kind, ProposalOpened | ProposalApproved | ProposalRejected | ProposalExpired)
         });
-        if !concerns_only_open_proposals
-            || news.events.len() >= Self::EVENTS
-            || news.version < self.version
-        {
+        if !concerns_only_open_proposals || news.events.len() >= Self::EVENTS || news.version < self.version {
             return None;
         }
 
@@ -96,7 +90,6 @@ impl Board {
 impl News {
     /// Whether some vote may have ended.
     pub fn may_end_a_vote(&self) -> bool {
-        self.events.len() >= Board::EVENTS
-            || self.proposals.iter().any(|proposal| proposal.status != Status::Voting)
+        self.events.len() >= Board::EVENTS || self.proposals.iter().any(|proposal| proposal.status != Status::Voting)
     }
 }

@@ -59,11 +59,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(
-        summary: Option<&str>,
-        commit_sha: Option<&str>,
-        preview_url: Option<&str>,
-    ) -> Result<Self, Refusal> {
+    pub fn new(summary: Option<&str>, commit_sha: Option<&str>, preview_url: Option<&str>) -> Result<Self, Refusal> {
         Ok(Self {
             summary: text::SUMMARY.required(summary)?,
             commit_sha: text::COMMIT.optional(commit_sha)?,

@@ -33,9 +33,7 @@ impl Target {
     pub fn new(path: Option<&str>, root: Option<&str>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self::NoFile) };
         let outside = || {
-            format!(
-                "{path:?} is outside the project, where no approval reaches. Edit only files inside the project."
-            )
+            format!("{path:?} is outside the project, where no approval reaches. Edit only files inside the project.")
         };
         let file = match (is_absolute(path), root) {
             (true, None) => return Ok(Self::Unrooted(parts(path).ok_or_else(outside)?.join("/"))),
@@ -70,12 +68,8 @@ impl Permits {
             ));
         }
         let cause = match (target, self.approved.first().or(voting), &self.latest) {
-            (Target::InProject(file) | Target::Unrooted(file), ..)
-                if scope::configures_the_gate(file) =>
-            {
-                format!(
-                    "{file:?} configures this gate, so it needs an approved proposal that names it in paths."
-                )
+            (Target::InProject(file) | Target::Unrooted(file), ..) if scope::configures_the_gate(file) => {
+                format!("{file:?} configures this gate, so it needs an approved proposal that names it in paths.")
             }
             (Target::Unrooted(_), Some(_), _) => {
                 return Err("The path is absolute and no root was given, so it cannot be matched against \
@@ -86,14 +80,9 @@ impl Permits {
                 format!("Proposal #{id} covers only {paths:?}, not {file:?}.")
             }
             (_, _, Some(Permit { id, status, .. })) => {
-                format!(
-                    "Your latest proposal, #{id}, {}, so it allows no edits.",
-                    status.predicate()
-                )
+                format!("Your latest proposal, #{id}, {}, so it allows no edits.", status.predicate())
             }
-            (_, _, None) => {
-                "The team must approve a change first, and you have no proposal.".into()
-            }
+            (_, _, None) => "The team must approve a change first, and you have no proposal.".into(),
         };
         Err(format!(
             "{cause} Call voter_propose_change with the change and its paths, then voter_await_decision. \

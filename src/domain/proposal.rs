@@ -1,8 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Ballot, Person, ProposalId, RuleChange, Rules, Standing, Status, Tally, Time, Verdict, text,
-};
+use super::{Ballot, Person, ProposalId, RuleChange, Rules, Standing, Status, Tally, Time, Verdict, text};
 
 /// A proposal as people read it. Serialized, it is a line of `voter export`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -43,8 +41,7 @@ impl Proposal {
     pub fn shortened(mut self) -> Self {
         self.prompt_is_cut = text::cut(&mut self.prompt, Self::LISTED_PROMPT);
         let details = self.details.as_mut();
-        self.details_are_cut =
-            details.is_some_and(|details| text::cut(details, Self::LISTED_DETAILS));
+        self.details_are_cut = details.is_some_and(|details| text::cut(details, Self::LISTED_DETAILS));
         self
     }
 

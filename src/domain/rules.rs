@@ -18,11 +18,10 @@ pub struct Rules {
     pub rule_changes_need_vote: bool,
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[expect(clippy::enum_variant_names, reason = "each variant spells its rule's public name")]
 pub enum Rule {
     VoteWindowSeconds,
     RequiredApprovals,
@@ -148,15 +147,10 @@ impl Rules {
             duration(self.vote_window_seconds),
         )];
         if self.quorum > 0 {
-            sentences.push(format!(
-                "With fewer than {} by then, it expires.",
-                count(self.quorum, "ballot")
-            ));
+            sentences.push(format!("With fewer than {} by then, it expires.", count(self.quorum, "ballot")));
         }
         if !self.proposer_may_approve {
-            sentences.push(
-                "Whoever asked for it cannot approve it, if Voter knows who that was.".into(),
-            );
+            sentences.push("Whoever asked for it cannot approve it, if Voter knows who that was.".into());
         }
         if self.rule_changes_need_vote {
             sentences.push("Changing these rules takes a vote.".into());

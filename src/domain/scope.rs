@@ -22,13 +22,8 @@ pub fn checked_patterns(raw: &[&str]) -> Result<Vec<String>, Refusal> {
             _ => glob.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(glob),
         };
         let pattern = [negation, glob].concat();
-        if glob.contains('\n')
-            || glob.split('/').any(|part| part == "..")
-            || matcher(&[&pattern]).is_none()
-        {
-            return refuse(format!(
-                "has {pattern:?}, which is not one glob from the project's root"
-            ));
+        if glob.contains('\n') || glob.split('/').any(|part| part == "..") || matcher(&[&pattern]).is_none() {
+            return refuse(format!("has {pattern:?}, which is not one glob from the project's root"));
         }
         patterns.push(pattern);
     }
@@ -52,9 +47,7 @@ pub fn configures_the_gate(path: &str) -> bool {
     let mut parts = path.rsplit('/');
     match (parts.next(), parts.next()) {
         (Some(".mcp.json"), _) => true,
-        (Some(file), Some(".claude")) => {
-            file.strip_suffix(".json").is_some_and(|stem| stem.starts_with("settings"))
-        }
+        (Some(file), Some(".claude")) => file.strip_suffix(".json").is_some_and(|stem| stem.starts_with("settings")),
         _ => false,
     }
 }
@@ -93,11 +86,7 @@ mod tests {
             (&["#notes"], "#notes", true),
             (&["."], "a/b", true),
         ] {
-            assert_eq!(
-                covers(&checked_patterns(patterns).unwrap(), file),
-                covered,
-                "{patterns:?} {file}"
-            );
+            assert_eq!(covers(&checked_patterns(patterns).unwrap(), file), covered, "{patterns:?} {file}");
         }
     }
 
@@ -113,11 +102,7 @@ mod tests {
             (&[".claude/settings*.json"], ".claude/settings.local.json", true),
             (&[".mcp.json"], ".mcp.json", true),
         ] {
-            assert_eq!(
-                covers(&checked_patterns(patterns).unwrap(), file),
-                covered,
-                "{patterns:?} {file}"
-            );
+            assert_eq!(covers(&checked_patterns(patterns).unwrap(), file), covered, "{patterns:?} {file}");
         }
     }
 }

@@ -3,9 +3,7 @@
 use chrono::TimeDelta;
 use serde::Deserialize;
 
-use super::{
-    AGENT, Choice, ProposalId, Refusal, RuleChange, Rules, Ruling, Status, Tally, Time, same_id,
-};
+use super::{AGENT, Choice, ProposalId, Refusal, RuleChange, Rules, Ruling, Status, Tally, Time, same_id};
 
 /// How long an approval stands before any voter may withdraw it.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::hours(1);
@@ -51,9 +49,7 @@ impl Standing {
         }
         if now >= self.voting_ends_at {
             let id = self.id;
-            return Err(Refusal::Conflict(format!(
-                "The deadline of proposal #{id} has passed. Voting is closed."
-            )));
+            return Err(Refusal::Conflict(format!("The deadline of proposal #{id} has passed. Voting is closed.")));
         }
         if new == Some(Choice::Approve) && self.bars_approval_by(voter) {
             let why = "You asked for this change, and its rules do not let the proposer approve.";
@@ -109,10 +105,7 @@ impl Standing {
             Withdrawer::Voter(_) => ", until it has stood approved for an hour",
             Withdrawer::Agent(_) => "",
         };
-        Err(Refusal::NotAllowed(format!(
-            "Only its proposer can withdraw proposal #{}{refusal}.",
-            self.id
-        )))
+        Err(Refusal::NotAllowed(format!("Only its proposer can withdraw proposal #{}{refusal}.", self.id)))
     }
 
     /// From when any voter may withdraw it.
@@ -136,11 +129,7 @@ impl Standing {
     }
 
     fn conflict(&self, consequence: &str) -> Refusal {
-        Refusal::Conflict(format!(
-            "Proposal #{} {}. {consequence}",
-            self.id,
-            self.status.predicate()
-        ))
+        Refusal::Conflict(format!("Proposal #{} {}. {consequence}", self.id, self.status.predicate()))
     }
 }
 

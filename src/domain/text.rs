@@ -28,8 +28,7 @@ pub const SEARCH: Field = Field { name: "q", limit: 200 };
 
 impl Field {
     pub fn required(self, raw: Option<&str>) -> Result<String, Refusal> {
-        self.optional(raw)?
-            .ok_or_else(|| Refusal::bad_value(self.name, "is required and cannot be blank"))
+        self.optional(raw)?.ok_or_else(|| Refusal::bad_value(self.name, "is required and cannot be blank"))
     }
 
     /// Trims the text and unifies its line ends. Blank text is absent.

@@ -52,15 +52,11 @@ impl Ruling {
 
     pub fn at_deadline(rules: &Rules, tally: Tally, changes_rules: bool) -> Self {
         let Tally { approvals, rejections, .. } = tally;
-        let majority =
-            format!("majority at the deadline, {approvals} for and {rejections} against");
+        let majority = format!("majority at the deadline, {approvals} for and {rejections} against");
         let (verdict, reason) = match approvals.cmp(&rejections) {
             _ if tally.ballots() < rules.quorum => {
                 let quorum = count(rules.quorum, "ballot");
-                (
-                    Verdict::Expired,
-                    format!("no quorum at the deadline, {} of {quorum}", tally.ballots()),
-                )
+                (Verdict::Expired, format!("no quorum at the deadline, {} of {quorum}", tally.ballots()))
             }
             Ordering::Greater if changes_rules => {
                 let needed = count(rules.required_approvals, "approval");
@@ -71,9 +67,7 @@ impl Ruling {
             Ordering::Equal if approvals == 0 => {
                 (Verdict::Expired, "nobody approved or rejected by the deadline".to_owned())
             }
-            Ordering::Equal => {
-                (Verdict::Expired, format!("tied at the deadline, {approvals} each"))
-            }
+            Ordering::Equal => (Verdict::Expired, format!("tied at the deadline, {approvals} each")),
         };
         Self { verdict, reason, tally }
     }

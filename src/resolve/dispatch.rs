@@ -32,20 +32,8 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(
-        feed: Feed,
-        span: Span,
-        deadlines: UnboundedSender<Job>,
-        deliveries: UnboundedSender<Job>,
-    ) -> Self {
-        Self {
-            feed,
-            span,
-            deadlines,
-            deliveries,
-            in_flight: HashSet::new(),
-            resting: HashMap::new(),
-        }
+    pub fn new(feed: Feed, span: Span, deadlines: UnboundedSender<Job>, deliveries: UnboundedSender<Job>) -> Self {
+        Self { feed, span, deadlines, deliveries, in_flight: HashSet::new(), resting: HashMap::new() }
     }
 
     pub async fn run(mut self, mut report: impl FnMut(Outcome)) -> Result<(), Outage> {
@@ -53,8 +41,7 @@ impl Dispatcher {
         loop {
             self.resting.retain(|_, until| *until > Instant::now());
             let room = BATCH.saturating_sub(deadlines_among(&self.in_flight).count());
-            let skip: Vec<_> =
-                deadlines_among(self.in_flight.iter().chain(self.resting.keys())).collect();
+            let skip: Vec<_> = deadlines_among(self.in_flight.iter().chain(self.resting.keys())).collect();
             let next_due = match self.feed.agenda(&skip, room).await {
                 Ok(agenda) => self.hand_out(&agenda, &ended),
                 Err(outage) if self.span == Span::Once => return Err(outage),
@@ -77,10 +64,8 @@ impl Dispatcher {
 
     /// Queues what is due, and tells when the next job will be.
     fn hand_out(&mut self, agenda: &Agenda, ended: &UnboundedSender<Ended>) -> Option<Instant> {
-        let deadlines =
-            agenda.deadlines.iter().map(|due| (Task::Deadline(due.id), due.at, &self.deadlines));
-        let deliveries =
-            agenda.deliveries.iter().map(|due| (Task::Webhook(due.id), due.at, &self.deliveries));
+        let deadlines = agenda.deadlines.iter().map(|due| (Task::Deadline(due.id), due.at, &self.deadlines));
+        let deliveries = agenda.deliveries.iter().map(|due| (Task::Webhook(due.id), due.at, &self.deliveries));
         let mut waits = Vec::new();
         for (task, at, queue) in deadlines.chain(deliveries) {
             if at > agenda.now {

@@ -49,10 +49,8 @@ impl Job {
 
     /// Notes the result of one attempt, and passes a failure on to apalis.
     pub fn finish(&self, result: Result<Option<Outcome>, Outage>) -> Result<(), Outage> {
-        let failed =
-            |outage: Outage| Some(Outcome::Failed { task: self.0.task, cause: outage.to_string() });
-        *self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner) =
-            result.clone().unwrap_or_else(failed);
+        let failed = |outage: Outage| Some(Outcome::Failed { task: self.0.task, cause: outage.to_string() });
+        *self.0.outcome.lock().unwrap_or_else(PoisonError::into_inner) = result.clone().unwrap_or_else(failed);
         result.map(drop)
     }
 }
@@ -74,11 +72,8 @@ impl fmt::Display for Outcome {
                 write!(f, "webhook {webhook}: delivered event {event}")
             }
             Self::NotDelivered { webhook, event, error, pause } => {
-                let pause = words::duration(pause.as_secs().try_into().unwrap_or(i32::MAX));
-                write!(
-                    f,
-                    "webhook {webhook}: event {event} not delivered ({error}); next try in {pause}"
-                )
+                let pause = words::duration(pause.as_secs().try_into().unwrap_or(i64::MAX));
+                write!(f, "webhook {webhook}: event {event} not delivered ({error}); next try in {pause}")
             }
             Self::Failed { task: Task::Deadline(id), cause } => {
                 write!(f, "#{id} not ruled on: {cause}")

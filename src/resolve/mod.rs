@@ -57,15 +57,13 @@ pub async fn resolve(
 
     // The workers end when the dispatcher drops their queues.
     let dispatcher = Dispatcher::new(store.feed(Topic::Jobs), span, deadlines, deliveries);
-    let work = async {
+    let work = Box::pin(async {
         tokio::try_join!(
-            async {
-                anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?)
-            },
+            async { anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?) },
             async { Ok(rule.run().await?) },
             async { Ok(deliver.run().await?) },
         )
-    };
+    });
     let out_of_grace = async {
         stop.cancelled().await;
         tokio::time::sleep(GRACE).await;

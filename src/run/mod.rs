@@ -79,11 +79,7 @@ async fn run_services(
     let service = async |name| {
         let start = async || {
             let mut command = Command::new(&program);
-            command
-                .arg(name)
-                .envs(settings.iter().cloned())
-                .env("DATABASE_URL", database_url)
-                .stdin(Stdio::null());
+            command.arg(name).envs(settings.iter().cloned()).env("DATABASE_URL", database_url).stdin(Stdio::null());
             Process::spawn(command, SERVICE_SIGNALS)
         };
         let ending = keep_alive(name, start, stop).await;

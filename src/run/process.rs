@@ -27,9 +27,8 @@ pub struct Process {
 impl Process {
     pub fn spawn(mut command: Command, signals: Signals) -> anyhow::Result<Self> {
         signal_when_orphaned(&mut command, signals.orphaned);
-        let child = command.spawn().with_context(|| {
-            format!("cannot start {}", command.as_std().get_program().display())
-        })?;
+        let child =
+            command.spawn().with_context(|| format!("cannot start {}", command.as_std().get_program().display()))?;
         Ok(Self { child, stop: signals.stop })
     }
 

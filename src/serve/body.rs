@@ -33,10 +33,7 @@ pub async fn within_limits(request: Request, next: Next) -> Response {
             return next.run(Request::from_parts(parts, Body::from(bytes))).await;
         }
         Ok(Err(problem)) => problem,
-        Err(_) => Problem::new(
-            StatusCode::REQUEST_TIMEOUT,
-            "The request took more than 10 seconds to arrive.",
-        ),
+        Err(_) => Problem::new(StatusCode::REQUEST_TIMEOUT, "The request took more than 10 seconds to arrive."),
     };
     // A client that is cut off while it sends never sees the reason.
     let discard = async { while let Some(Ok(_)) = chunks.next().await {} };
@@ -44,31 +41,22 @@ pub async fn within_limits(request: Request, next: Next) -> Response {
     problem.into_response()
 }
 
-async fn read(
-    chunks: &mut BodyDataStream,
-    declared: u64,
-) -> Result<(Vec<u8>, Vec<SemaphorePermit<'static>>), Problem> {
-    let too_large = || {
-        Problem::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "The request is larger than the limit of 1 MiB.",
-        )
-    };
+async fn read(chunks: &mut BodyDataStream, declared: u64) -> Result<(Vec<u8>, Vec<SemaphorePermit<'static>>), Problem> {
+    let too_large = || Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "The request is larger than the limit of 1 MiB.");
     if declared > MAX_BYTES as u64 {
         return Err(too_large());
     }
     let (mut bytes, mut room) = (Vec::new(), Vec::new());
     while let Some(chunk) = chunks.next().await {
-        let chunk =
-            chunk.map_err(|_| Problem::new(StatusCode::BAD_REQUEST, "The request was cut off."))?;
+        let chunk = chunk.map_err(|_| Problem::new(StatusCode::BAD_REQUEST, "The request was cut off."))?;
         if bytes.len() + chunk.len() > MAX_BYTES {
             return Err(too_large());
         }
         if bytes.len() + chunk.len() > SMALL {
             let taken = ROOM.try_acquire_many(chunk.len().try_into().unwrap_or(u32::MAX));
-            room.push(taken.map_err(|_| {
-                Problem::unavailable("Too many large requests are arriving at once. Try again.")
-            })?);
+            room.push(
+                taken.map_err(|_| Problem::unavailable("Too many large requests are arriving at once. Try again."))?,
+            );
         }
         bytes.extend_from_slice(&chunk);
     }

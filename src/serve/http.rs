@@ -41,9 +41,7 @@ pub async fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 pub async fn serve(listener: TcpListener, routes: Router, stop: CancellationToken) {
     allow_enough_files();
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new())
-        .header_read_timeout(HEADER_PATIENCE)
-        .max_buf_size(MAX_HEADER_BYTES);
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_PATIENCE).max_buf_size(MAX_HEADER_BYTES);
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS.into()));
     let connections = GracefulShutdown::new();
 

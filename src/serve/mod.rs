@@ -31,7 +31,8 @@ use live::Live;
 const MAX_WAITING_CALLS: usize = 2_000;
 const MAX_STREAMS: usize = 2_000;
 
-pub const RESOLVER_ADVICE: &str = "Only the resolver rules on deadlines: an admin should start `voter resolve`, or run `voter resolve --once`.";
+pub const RESOLVER_ADVICE: &str =
+    "Only the resolver rules on deadlines: an admin should start `voter resolve`, or run `voter resolve --once`.";
 
 pub struct Config {
     pub identity: Identity,

@@ -16,8 +16,7 @@ pub fn is_own(headers: &HeaderMap) -> bool {
         return false;
     };
     let host = first(headers, "x-forwarded-host").or(first(headers, "host")).unwrap_or_default();
-    Url::parse(&format!("{}://{host}", page.scheme()))
-        .is_ok_and(|own| own.origin() == page.origin())
+    Url::parse(&format!("{}://{host}", page.scheme())).is_ok_and(|own| own.origin() == page.origin())
 }
 
 /// True as well where there is no `Origin`.

@@ -35,15 +35,12 @@ pub struct Address {
 impl Address {
     /// No error repeats the URL, which may hold a password.
     pub fn new(url: &str, schema: Option<&str>) -> Result<Self, Outage> {
-        let url =
-            Url::parse(url).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));
-        let mut url = url.ok_or_else(|| {
-            Outage::hopeless("DATABASE_URL must look like postgres://user:password@host:5432/name")
-        })?;
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql"));
+        let mut url =
+            url.ok_or_else(|| Outage::hopeless("DATABASE_URL must look like postgres://user:password@host:5432/name"))?;
 
         // WithVibe adds `?schema=`, which sqlx does not know.
-        let (named, others): (Vec<_>, Vec<_>) =
-            url.query_pairs().into_owned().partition(|(key, _)| key == "schema");
+        let (named, others): (Vec<_>, Vec<_>) = url.query_pairs().into_owned().partition(|(key, _)| key == "schema");
         url.query_pairs_mut().clear().extend_pairs(others);
         let schema = schema.map(str::to_owned).or(named.into_iter().next().map(|(_, name)| name));
         let schema = schema.filter(|name| !name.is_empty());

@@ -47,10 +47,7 @@ impl Outage {
         if self.hopeless || !self.code.as_ref().is_some_and(|code| code.starts_with("42")) {
             return self;
         }
-        Self::hopeless(format!(
-            "its tables are not Voter's ({}); set PGSCHEMA to a schema of its own",
-            self.cause
-        ))
+        Self::hopeless(format!("its tables are not Voter's ({}); set PGSCHEMA to a schema of its own", self.cause))
     }
 
     pub(super) fn is_lock_timeout(&self) -> bool {
@@ -60,9 +57,7 @@ impl Outage {
 
 impl From<sqlx::Error> for Outage {
     fn from(error: sqlx::Error) -> Self {
-        let check = |setting, cause: &dyn std::fmt::Display| {
-            Self::hopeless(format!("{cause}; check {setting}"))
-        };
+        let check = |setting, cause: &dyn std::fmt::Display| Self::hopeless(format!("{cause}; check {setting}"));
         match error {
             sqlx::Error::Database(error) => {
                 let code = error.code().unwrap_or_default();
@@ -70,16 +65,12 @@ impl From<sqlx::Error> for Outage {
                     // A refused role or password; no such database.
                     "28000" | "28P01" | "3D000" => check("DATABASE_URL", &error.message()),
                     // Not allowed; no schema to create tables in; a reserved schema name.
-                    "42501" | "3F000" | "42939" => {
-                        check("PGSCHEMA and the role's rights", &error.message())
-                    }
+                    "42501" | "3F000" | "42939" => check("PGSCHEMA and the role's rights", &error.message()),
                     _ => Self::new(error.message()),
                 };
                 Self { code: Some(code.into_owned()), ..outage }
             }
-            sqlx::Error::Configuration(cause) | sqlx::Error::Tls(cause) => {
-                check("DATABASE_URL", &cause)
-            }
+            sqlx::Error::Configuration(cause) | sqlx::Error::Tls(cause) => check("DATABASE_URL", &cause),
             sqlx::Error::Io(cause) => Self::new(cause.to_string()),
             sqlx::Error::PoolTimedOut => Self::new("it takes no connection"),
             other => Self::new(other.to_string()),
@@ -87,9 +78,6 @@ impl From<sqlx::Error> for Outage {
     }
 }
 
-pub async fn by<T>(
-    deadline: Instant,
-    work: impl Future<Output = sqlx::Result<T>>,
-) -> Result<T, Outage> {
+pub async fn by<T>(deadline: Instant, work: impl Future<Output = sqlx::Result<T>>) -> Result<T, Outage> {
     Ok(tokio::time::timeout_at(deadline, work).await.map_err(|_| Outage::too_slow())??)
 }

@@ -97,13 +97,16 @@ impl Feed {
              SELECT to_json(news) FROM (SELECT
                 clock_timestamp() AS now,
                 (SELECT coalesce(max(id), 0) FROM feed_event) AS version,
-                ARRAY(SELECT ", event!(), " FROM fresh e ORDER BY id DESC) AS events,
-                ARRAY(SELECT ", proposal!(listed), " FROM proposal p
+                ARRAY(SELECT ",
+            event!(),
+            " FROM fresh e ORDER BY id DESC) AS events,
+                ARRAY(SELECT ",
+            proposal!(listed),
+            " FROM proposal p
                       WHERE id = ANY (ARRAY(SELECT proposal_id FROM fresh)) ORDER BY updated_at, id) AS proposals
              ) news"
         );
-        let mut news: News =
-            self.fetch(|| query(SQL).bind(since).bind(as_limit(Board::EVENTS))).await?;
+        let mut news: News = self.fetch(|| query(SQL).bind(since).bind(as_limit(Board::EVENTS))).await?;
         news.proposals = news.proposals.into_iter().map(Proposal::shortened).collect();
         Ok(news)
     }
@@ -118,16 +121,15 @@ impl Feed {
                     ORDER BY voting_ends_at, id LIMIT $2) r) AS deadlines,
                 ARRAY(SELECT to_json(r) FROM (
                     SELECT id, not_before AS at FROM webhook w
-                    WHERE (SELECT min(e.id)", unsent!(), ") IS NOT NULL ORDER BY not_before, id) r) AS deliveries
+                    WHERE (SELECT min(e.id)",
+            unsent!(),
+            ") IS NOT NULL ORDER BY not_before, id) r) AS deliveries
              ) agenda"
         );
         self.fetch(|| query(SQL).bind(skip).bind(as_limit(limit))).await
     }
 
-    async fn fetch<T: DeserializeOwned>(
-        &mut self,
-        statement: impl Fn() -> Query,
-    ) -> Result<T, Outage> {
+    async fn fetch<T: DeserializeOwned>(&mut self, statement: impl Fn() -> Query) -> Result<T, Outage> {
         let was_linked = self.listener.is_some();
         let mut result = self.fetch_once(statement()).await;
         if result.is_err() && was_linked {

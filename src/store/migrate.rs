@@ -49,9 +49,11 @@ impl Store {
         migrator.set_locking(false);
 
         let (schema, applied) = by(deadline, inspect(&mut connection)).await?;
-        let schema = address.schema.clone().or(schema).ok_or_else(|| {
-            Outage::hopeless("the role has no schema to keep the board in; set PGSCHEMA")
-        })?;
+        let schema = address
+            .schema
+            .clone()
+            .or(schema)
+            .ok_or_else(|| Outage::hopeless("the role has no schema to keep the board in; set PGSCHEMA"))?;
         let newest = migrator.iter().map(|migration| migration.version).max();
         if applied > newest {
             return Err(from_a_newer_release());
@@ -79,11 +81,7 @@ async fn inspect(connection: &mut PgConnection) -> sqlx::Result<(Option<String>,
     Ok((schema, newest.fetch_one(connection).await?))
 }
 
-async fn migrate(
-    connection: &mut PgConnection,
-    schema: &str,
-    migrator: &Migrator,
-) -> Result<(), Outage> {
+async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrator) -> Result<(), Outage> {
     let mut transaction = connection.begin().await?;
     // Adopting a large board takes as long as it takes.
     transaction.execute("SET LOCAL lock_timeout = '30s'; SET LOCAL statement_timeout = 0").await?;

@@ -50,7 +50,9 @@ impl Store {
     pub async fn history(&self, search: &Search, limit: u16) -> Result<Vec<Proposal>, Outage> {
         const SQL: &str = concat!(
             "WITH wanted AS MATERIALIZED (SELECT ARRAY(SELECT lower(unnest($1::text[]))) AS patterns)
-             SELECT to_json(ARRAY(SELECT ", proposal!(listed), " FROM (
+             SELECT to_json(ARRAY(SELECT ",
+            proposal!(listed),
+            " FROM (
                 SELECT * FROM proposal
                 WHERE id < $2 AND ($3::text IS NULL OR status = $3) AND (
                     id = $4
@@ -58,10 +60,8 @@ impl Store {
                     OR proposer IN (SELECT id FROM person, wanted WHERE lower(name) LIKE ALL (patterns)))
                 ORDER BY id DESC LIMIT $5) p))"
         );
-        let literal =
-            |word: &str| word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-        let patterns: Vec<_> =
-            search.text.split_whitespace().map(|word| format!("%{}%", literal(word))).collect();
+        let literal = |word: &str| word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
+        let patterns: Vec<_> = search.text.split_whitespace().map(|word| format!("%{}%", literal(word))).collect();
         let statement = || {
             query(SQL)
                 .bind(&patterns)
@@ -115,14 +115,24 @@ pub(super) fn board_query() -> Query {
     const SQL: &str = concat!(
         "SELECT json_build_array(to_json(board), clock_timestamp()) FROM (SELECT
             (SELECT coalesce(max(id), 0) FROM feed_event) AS version,
-            ", rules!(), " AS rules,
-            ARRAY(SELECT ", proposal!(listed), " FROM proposal p WHERE status = 'voting' ORDER BY id) AS open,
-            ARRAY(SELECT ", proposal!(listed), " FROM proposal p
+            ",
+        rules!(),
+        " AS rules,
+            ARRAY(SELECT ",
+        proposal!(listed),
+        " FROM proposal p WHERE status = 'voting' ORDER BY id) AS open,
+            ARRAY(SELECT ",
+        proposal!(listed),
+        " FROM proposal p
                   WHERE status BETWEEN 'approved' AND 'approved' ORDER BY status DESC, id DESC LIMIT $1) AS approved,
             (SELECT count(*) FROM proposal WHERE status = 'approved') AS approved_count,
-            ARRAY(SELECT ", proposal!(listed), " FROM proposal p WHERE status NOT IN ('voting', 'approved')
+            ARRAY(SELECT ",
+        proposal!(listed),
+        " FROM proposal p WHERE status NOT IN ('voting', 'approved')
                   ORDER BY updated_at DESC, id DESC LIMIT $1) AS decided,
-            ARRAY(SELECT ", event!(), " FROM feed_event e ORDER BY id DESC LIMIT $2) AS events,
+            ARRAY(SELECT ",
+        event!(),
+        " FROM feed_event e ORDER BY id DESC LIMIT $2) AS events,
             (SELECT coalesce(json_object_agg(id, name), '{}')
              FROM (SELECT id, name FROM person ORDER BY named_at DESC LIMIT 1000) r) AS names
         ) board"
@@ -132,10 +142,7 @@ pub(super) fn board_query() -> Query {
 
 pub(super) fn shortened((mut board, now): (Board, Time)) -> (Board, Time) {
     for list in [&mut board.open, &mut board.approved, &mut board.decided] {
-        *list = list
-            .drain(..)
-            .map(|proposal| Arc::new(Arc::unwrap_or_clone(proposal).shortened()))
-            .collect();
+        *list = list.drain(..).map(|proposal| Arc::new(Arc::unwrap_or_clone(proposal).shortened())).collect();
     }
     (board, now)
 }

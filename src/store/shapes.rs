@@ -54,23 +54,33 @@ macro_rules! proposal {
     ($text:literal) => {
         concat!(
             "(SELECT to_json(r) FROM (SELECT
-                p.id, p.status, ", $text, ", p.paths, p.revises, p.rule_changes, p.rules,
+                p.id, p.status, ",
+            $text,
+            ", p.paths, p.revises, p.rule_changes, p.rules,
                 p.created_at, p.voting_ends_at, p.resolved_at,
                 p.applied_summary, p.commit_sha, p.preview_url,
-                ", person!("coalesce(p.proposer, 'ai')"), " AS proposer,
+                ",
+            person!("coalesce(p.proposer, 'ai')"),
+            " AS proposer,
                 ARRAY(
                     SELECT to_json(b) FROM (
-                        SELECT ", person!("v.voter"), " AS voter, v.vote, v.comment, v.at,
+                        SELECT ",
+            person!("v.voter"),
+            " AS voter, v.vote, v.comment, v.at,
                             v.at <= CASE WHEN p.rules IS NOT NULL OR p.status = 'voting' THEN p.voting_ends_at
                                          ELSE coalesce(p.resolved_at, p.updated_at) END AS counted
                         FROM vote v WHERE v.proposal_id = p.id ORDER BY v.id) b
                 ) AS ballots,
-                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ", verdict_event!("substr(kind, 10)"), "
+                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ",
+            verdict_event!("substr(kind, 10)"),
+            "
                      WHEN p.status IN ('rejected', 'expired') THEN p.status
                      WHEN p.status IN ('approved', 'applied', 'failed') THEN 'approved'
                      WHEN p.status = 'withdrawn' AND p.resolved_at IS NOT NULL THEN 'approved'
                 END AS verdict,
-                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ", verdict_event!("detail ->> 'reason'"), "
+                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ",
+            verdict_event!("detail ->> 'reason'"),
+            "
                      ELSE p.decision_reason
                 END AS decision_reason,
                 CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN p.decision_reason

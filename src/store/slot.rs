@@ -65,9 +65,7 @@ impl Slot {
         loop {
             let is_new = lease.state().connection.is_none();
             if is_new {
-                let connection =
-                    by(deadline, PgConnection::connect_with(&self.database.address.options))
-                        .await?;
+                let connection = by(deadline, PgConnection::connect_with(&self.database.address.options)).await?;
                 self.keep(lease.state(), connection);
             }
             match by(deadline, lease.connection().fetch_all(statement())).await {
@@ -115,10 +113,7 @@ impl Lease {
         Ok(decode(rows.first())?)
     }
 
-    pub async fn execute(
-        &mut self,
-        statement: impl sqlx::Execute<'static, Postgres> + 'static,
-    ) -> Result<(), Outage> {
+    pub async fn execute(&mut self, statement: impl sqlx::Execute<'static, Postgres> + 'static) -> Result<(), Outage> {
         by(self.deadline, self.connection().execute(statement)).await.map(drop)
     }
 

@@ -10,9 +10,7 @@ use url::Url;
 use super::{Outage, Store};
 use crate::domain::{Event, Proposal, Time};
 
-#[derive(
-    Debug, Clone, Copy, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames,
-)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Format {
@@ -92,16 +90,13 @@ impl Store {
             ON CONFLICT (secret) DO UPDATE SET url = excluded.url
             RETURNING to_json(id)";
         let panel_url = panel_url.map(Url::as_str);
-        let statement = || {
-            query(SQL).bind(url.as_str()).bind(<&str>::from(format)).bind(panel_url).bind(secret)
-        };
+        let statement = || query(SQL).bind(url.as_str()).bind(<&str>::from(format)).bind(panel_url).bind(secret);
         self.writes.fetch(statement).await
     }
 
     /// Tells whether there was one.
     pub async fn remove_webhook(&self, id: i64) -> Result<bool, Outage> {
-        let statement =
-            || query("DELETE FROM webhook WHERE id = $1 RETURNING to_json(id)").bind(id);
+        let statement = || query("DELETE FROM webhook WHERE id = $1 RETURNING to_json(id)").bind(id);
         Ok(self.writes.fetch::<Option<i64>>(statement).await?.is_some())
     }
 
@@ -124,11 +119,7 @@ impl Store {
     }
 
     /// The webhook's next event, unless it has none, is backing off, or is leased to another resolver.
-    pub async fn claim_delivery(
-        &self,
-        webhook: i64,
-        lease: Duration,
-    ) -> Result<Option<Delivery>, Outage> {
+    pub async fn claim_delivery(&self, webhook: i64, lease: Duration) -> Result<Option<Delivery>, Outage> {
         const SQL: &str = concat!(
             "UPDATE webhook w SET not_before = clock_timestamp() + make_interval(secs => $2)
              WHERE id = $1 AND not_before <= clock_timestamp() AND (SELECT min(e.id)",
@@ -159,19 +150,12 @@ impl Store {
         self.writes.fetch(|| query(SQL).bind(to.id).bind(lease).bind(event.id)).await
     }
 
-    pub async fn not_delivered(
-        &self,
-        delivery: &Delivery,
-        error: &str,
-        pause: Duration,
-    ) -> Result<(), Outage> {
+    pub async fn not_delivered(&self, delivery: &Delivery, error: &str, pause: Duration) -> Result<(), Outage> {
         const SQL: &str = "
             UPDATE webhook
             SET failures = failures + 1, last_error = $3, not_before = clock_timestamp() + make_interval(secs => $4)
             WHERE id = $1 AND not_before = $2";
         let Delivery { to, lease, .. } = delivery;
-        self.writes
-            .fetch(|| query(SQL).bind(to.id).bind(lease).bind(error).bind(pause.as_secs_f64()))
-            .await
+        self.writes.fetch(|| query(SQL).bind(to.id).bind(lease).bind(error).bind(pause.as_secs_f64())).await
     }
 }

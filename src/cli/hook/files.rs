@@ -21,8 +21,7 @@ pub fn reached_by(path: &str, root: &str) -> io::Result<Vec<Edit>> {
     let as_given = Edit { path: Some(path.into()), root: Some(root.into()) };
     let whole = Path::new(root).join(path);
     // Paths of another system, such as `C:\project`, can only be compared as text.
-    let is_foreign =
-        matches!(Target::new(Some(path), None), Ok(Target::Unrooted(_))) && !path.starts_with('/');
+    let is_foreign = matches!(Target::new(Some(path), None), Ok(Target::Unrooted(_))) && !path.starts_with('/');
     let tidied = match Target::new(whole.to_str(), Some("/")) {
         Ok(Target::InProject(file)) if whole.is_absolute() && !is_foreign => format!("/{file}"),
         _ => return Ok(vec![as_given]),

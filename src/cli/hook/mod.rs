@@ -72,19 +72,16 @@ impl Options {
             return Ok(print(format_args!("{:#}", recipe::settings(&self)?))?);
         }
         std::panic::set_hook(Box::new(|_| {
-            let _ = writeln!(
-                io::stderr(),
-                "voter: the edit is blocked, as the hook broke down. Tell the user."
-            );
+            let _ = writeln!(io::stderr(), "voter: the edit is blocked, as the hook broke down. Tell the user.");
             std::process::exit(EXIT_BLOCKED.into());
         }));
         let denial = tokio::time::timeout(PATIENCE, self.denial()).await;
         match denial.unwrap_or_else(|_| Err(anyhow!("no answer within {PATIENCE:?}"))) {
             Ok(None) => Ok(()),
             Ok(Some(reason)) => bail!(reason),
-            Err(error) => bail!(
-                "the edit is blocked, as it could not be checked ({error:#}). If this lasts, tell the user."
-            ),
+            Err(error) => {
+                bail!("the edit is blocked, as it could not be checked ({error:#}). If this lasts, tell the user.")
+            }
         }
     }
 
@@ -101,16 +98,13 @@ impl Options {
 
     async fn ask(&self, edit: &Edit) -> anyhow::Result<Answer> {
         let server = self.url.origin().ascii_serialization();
-        let unreached =
-            |error| anyhow!("cannot reach Voter at {server}: {}", web_client::cause(error));
+        let unreached = |error| anyhow!("cannot reach Voter at {server}: {}", web_client::cause(error));
         let call = json!({
             "jsonrpc": "2.0", "id": 1, "method": "tools/call",
             "params": { "name": "voter_check_edit", "arguments": edit },
         });
-        let client =
-            web_client::builder(&self.url, PATIENCE).no_proxy().build().map_err(unreached)?;
-        let mut request =
-            client.post(self.url.clone()).header(ACCEPT, "application/json").json(&call);
+        let client = web_client::builder(&self.url, PATIENCE).no_proxy().build().map_err(unreached)?;
+        let mut request = client.post(self.url.clone()).header(ACCEPT, "application/json").json(&call);
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
@@ -119,37 +113,25 @@ impl Options {
         }
         let response = request.send().await.map_err(unreached)?;
         let status = response.status();
-        let setting = if status == reqwest::StatusCode::UNAUTHORIZED {
-            "VOTER_TOKEN"
-        } else {
-            "that --url ends in /mcp"
-        };
+        let setting =
+            if status == reqwest::StatusCode::UNAUTHORIZED { "VOTER_TOKEN" } else { "that --url ends in /mcp" };
         let reply: Value = response.json().await.unwrap_or_default();
-        let answer = Answer::deserialize(&reply["result"]["structuredContent"])
-            .ok()
-            .filter(|_| status.is_success());
-        answer
-            .with_context(|| format!("{server} answered {status} and no verdict; check {setting}"))
+        let answer = Answer::deserialize(&reply["result"]["structuredContent"]).ok().filter(|_| status.is_success());
+        answer.with_context(|| format!("{server} answered {status} and no verdict; check {setting}"))
     }
 }
 
 /// Everything that needs an approval before this tool may run.
 fn edits_on_stdin() -> anyhow::Result<Vec<Edit>> {
-    let input: Input =
-        serde_json::from_reader(io::stdin().lock()).context("stdin is not a hook's JSON")?;
+    let input: Input = serde_json::from_reader(io::stdin().lock()).context("stdin is not a hook's JSON")?;
     let tool = input.tool_name.trim();
     let is_among = |tools: &[&str]| tools.iter().any(|name| name.eq_ignore_ascii_case(tool));
     if is_among(&READING_TOOLS) || (tool.starts_with("mcp__") && tool.contains("__voter_")) {
         return Ok(Vec::new());
     }
     let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-    let Some(path) = given(input.tool_input.file_path).or(given(input.tool_input.notebook_path))
-    else {
-        return if is_among(&EDIT_TOOLS) {
-            Err(anyhow!("{tool} names no file"))
-        } else {
-            Ok(vec![Edit::default()])
-        };
+    let Some(path) = given(input.tool_input.file_path).or(given(input.tool_input.notebook_path)) else {
+        return if is_among(&EDIT_TOOLS) { Err(anyhow!("{tool} names no file")) } else { Ok(vec![Edit::default()]) };
     };
     let root = given(std::env::var("CLAUDE_PROJECT_DIR").ok()).or(given(input.cwd));
     let root = root.context("neither CLAUDE_PROJECT_DIR nor cwd gives the project's root")?;

@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::domain::{Rule, RuleValue, Verdict};
+use crate::domain::rules::RuleValue;
+use crate::domain::{Rule, Verdict};
 
 const DEADLINE: i64 = 100;
 const PEOPLE: [&str; 6] = ["ai", "ada", "bo", "cy", "di", "ed"];
@@ -17,8 +18,7 @@ fn at(second: i64) -> Time {
 }
 
 fn open(rules: Rules, proposer: &str, changes_rules: bool) -> Standing {
-    let change =
-        RuleChange { rule: Rule::Quorum, old: RuleValue::Number(0), new: RuleValue::Number(1) };
+    let change = RuleChange { rule: Rule::Quorum, old: RuleValue::Number(0), new: RuleValue::Number(1) };
     Standing {
         id: 1,
         status: Status::Voting,
@@ -54,12 +54,7 @@ fn play(mut standing: Standing, attempts: &[Attempt]) -> (Vec<bool>, Verdict) {
 }
 
 /// The manual's rules, stated again from the list of ballots and with none of the code under test.
-fn manual(
-    rules: Rules,
-    proposer: &str,
-    changes_rules: bool,
-    attempts: &[Attempt],
-) -> (Vec<bool>, Verdict) {
+fn manual(rules: Rules, proposer: &str, changes_rules: bool, attempts: &[Attempt]) -> (Vec<bool>, Verdict) {
     let mut ballots: Vec<(&str, Choice)> = Vec::new();
     let cast = |ballots: &[(&str, Choice)], choice| {
         i32::try_from(ballots.iter().filter(|ballot| ballot.1 == choice).count()).unwrap()
@@ -81,14 +76,13 @@ fn manual(
 
     let quorate = i32::try_from(ballots.len()).unwrap() >= rules.quorum;
     let lead = cast(&ballots, Choice::Approve) - cast(&ballots, Choice::Reject);
-    let verdict =
-        if passed(&ballots) || (!stopped(&ballots) && quorate && lead > 0 && !changes_rules) {
-            Verdict::Approved
-        } else if stopped(&ballots) || (quorate && lead < 0) {
-            Verdict::Rejected
-        } else {
-            Verdict::Expired
-        };
+    let verdict = if passed(&ballots) || (!stopped(&ballots) && quorate && lead > 0 && !changes_rules) {
+        Verdict::Approved
+    } else if stopped(&ballots) || (quorate && lead < 0) {
+        Verdict::Rejected
+    } else {
+        Verdict::Expired
+    };
     (taken, verdict)
 }
 

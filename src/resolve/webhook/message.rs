@@ -28,8 +28,7 @@ pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
                 }
                 None => title,
             };
-            let news =
-                escaped(&text::one_line(&news(status, event, proposal.as_ref())), SLACK_NEWS);
+            let news = escaped(&text::one_line(&news(status, event, proposal.as_ref())), SLACK_NEWS);
             let prompt = proposal.as_ref().map_or("", |proposal| &proposal.prompt);
             slack(&format!("{title} {news}\n> {}", escaped(&text::one_line(prompt), SLACK_PROMPT)))
         }

@@ -31,8 +31,7 @@ pub(super) async fn deliver_next(store: &Store, webhook: i64) -> Result<Option<O
     let (to, event) = (&delivery.to, delivery.event.id);
     // The same on every try, and unlike that of any other board which shares the receiver.
     let id = format!("msg_{}_{event}", to.created_at.timestamp_micros());
-    let Err(NotTaken { error, retry_after }) = send(to, &id, &message::about(&delivery)).await
-    else {
+    let Err(NotTaken { error, retry_after }) = send(to, &id, &message::about(&delivery)).await else {
         store.delivered(&delivery).await?;
         return Ok(Some(Outcome::Delivered { webhook, event }));
     };
@@ -42,8 +41,7 @@ pub(super) async fn deliver_next(store: &Store, webhook: i64) -> Result<Option<O
 }
 
 pub async fn send_test(to: &Recipient) -> Result<(), NotTaken> {
-    send(to, &format!("msg_test_{}", Utc::now().timestamp_micros()), &message::test(to.format))
-        .await
+    send(to, &format!("msg_test_{}", Utc::now().timestamp_micros()), &message::test(to.format)).await
 }
 
 /// A secret as receivers' libraries take it.
@@ -57,13 +55,11 @@ fn back_off(failures: u32) -> Duration {
 
 async fn send(to: &Recipient, id: &str, message: &Value) -> Result<(), NotTaken> {
     let (body, timestamp) = (message.to_string(), Utc::now().timestamp());
-    let mut signer =
-        Hmac::<Sha256>::new_from_slice(&to.secret).expect("HMAC takes a key of any length");
+    let mut signer = Hmac::<Sha256>::new_from_slice(&to.secret).expect("HMAC takes a key of any length");
     signer.update(format!("{id}.{timestamp}.{body}").as_bytes());
     let signature = BASE64_STANDARD.encode(signer.finalize().into_bytes());
 
-    let unreached =
-        |error| NotTaken { error: web_client::cause(error), retry_after: Duration::ZERO };
+    let unreached = |error| NotTaken { error: web_client::cause(error), retry_after: Duration::ZERO };
     let client = web_client::builder(&to.url, PATIENCE).build().map_err(unreached)?;
     let request = client
         .post(to.url.clone())
@@ -75,8 +71,7 @@ async fn send(to: &Recipient, id: &str, message: &Value) -> Result<(), NotTaken>
     if response.status().is_success() {
         return Ok(());
     }
-    let seconds =
-        response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
     let error = format!("it answered {}", response.status());
     Err(NotTaken { error, retry_after: Duration::from_secs(seconds.unwrap_or(0)) })
 }

@@ -27,10 +27,7 @@ pub fn major_version(folder: &DataFolder) -> anyhow::Result<Option<u32>> {
     }
 }
 
-pub async fn create_if_missing(
-    folder: &DataFolder,
-    installation: &Installation,
-) -> anyhow::Result<()> {
+pub async fn create_if_missing(folder: &DataFolder, installation: &Installation) -> anyhow::Result<()> {
     let cluster = folder.cluster();
     if cluster.exists() {
         return Ok(());
@@ -41,8 +38,7 @@ pub async fn create_if_missing(
     for locale in LOCALES {
         let turn = folder.server_turn().await?;
         if draft.exists() {
-            fs::remove_dir_all(&draft)
-                .with_context(|| format!("cannot remove {}", draft.display()))?;
+            fs::remove_dir_all(&draft).with_context(|| format!("cannot remove {}", draft.display()))?;
         }
         account::private_folder(&draft)?;
 

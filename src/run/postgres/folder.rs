@@ -24,18 +24,15 @@ impl DataFolder {
         let path = match given {
             Some(path) => path.to_owned(),
             None if account::substitute().is_some() => ROOT_DEFAULT.into(),
-            None => dirs::data_local_dir()
-                .context("this user has no home folder; set VOTER_DATA_DIR")?
-                .join("voter"),
+            None => dirs::data_local_dir().context("this user has no home folder; set VOTER_DATA_DIR")?.join("voter"),
         };
         Ok(Self(path.canonicalize().unwrap_or(path)))
     }
 
     pub async fn create(given: Option<&Path>) -> anyhow::Result<Self> {
         let Self(path) = Self::locate(given)?;
-        let path = create_private(&path).with_context(|| {
-            format!("cannot use {} as the data folder (VOTER_DATA_DIR)", path.display())
-        })?;
+        let path = create_private(&path)
+            .with_context(|| format!("cannot use {} as the data folder (VOTER_DATA_DIR)", path.display()))?;
         ensure!(
             account::substitute().is_none() || account::can_enter(&path).await,
             "PostgreSQL refuses to run as root, and the user nobody cannot reach {}. \

@@ -68,11 +68,7 @@ impl Installation {
         let major = major_in(&String::from_utf8_lossy(&output.stdout))
             .with_context(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
             .with_context(unusable)?;
-        ensure!(
-            major >= OLDEST_SUPPORTED,
-            "{}: it is older than version {OLDEST_SUPPORTED}",
-            unusable()
-        );
+        ensure!(major >= OLDEST_SUPPORTED, "{}: it is older than version {OLDEST_SUPPORTED}", unusable());
         Ok(Self { bin, major })
     }
 
@@ -95,9 +91,7 @@ impl Installation {
 
 fn candidates(folder: &DataFolder) -> Vec<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let packaged = PACKAGE_FOLDERS
-        .into_iter()
-        .flat_map(|(parent, prefix)| bin_folders(Path::new(parent), prefix));
+    let packaged = PACKAGE_FOLDERS.into_iter().flat_map(|(parent, prefix)| bin_folders(Path::new(parent), prefix));
     std::env::split_paths(&path)
         .filter(|bin| bin.is_absolute())
         .chain(packaged)

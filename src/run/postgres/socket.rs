@@ -57,8 +57,7 @@ impl Socket {
     /// Anyone can make a folder in `/tmp`, so it must belong to the database's owner.
     pub fn is_served_from(&self, data: &DataFolder) -> bool {
         let owner = |path: &Path| Some(fs::symlink_metadata(path).ok()?.uid());
-        owner(Path::new(&self.folder)) == owner(&data.cluster())
-            && UnixStream::connect(self.path()).is_ok()
+        owner(Path::new(&self.folder)) == owner(&data.cluster()) && UnixStream::connect(self.path()).is_ok()
     }
 
     /// Removes the folder if the server has left it empty.

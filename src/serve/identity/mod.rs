@@ -44,13 +44,9 @@ impl Identity {
                      Open the panel through your team's sign-in proxy."
                 ))
             }),
-            Self::Open => {
-                user_in(headers, &USER_ID)?.or_else(|| guest::returning(headers)).ok_or_else(|| {
-                    Problem::unauthorized(
-                        "Voter does not know who you are. Allow cookies and reload the panel.",
-                    )
-                })
-            }
+            Self::Open => user_in(headers, &USER_ID)?.or_else(|| guest::returning(headers)).ok_or_else(|| {
+                Problem::unauthorized("Voter does not know who you are. Allow cookies and reload the panel.")
+            }),
         }
     }
 

@@ -28,12 +28,13 @@ const MAX_ANSWER_BYTES: usize = 64 * 1024;
 
 /// Requests that arrive together share one question.
 type Answer = Shared<BoxFuture<'static, Result<String, Problem>>>;
+/// By the cookie's hash. Only members stay, so that whoever has just joined can vote at once.
+type Answers = LruCache<[u8; 32], (Instant, Answer)>;
 
 #[derive(Clone)]
 pub struct WithVibe {
     api: Arc<Api>,
-    /// By the cookie's hash. Only members stay, so that whoever has just joined can vote at once.
-    answers: Arc<Mutex<LruCache<[u8; 32], (Instant, Answer)>>>,
+    answers: Arc<Mutex<Answers>>,
 }
 
 struct Api {
@@ -60,8 +61,7 @@ impl WithVibe {
     /// A development install runs its API on the machine that has the database.
     pub fn default_url(database_host: &str) -> Url {
         let is_address = database_host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
-        let is_development =
-            is_address || database_host.eq_ignore_ascii_case("host.docker.internal");
+        let is_development = is_address || database_host.eq_ignore_ascii_case("host.docker.internal");
         let mut url = Url::parse("http://api.withvibe:4000").expect("a valid address");
         if is_development {
             let _ = url.set_host(Some(database_host));
@@ -71,9 +71,7 @@ impl WithVibe {
 
     pub(super) async fn member(&self, headers: &HeaderMap) -> Result<String, Problem> {
         let session = super::cookie(headers, COOKIE).ok_or_else(|| {
-            Problem::unauthorized(
-                "You are not signed in to WithVibe. Sign in, and open the panel there.",
-            )
+            Problem::unauthorized("You are not signed in to WithVibe. Sign in, and open the panel there.")
         })?;
         let key = Sha256::digest(&session).into();
         let answer = {
@@ -96,33 +94,26 @@ impl WithVibe {
             }
             answer
         });
-        task.map(|answer| answer.unwrap_or_else(|_| Err(unreachable("the check was cut off"))))
-            .boxed()
-            .shared()
+        task.map(|answer| answer.unwrap_or_else(|_| Err(unreachable("the check was cut off")))).boxed().shared()
     }
 }
 
 impl Api {
     async fn member(&self, session: &str) -> Result<String, Problem> {
         let workspace = self.workspace.as_deref().ok_or_else(|| {
-            Problem::unavailable(
-                "Voter cannot tell who is a member, because WORKSPACE_ID is not set.",
-            )
+            Problem::unavailable("Voter cannot tell who is a member, because WORKSPACE_ID is not set.")
         })?;
         let account = account_in(self.get(&["auth", "me"], session).await?).await?;
         match self.get(&["workspaces", workspace], session).await?.status() {
             StatusCode::OK => {}
             StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => {
-                return Err(Problem::forbidden(
-                    "Your WithVibe account is not a member of this workspace.",
-                ));
+                return Err(Problem::forbidden("Your WithVibe account is not a member of this workspace."));
             }
             status => return Err(unexpected(status)),
         }
 
         let mut names = [account.name, account.email].into_iter().flatten();
-        let name = names
-            .find_map(|name| text::display_name(&text::clip(name.trim(), text::NAME.limit)).ok());
+        let name = names.find_map(|name| text::display_name(&text::clip(name.trim(), text::NAME.limit)).ok());
         if let Some(name) = name
             && let Err(outage) = self.store.set_name(&account.id, &name).await
         {
@@ -133,13 +124,8 @@ impl Api {
 
     async fn get(&self, path: &[&str], session: &str) -> Result<reqwest::Response, Problem> {
         let mut url = self.url.clone();
-        url.path_segments_mut()
-            .expect("an http address has a path")
-            .pop_if_empty()
-            .push("api")
-            .extend(path);
-        let mut cookie =
-            HeaderValue::try_from(format!("{COOKIE}={session}")).map_err(|_| not_recognised())?;
+        url.path_segments_mut().expect("an http address has a path").pop_if_empty().push("api").extend(path);
+        let mut cookie = HeaderValue::try_from(format!("{COOKIE}={session}")).map_err(|_| not_recognised())?;
         cookie.set_sensitive(true);
         let sent = self.client.get(url).header(header::COOKIE, cookie).send().await;
         sent.map_err(|error| failed(&web_client::cause(error)))
@@ -152,8 +138,7 @@ async fn account_in(mut response: reqwest::Response) -> Result<Account, Problem>
     }
     let mut body = Vec::new();
     while body.len() <= MAX_ANSWER_BYTES
-        && let Some(chunk) =
-            response.chunk().await.map_err(|error| failed(&web_client::cause(error)))?
+        && let Some(chunk) = response.chunk().await.map_err(|error| failed(&web_client::cause(error)))?
     {
         body.extend_from_slice(&chunk);
     }
@@ -164,9 +149,7 @@ async fn account_in(mut response: reqwest::Response) -> Result<Account, Problem>
     }
     let account = serde_json::from_slice::<serde_json::Map<_, _>>(&body).ok();
     let account = account.and_then(|fields| Account::deserialize(fields).ok());
-    let checked = |account: Account| {
-        Some(Account { id: text::USER_ID.required(Some(&account.id)).ok()?, ..account })
-    };
+    let checked = |account: Account| Some(Account { id: text::USER_ID.required(Some(&account.id)).ok()?, ..account });
     account.and_then(checked).ok_or_else(|| failed("its answer was not an account"))
 }
 
@@ -179,9 +162,7 @@ fn unexpected(status: StatusCode) -> Problem {
 }
 
 fn not_recognised() -> Problem {
-    Problem::unauthorized(
-        "WithVibe does not recognise your sign-in. It may have expired: sign in again.",
-    )
+    Problem::unauthorized("WithVibe does not recognise your sign-in. It may have expired: sign in again.")
 }
 
 fn failed(cause: &str) -> Problem {

@@ -8,9 +8,7 @@ pub struct Arguments(Map<String, Value>);
 
 impl Arguments {
     pub fn new(mut given: Map<String, Value>) -> Self {
-        given.retain(|_, value| {
-            !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
-        });
+        given.retain(|_, value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()));
         Self(given)
     }
 
@@ -20,8 +18,7 @@ impl Arguments {
 
     pub fn text(&self, name: &'static str) -> Result<Option<&str>, Refusal> {
         let text = self.0.get(name).map(Value::as_str);
-        text.map(|text| text.ok_or_else(|| Refusal::bad_value(name, "must be a string")))
-            .transpose()
+        text.map(|text| text.ok_or_else(|| Refusal::bad_value(name, "must be a string"))).transpose()
     }
 
     /// For text that a client may take for a number, as it would the commit `1234567`.
@@ -50,8 +47,9 @@ impl Arguments {
     pub fn list(&self, name: &'static str) -> Result<Vec<String>, Refusal> {
         match self.0.get(name) {
             None => Ok(Vec::new()),
-            Some(Value::String(text)) => Ok(serde_json::from_str(text)
-                .unwrap_or_else(|_| text.lines().map(str::to_owned).collect())),
+            Some(Value::String(text)) => {
+                Ok(serde_json::from_str(text).unwrap_or_else(|_| text.lines().map(str::to_owned).collect()))
+            }
             Some(other) => serde::Deserialize::deserialize(other)
                 .map_err(|_| Refusal::bad_value(name, "must be a list of strings")),
         }

@@ -75,9 +75,7 @@ impl Tool {
                 "Record a change",
                 "Records that you made an approved change. Call it again to add a commit or a preview; nothing is erased.",
             ),
-            Self::ReportFailure => {
-                ("Report a failure", "Records that you could not make an approved change.")
-            }
+            Self::ReportFailure => ("Report a failure", "Records that you could not make an approved change."),
             Self::Status => (
                 "Show the board",
                 "Shows the rules, every open proposal, approved changes that are not applied yet, and the latest decided.",
@@ -129,10 +127,9 @@ impl Tool {
                 &["proposal_id", "reason"],
             ),
             Self::Status => (json!({}), &[]),
-            Self::WithdrawProposal => (
-                json!({ "proposal_id": id, "reason": text("Why. At most 4,000 characters.") }),
-                &["proposal_id"],
-            ),
+            Self::WithdrawProposal => {
+                (json!({ "proposal_id": id, "reason": text("Why. At most 4,000 characters.") }), &["proposal_id"])
+            }
             Self::CheckEdit => (
                 json!({
                     "path": text("The file to edit. Leave it out for a shell command."),
@@ -147,9 +144,7 @@ impl Tool {
         match self {
             Self::ProposeChange => schema::<changes::Opened>(),
             Self::AwaitDecision => schema::<decision::Decision>(),
-            Self::RecordChange | Self::ReportFailure | Self::WithdrawProposal => {
-                schema::<changes::Moved>()
-            }
+            Self::RecordChange | Self::ReportFailure | Self::WithdrawProposal => schema::<changes::Moved>(),
             Self::Status => schema::<status::Report>(),
             Self::CheckEdit => schema::<check_edit::Answer>(),
         }
@@ -157,8 +152,7 @@ impl Tool {
 }
 
 fn schema<T: JsonSchema>() -> JsonObject {
-    let settings =
-        SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(plain));
+    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(plain));
     let settings = settings.with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;

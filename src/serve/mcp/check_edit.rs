@@ -31,10 +31,7 @@ pub async fn answer(call: Result<Call<'_>, Problem>) -> CallToolResult {
     let reason = match checked.unwrap_or_else(|_| Err(Problem::unavailable(OUTAGE))) {
         Ok(Ok(id)) => {
             let next_step = format!("Go on: proposal #{id} covers it.");
-            return success(
-                "{}".to_owned(),
-                &Answer { allowed: true, proposal_id: Some(id), next_step },
-            );
+            return success("{}".to_owned(), &Answer { allowed: true, proposal_id: Some(id), next_step });
         }
         Ok(Err(reason)) => reason,
         Err(problem) => format!(
@@ -50,14 +47,10 @@ pub async fn answer(call: Result<Call<'_>, Problem>) -> CallToolResult {
     success(denial.to_string(), &Answer { allowed: false, proposal_id: None, next_step: reason })
 }
 
-async fn check(
-    Call { app, caller, arguments }: Call<'_>,
-) -> Result<Result<ProposalId, String>, Problem> {
+async fn check(Call { app, caller, arguments }: Call<'_>) -> Result<Result<ProposalId, String>, Problem> {
     // A misnamed path would pass for a shell command, which any approval allows.
     if arguments.names().any(|name| !matches!(name, "path" | "root")) {
-        return Err(Problem::unprocessable(
-            "voter_check_edit takes only the arguments path and root.",
-        ));
+        return Err(Problem::unprocessable("voter_check_edit takes only the arguments path and root."));
     }
     let path = text::FILE.optional(arguments.text("path")?)?;
     let root = text::ROOT.optional(arguments.text("root")?)?;

@@ -16,8 +16,8 @@ use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
@@ -60,30 +60,22 @@ pub fn route(app: &Arc<App>) -> MethodRouter<Arc<App>> {
         }
         let headers = request.headers_mut();
         // rmcp insists on both, though we only ever answer in JSON.
-        headers.insert(
-            header::ACCEPT,
-            HeaderValue::from_static("application/json, text/event-stream"),
-        );
+        headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         service.handle(request).await.into_response()
     })
 }
 
 fn refusal(headers: &HeaderMap, token: Option<&str>) -> Option<Response> {
     if !origin::is_loopback(headers) {
-        return Some(
-            Problem::forbidden("MCP is not served to web pages of another origin.").into_response(),
-        );
+        return Some(Problem::forbidden("MCP is not served to web pages of another origin.").into_response());
     }
     let token = token?;
-    let sent =
-        headers.get(header::AUTHORIZATION).map(|value| String::from_utf8_lossy(value.as_bytes()));
+    let sent = headers.get(header::AUTHORIZATION).map(|value| String::from_utf8_lossy(value.as_bytes()));
     let sent = sent.as_deref().and_then(|value| value.trim().split_once(' '));
     let matches = sent.is_some_and(|(scheme, sent)| {
-        scheme.eq_ignore_ascii_case("bearer")
-            && Sha256::digest(sent.trim()).ct_eq(&Sha256::digest(token)).into()
+        scheme.eq_ignore_ascii_case("bearer") && Sha256::digest(sent.trim()).ct_eq(&Sha256::digest(token)).into()
     });
-    let problem =
-        Problem::unauthorized("Send the server's VOTER_TOKEN as `Authorization: Bearer …`.");
+    let problem = Problem::unauthorized("Send the server's VOTER_TOKEN as `Authorization: Bearer …`.");
     (!matches).then(|| ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response())
 }
 
@@ -108,12 +100,13 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool: Tool = request.name.trim().parse().map_err(|_| {
-            ErrorData::invalid_params("There is no such tool. tools/list names them all.", None)
-        })?;
+        let tool: Tool = request
+            .name
+            .trim()
+            .parse()
+            .map_err(|_| ErrorData::invalid_params("There is no such tool. tools/list names them all.", None))?;
         let parts = context.extensions.get::<Parts>();
-        let caller =
-            parts.map_or(Ok(None), |parts| identity::user_in(&parts.headers, &identity::USER_ID));
+        let caller = parts.map_or(Ok(None), |parts| identity::user_in(&parts.headers, &identity::USER_ID));
         let call = caller.map_err(Problem::from).map(|caller| Call {
             app: &self.0,
             caller: caller.unwrap_or_else(|| AGENT.to_owned()),
@@ -121,9 +114,7 @@ impl ServerHandler for Server {
         });
         // A caller who hangs up gives up their place among the waiting.
         let result = context.ct.run_until_cancelled(Box::pin(answer(tool, call))).await;
-        result
-            .map(Into::into)
-            .ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
+        result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
     }
 }
 

@@ -18,14 +18,10 @@ pub fn success(text: String, structured: &impl Serialize) -> CallToolResult {
 
 pub fn refusal(problem: &Problem) -> CallToolResult {
     let advice = match problem.status {
-        StatusCode::SERVICE_UNAVAILABLE => {
-            "This is no verdict. Repeat the same call; that is safe."
-        }
+        StatusCode::SERVICE_UNAVAILABLE => "This is no verdict. Repeat the same call; that is safe.",
         StatusCode::UNPROCESSABLE_ENTITY => "Correct the argument and call again.",
         StatusCode::NOT_FOUND => "voter_status lists the current proposals.",
-        _ => {
-            "Nothing was changed. voter_status shows where things stand; a new change needs voter_propose_change."
-        }
+        _ => "Nothing was changed. voter_status shows where things stand; a new change needs voter_propose_change.",
     };
     CallToolResult::error(vec![ContentBlock::text(format!("{} {advice}", problem.message))])
 }

@@ -39,10 +39,9 @@ struct Line<'a> {
 
 pub async fn report(call: Call<'_>) -> Reply {
     let (board, now) = call.app.live.board().await?;
-    let mut next_step =
-        "Before you work on a listed proposal, call voter_await_decision with its id. \
+    let mut next_step = "Before you work on a listed proposal, call voter_await_decision with its id. \
                          Any other change needs voter_propose_change."
-            .to_owned();
+        .to_owned();
     if board.overdue(now) > 0 {
         next_step = format!("{next_step} {RESOLVER_ADVICE}");
     }
@@ -96,14 +95,7 @@ impl fmt::Display for Line<'_> {
             let relation = if self.overdue { ", overdue since" } else { " until" };
             write!(f, "{relation} {}", moment(self.voting_ends_at))?;
         }
-        let kind =
-            if self.changes_rules { ", a vote on the rules and no work for you" } else { "" };
-        write!(
-            f,
-            " ({}){kind}, from {}: {}",
-            self.tally,
-            quoted(self.proposer),
-            quoted(&self.prompt)
-        )
+        let kind = if self.changes_rules { ", a vote on the rules and no work for you" } else { "" };
+        write!(f, " ({}){kind}, from {}: {}", self.tally, quoted(self.proposer), quoted(&self.prompt))
     }
 }

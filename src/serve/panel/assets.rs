@@ -21,8 +21,7 @@ const SCRIPT: &str = concat!(
 );
 
 /// Part of their addresses, so that browsers can keep them for good.
-pub static REVISION: LazyLock<String> =
-    LazyLock::new(|| hex::encode(&Sha256::digest([STYLE, SCRIPT].concat())[..4]));
+pub static REVISION: LazyLock<String> = LazyLock::new(|| hex::encode(&Sha256::digest([STYLE, SCRIPT].concat())[..4]));
 
 pub async fn file(Path(name): Path<String>) -> Response {
     let (kind, content) = match name.as_str() {
@@ -30,9 +29,5 @@ pub async fn file(Path(name): Path<String>) -> Response {
         "panel.js" => ("text/javascript; charset=utf-8", SCRIPT),
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
-    (
-        [(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=31536000, immutable")],
-        content,
-    )
-        .into_response()
+    ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=31536000, immutable")], content).into_response()
 }

@@ -34,21 +34,14 @@ pub async fn version(State(app): State<Arc<App>>) -> Result<Json<Value>, Problem
 
 pub async fn stream(State(app): State<Arc<App>>) -> Result<impl IntoResponse, Problem> {
     let place = app.streams.clone().try_acquire_owned().map_err(|_| {
-        Problem::unavailable(format!(
-            "The limit of {} streams is reached.",
-            words::grouped(MAX_STREAMS)
-        ))
+        Problem::unavailable(format!("The limit of {} streams is reached.", words::grouped(MAX_STREAMS)))
     })?;
-    let events =
-        beats(app.live.pulse()).take_until(app.stop.clone().cancelled_owned()).map(move |pulse| {
-            let _held_by_the_stream = &place;
-            let data = json!({ "version": pulse.version, "up": pulse.is_up });
-            Ok::<_, Infallible>(Event::default().data(data.to_string()))
-        });
-    Ok((
-        [("cache-control", "no-cache, no-transform"), ("x-accel-buffering", "no")],
-        Sse::new(events),
-    ))
+    let events = beats(app.live.pulse()).take_until(app.stop.clone().cancelled_owned()).map(move |pulse| {
+        let _held_by_the_stream = &place;
+        let data = json!({ "version": pulse.version, "up": pulse.is_up });
+        Ok::<_, Infallible>(Event::default().data(data.to_string()))
+    });
+    Ok(([("cache-control", "no-cache, no-transform"), ("x-accel-buffering", "no")], Sse::new(events)))
 }
 
 /// The pulse now, at every change, and again after a silence.

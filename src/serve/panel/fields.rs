@@ -17,9 +17,7 @@ impl Fields {
         let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
         let kind = kind.unwrap_or_default().to_ascii_lowercase();
         if kind.starts_with("multipart/") {
-            Err(Problem::unprocessable(
-                "Send the fields as a URL-encoded form or as JSON, not as multipart.",
-            ))
+            Err(Problem::unprocessable("Send the fields as a URL-encoded form or as JSON, not as multipart."))
         } else if kind.contains("json") && !body.is_empty() {
             Self::from_json(body)
         } else {
@@ -31,24 +29,20 @@ impl Fields {
         let mut fields = BTreeMap::new();
         for (name, value) in url::form_urlencoded::parse(form).into_owned() {
             if fields.insert(name, value.clone()).is_some_and(|earlier| earlier != value) {
-                return Err(Problem::unprocessable(
-                    "A field was sent twice, with different values.",
-                ));
+                return Err(Problem::unprocessable("A field was sent twice, with different values."));
             }
         }
         Ok(Self(fields))
     }
 
     fn from_json(body: &[u8]) -> Result<Self, Problem> {
-        let object: Map<_, _> = serde_json::from_slice(body)
-            .map_err(|_| Problem::unprocessable("The body is not a JSON object."))?;
+        let object: Map<_, _> =
+            serde_json::from_slice(body).map_err(|_| Problem::unprocessable("The body is not a JSON object."))?;
         let fields = object.into_iter().filter_map(|(name, value)| match value {
             Value::Null => None,
             Value::String(text) => Some(Ok((name, text))),
             Value::Bool(_) | Value::Number(_) => Some(Ok((name, value.to_string()))),
-            _ => Some(Err(Problem::unprocessable(
-                "A field holds a list or an object, where text is needed.",
-            ))),
+            _ => Some(Err(Problem::unprocessable("A field holds a list or an object, where text is needed."))),
         });
         fields.collect::<Result<_, _>>().map(Self)
     }
@@ -70,10 +64,7 @@ impl Fields {
 
     pub fn rule_edits(&self) -> Result<Vec<RuleEdit>, Refusal> {
         if !self.0.is_empty() && Rule::VARIANTS.iter().all(|rule| self.raw(rule.name()).is_none()) {
-            return Err(Refusal::bad_value(
-                "The request",
-                "names no rule, such as required_approvals",
-            ));
+            return Err(Refusal::bad_value("The request", "names no rule, such as required_approvals"));
         }
         let edit = |&rule: &Rule| {
             // Blank means "as it is" to a program. Someone who emptied a field of the form is told.

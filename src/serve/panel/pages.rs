@@ -40,20 +40,14 @@ pub async fn missing(visit: Visit) -> Response {
 
 async fn show(visit: &Visit, page: &Page) -> Response {
     let Reader { voter, cookie } = visit.app.config.identity.reader(&visit.headers).await;
-    let mut response =
-        render(visit, page, &voter).await.unwrap_or_else(|problem| refuse(visit, &problem));
+    let mut response = render(visit, page, &voter).await.unwrap_or_else(|problem| refuse(visit, &problem));
     response.headers_mut().extend(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
     response
 }
 
-async fn render(
-    visit: &Visit,
-    page: &Page,
-    voter: &Result<String, Problem>,
-) -> Result<Response, Problem> {
+async fn render(visit: &Visit, page: &Page, voter: &Result<String, Problem>) -> Result<Response, Problem> {
     let (board, now) = visit.app.live.board().await?;
-    let context =
-        Context { root: "", now, board: &board, identity: &visit.app.config.identity, voter };
+    let context = Context { root: "", now, board: &board, identity: &visit.app.config.identity, voter };
     Ok(match page {
         Page::Board => html(&BoardPage::new(BoardView { context })),
         Page::Fragment => html(&BoardView { context }),
@@ -66,15 +60,13 @@ async fn render(
 
 async fn search(visit: &Visit) -> Result<Response, Problem> {
     let fields = Fields::from_form(visit.query.as_bytes())?;
-    let status =
-        fields.get("status").filter(|status| !status.eq_ignore_ascii_case("all")).map(|status| {
-            let statuses =
-                "must be voting, approved, rejected, expired, applied, failed or withdrawn";
-            status.parse().map_err(|_| Refusal::bad_value("status", statuses))
-        });
-    let before = fields.get("before").map(|id| {
-        parse_id(id).ok_or_else(|| Refusal::bad_value("before", "must be a proposal's number"))
+    let status = fields.get("status").filter(|status| !status.eq_ignore_ascii_case("all")).map(|status| {
+        let statuses = "must be voting, approved, rejected, expired, applied, failed or withdrawn";
+        status.parse().map_err(|_| Refusal::bad_value("status", statuses))
     });
+    let before = fields
+        .get("before")
+        .map(|id| parse_id(id).ok_or_else(|| Refusal::bad_value("before", "must be a proposal's number")));
     let search = Search {
         text: text::SEARCH.optional(fields.get("q"))?.unwrap_or_default(),
         status: status.transpose()?,

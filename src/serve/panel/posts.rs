@@ -36,14 +36,8 @@ pub async fn name(visit: Visit, body: Bytes) -> Response {
 
 async fn submit(visit: &Visit, action: &Action, body: &[u8]) -> Response {
     if !origin::is_own(&visit.headers) {
-        let problem =
-            Problem::forbidden("This came from a page of another origin. Use the panel itself.");
-        return visit.refuse(&ProblemPage::for_post(
-            &visit.root,
-            &problem,
-            &Fields::default(),
-            None,
-        ));
+        let problem = Problem::forbidden("This came from a page of another origin. Use the panel itself.");
+        return visit.refuse(&ProblemPage::for_post(&visit.root, &problem, &Fields::default(), None));
     }
     let fields = Fields::from_body(&visit.headers, body);
     let done = async {
@@ -66,20 +60,14 @@ async fn perform(app: &App, action: &Action, voter: &str, fields: &Fields) -> Re
         }
         Action::Withdraw(id) => {
             let reason = text::REASON.optional(fields.get("reason"))?;
-            app.store
-                .withdraw(proposal_id(id)?, Withdrawer::Voter(voter), reason.as_deref())
-                .await?;
+            app.store.withdraw(proposal_id(id)?, Withdrawer::Voter(voter), reason.as_deref()).await?;
         }
         Action::Settings => drop(app.store.request_rules(voter, &fields.rule_edits()?).await?),
         Action::Name if matches!(app.config.identity, Identity::Open) => {
-            app.store
-                .set_name(voter, &text::display_name(fields.get("name").unwrap_or_default())?)
-                .await?;
+            app.store.set_name(voter, &text::display_name(fields.get("name").unwrap_or_default())?).await?;
         }
         Action::Name => {
-            return Err(Problem::forbidden(
-                "Only guests choose a name. Yours comes from your sign-in.",
-            ));
+            return Err(Problem::forbidden("Only guests choose a name. Yours comes from your sign-in."));
         }
     }
     Ok(())
@@ -104,13 +92,7 @@ async fn accept(visit: &Visit, voter: String) -> Response {
     }
     match live.board_after_write().await {
         Ok((board, now)) => {
-            let context = Context {
-                root: "",
-                now,
-                board: &board,
-                identity: &config.identity,
-                voter: &Ok(voter),
-            };
+            let context = Context { root: "", now, board: &board, identity: &config.identity, voter: &Ok(voter) };
             html(&BoardView { context })
         }
         // The write is committed, and an error would say that it was not.
@@ -123,8 +105,7 @@ async fn refuse(visit: &Visit, action: &Action, problem: &Problem, fields: &Fiel
     let mut form = None;
     if matches!(action, Action::Settings) && visit.is_navigation() {
         let board = visit.app.live.board().await.ok();
-        form =
-            board.map(|(board, _)| RulesForm::refused(&visit.root, board.rules, fields, problem));
+        form = board.map(|(board, _)| RulesForm::refused(&visit.root, board.rules, fields, problem));
     }
     visit.refuse(&ProblemPage::for_post(&visit.root, problem, fields, form))
 }

@@ -39,8 +39,7 @@ impl FromRequestParts<Arc<App>> for Visit {
 impl Visit {
     /// Whether a browser will show the answer as a page, rather than hand it to a script.
     pub fn is_navigation(&self) -> bool {
-        self.accepts("text/html")
-            || self.headers.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
+        self.accepts("text/html") || self.headers.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
     }
 
     pub fn refuse(&self, page: &ProblemPage) -> Response {
@@ -65,6 +64,5 @@ pub fn html(template: &impl Template) -> Response {
 }
 
 pub fn proposal_id(in_path: &str) -> Result<ProposalId, Problem> {
-    parse_id(in_path)
-        .ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "There is no proposal with that id."))
+    parse_id(in_path).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "There is no proposal with that id."))
 }

@@ -58,7 +58,9 @@ struct StoredBallot {
 macro_rules! closing {
     ($with:literal) => {
         concat!(
-            "WITH ", $with, " told AS (
+            "WITH ",
+            $with,
+            " told AS (
                 INSERT INTO feed_event (kind, proposal_id, actor, detail, at)
                 SELECT kind, proposal_id, actor, detail, $2
                 FROM jsonb_to_recordset($1) AS e (kind text, proposal_id bigint, actor text, detail jsonb))
@@ -73,11 +75,7 @@ impl Store {
         Ok(self.begin_with(None, None).await?.0)
     }
 
-    async fn begin_on(
-        &self,
-        id: ProposalId,
-        voter: Option<&str>,
-    ) -> Result<(Write<'_>, Subject), Error> {
+    async fn begin_on(&self, id: ProposalId, voter: Option<&str>) -> Result<(Write<'_>, Subject), Error> {
         let (write, subject) = self.begin_with(Some(id), voter).await?;
         Ok((write, subject.ok_or(Refusal::NotFound(id))?))
     }
@@ -87,8 +85,7 @@ impl Store {
         id: Option<ProposalId>,
         voter: Option<&str>,
     ) -> Result<(Write<'_>, Option<Subject>), Outage> {
-        const LOCK: &str =
-            "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT FROM settings WHERE id = 1 FOR UPDATE";
+        const LOCK: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT FROM settings WHERE id = 1 FOR UPDATE";
         // A statement of its own: the locking one sees the clock and the rows as they were before it waited.
         const READ: &str = concat!(
             "WITH board AS MATERIALIZED (SELECT ",
@@ -116,13 +113,7 @@ impl Store {
 }
 
 impl Write<'_> {
-    fn tell(
-        &mut self,
-        kind: EventKind,
-        proposal_id: Option<ProposalId>,
-        actor: &str,
-        detail: Value,
-    ) {
+    fn tell(&mut self, kind: EventKind, proposal_id: Option<ProposalId>, actor: &str, detail: Value) {
         self.events.push(NewEvent { kind, proposal_id, actor: actor.to_owned(), detail });
     }
 

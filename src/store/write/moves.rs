@@ -11,20 +11,16 @@ use crate::store::Outage;
 
 impl Write<'_> {
     /// Stores the verdict. An approved change of rules is applied with it.
-    pub(super) async fn decide(
-        &mut self,
-        standing: &Standing,
-        ruling: &Ruling,
-    ) -> Result<(), Outage> {
+    pub(super) async fn decide(&mut self, standing: &Standing, ruling: &Ruling) -> Result<(), Outage> {
         const SQL: &str = "
             UPDATE proposal SET status = $2, decision_reason = $3, resolved_at = $4, updated_at = $4, rules = $5
             WHERE id = $1 AND status = 'voting' RETURNING to_json(id)";
-        let Ruling { verdict, reason, tally: Tally { approvals, rejections, abstentions } } =
-            ruling;
+        let Ruling { verdict, reason, tally: Tally { approvals, rejections, abstentions } } = ruling;
         let (id, status) = (standing.id, Status::from(*verdict));
         let statement = query(SQL).bind(id).bind(<&str>::from(status)).bind(reason).bind(self.now);
         self.lease.fetch::<ProposalId>(statement.bind(Json(standing.rules))).await?;
-        let detail = json!({ "reason": reason, "approvals": approvals, "rejections": rejections, "abstentions": abstentions });
+        let detail =
+            json!({ "reason": reason, "approvals": approvals, "rejections": rejections, "abstentions": abstentions });
         self.tell(EventKind::reaching(status), Some(id), TEAM, detail);
 
         if *verdict == Verdict::Approved && standing.changes_rules() {

@@ -9,12 +9,7 @@ use crate::store::{Error, Store};
 
 impl Store {
     /// Sent again, it updates what it is given and erases nothing.
-    pub async fn record_change(
-        &self,
-        id: ProposalId,
-        actor: &str,
-        record: &Record,
-    ) -> Result<(), Error> {
+    pub async fn record_change(&self, id: ProposalId, actor: &str, record: &Record) -> Result<(), Error> {
         const SQL: &str = "
             UPDATE proposal SET status = 'applied', applied_summary = $2,
                 commit_sha = coalesce($3, commit_sha), preview_url = coalesce($4, preview_url), updated_at = $5,
@@ -27,8 +22,7 @@ impl Store {
         standing.check_report(Status::Applied)?;
 
         let Record { summary, commit_sha, preview_url } = record;
-        let statement =
-            query(SQL).bind(id).bind(summary).bind(commit_sha).bind(preview_url).bind(write.now);
+        let statement = query(SQL).bind(id).bind(summary).bind(commit_sha).bind(preview_url).bind(write.now);
         if write.lease.fetch::<Option<ProposalId>>(statement).await?.is_none() {
             return Ok(());
         }
@@ -39,12 +33,7 @@ impl Store {
     }
 
     /// A repeat changes nothing.
-    pub async fn report_failure(
-        &self,
-        id: ProposalId,
-        actor: &str,
-        reason: &str,
-    ) -> Result<(), Error> {
+    pub async fn report_failure(&self, id: ProposalId, actor: &str, reason: &str) -> Result<(), Error> {
         let (mut write, Subject { standing, .. }) = self.begin_on(id, None).await?;
         standing.check_report(Status::Failed)?;
         if standing.status == Status::Failed {
@@ -55,12 +44,7 @@ impl Store {
     }
 
     /// An agent's repeat changes nothing.
-    pub async fn withdraw(
-        &self,
-        id: ProposalId,
-        by: Withdrawer<'_>,
-        reason: Option<&str>,
-    ) -> Result<(), Error> {
+    pub async fn withdraw(&self, id: ProposalId, by: Withdrawer<'_>, reason: Option<&str>) -> Result<(), Error> {
         let (mut write, Subject { standing, .. }) = self.begin_on(id, None).await?;
         standing.check_withdrawal(by, write.now)?;
         if standing.status == Status::Withdrawn {

@@ -7,9 +7,7 @@ use sqlx::query;
 use sqlx::types::Json;
 
 use super::Write;
-use crate::domain::{
-    Draft, EventKind, MAX_OPEN_PROPOSALS, ProposalId, Refusal, Rules, Status, Time, text,
-};
+use crate::domain::{Draft, EventKind, MAX_OPEN_PROPOSALS, ProposalId, Refusal, Rules, Status, Time, text};
 use crate::store::{Error, Store};
 
 #[derive(Deserialize)]
@@ -32,24 +30,20 @@ impl Store {
             None => None,
         };
         earlier.iter().try_for_each(crate::domain::Standing::check_is_work)?;
-        let replaced = earlier.filter(|earlier| {
-            earlier.is_from(proposer) && earlier.status.may_become(Status::Withdrawn)
-        });
+        let replaced =
+            earlier.filter(|earlier| earlier.is_from(proposer) && earlier.status.may_become(Status::Withdrawn));
 
-        let mut proposed =
-            write.open(proposer, draft, replaced.as_ref().map(|earlier| earlier.id)).await?;
-        if !proposed.is_new {
-            return Ok(proposed);
+        let mut opened = write.open(proposer, draft, replaced.as_ref().map(|earlier| earlier.id)).await?;
+        if !opened.is_new {
+            return Ok(opened);
         }
         if let Some(earlier) = replaced {
-            let reason = format!("revised as #{}", proposed.id);
-            write
-                .conclude(earlier.id, earlier.status, Status::Withdrawn, proposer, Some(&reason))
-                .await?;
-            proposed.withdrew = Some(earlier.id);
+            let reason = format!("revised as #{}", opened.id);
+            write.conclude(earlier.id, earlier.status, Status::Withdrawn, proposer, Some(&reason)).await?;
+            opened.withdrew = Some(earlier.id);
         }
         write.commit().await?;
-        Ok(proposed)
+        Ok(opened)
     }
 }
 
@@ -102,12 +96,7 @@ impl Write<'_> {
             .bind(voting_ends_at)
             .bind(now);
         let id = self.lease.fetch(insert).await?;
-        self.tell(
-            EventKind::ProposalOpened,
-            Some(id),
-            proposer,
-            json!({ "prompt": text::clip(&draft.prompt, 200) }),
-        );
+        self.tell(EventKind::ProposalOpened, Some(id), proposer, json!({ "prompt": text::clip(&draft.prompt, 200) }));
         Ok(Proposed { id, voting_ends_at, rules, is_new: true, withdrew: None })
     }
 }

@@ -10,11 +10,7 @@ use crate::store::{Error, Outage, Store};
 
 impl Store {
     /// A voter's change. Returns the proposal that it became, if the rules want a vote on it.
-    pub async fn request_rules(
-        &self,
-        voter: &str,
-        edits: &[RuleEdit],
-    ) -> Result<Option<ProposalId>, Error> {
+    pub async fn request_rules(&self, voter: &str, edits: &[RuleEdit]) -> Result<Option<ProposalId>, Error> {
         let mut write = self.begin().await?;
         let changes = write.rules.changes(edits)?;
         if changes.is_empty() {
@@ -64,8 +60,7 @@ impl Write<'_> {
             WHERE id = 1
             RETURNING json_build_array(to_json(s),
                 ARRAY(SELECT id FROM proposal WHERE status = 'voting' AND rule_changes <> '[]' ORDER BY id))";
-        let values: Map<_, _> =
-            changes.iter().map(|change| (change.rule.name().into(), json!(change.new))).collect();
+        let values: Map<_, _> = changes.iter().map(|change| (change.rule.name().into(), json!(change.new))).collect();
         let statement = query(SQL).bind(Json(values)).bind(self.now).bind(Json(self.rules));
         let outdated: Vec<ProposalId>;
         (self.rules, outdated) = self.lease.fetch(statement).await?;

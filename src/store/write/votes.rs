@@ -20,8 +20,7 @@ impl Store {
                 INSERT INTO vote (proposal_id, voter, vote, comment, at) VALUES ($4, $5, $6, $7, $2)
                 ON CONFLICT (proposal_id, voter) DO UPDATE SET vote = $6, comment = $7, at = $2),"
         );
-        const RETRACT: &str =
-            closing!("ballot AS (DELETE FROM vote WHERE proposal_id = $4 AND voter = $5),");
+        const RETRACT: &str = closing!("ballot AS (DELETE FROM vote WHERE proposal_id = $4 AND voter = $5),");
 
         let (mut write, Subject { standing, ballot }) = self.begin_on(id, Some(voter)).await?;
         let old = ballot.as_ref().map(|ballot| (ballot.vote, ballot.comment.as_deref()));
@@ -41,9 +40,7 @@ impl Store {
         }
         // Written with the events, which saves the commonest write a round trip.
         let closing = match choice {
-            Some(vote) => {
-                write.closing(CAST).bind(id).bind(voter).bind(<&str>::from(vote)).bind(comment)
-            }
+            Some(vote) => write.closing(CAST).bind(id).bind(voter).bind(<&str>::from(vote)).bind(comment),
             None => write.closing(RETRACT).bind(id).bind(voter),
         };
         Ok(write.commit_with(closing).await?)
@@ -51,8 +48,7 @@ impl Store {
 
     /// Rules on a proposal whose deadline has passed. `None` if there was nothing to do.
     pub async fn rule_on_deadline(&self, id: ProposalId) -> Result<Option<Ruling>, Outage> {
-        let (mut write, Some(Subject { standing, .. })) = self.begin_with(Some(id), None).await?
-        else {
+        let (mut write, Some(Subject { standing, .. })) = self.begin_with(Some(id), None).await? else {
             return Ok(None);
         };
         let Some(ruling) = standing.overdue_ruling(write.now) else { return Ok(None) };

@@ -42,7 +42,6 @@ impl Repository for Loopback {
 async fn releases_with(archive: Vec<u8>) -> String {
     static REGISTER: Once = Once::new();
     REGISTER.call_once(|| {
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let is_loopback = |url: &str| Ok(url.starts_with("http://127.0.0.1:"));
         let open = Box::new(|url: &str| Ok(Box::new(Loopback(url.to_owned())) as _));
         repository::registry::register(is_loopback, open).unwrap();

@@ -36,9 +36,7 @@ pub async fn wait(Call { app, arguments, .. }: Call<'_>) -> Reply {
 
     let _place = app.waiting_calls.try_acquire().map_err(|_| {
         let limit = words::grouped(MAX_WAITING_CALLS);
-        Problem::unavailable(format!(
-            "The limit of {limit} waiting calls is reached. Try again in a few seconds."
-        ))
+        Problem::unavailable(format!("The limit of {limit} waiting calls is reached. Try again in a few seconds."))
     })?;
     let mut look_again = until;
     loop {
@@ -62,8 +60,7 @@ pub async fn wait(Call { app, arguments, .. }: Call<'_>) -> Reply {
 
 async fn look(app: &App, id: ProposalId) -> Result<(Arc<Proposal>, Time), Problem> {
     let (board, now) = app.live.board().await?;
-    match board.find(id).filter(|listed| listed.status != Status::Approved || !listed.prompt_is_cut)
-    {
+    match board.find(id).filter(|listed| listed.status != Status::Approved || !listed.prompt_is_cut) {
         Some(listed) => Ok((listed.clone(), now)),
         None => Ok((Arc::new(app.store.proposal(id).await?.proposal), now)),
     }

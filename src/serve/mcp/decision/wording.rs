@@ -62,11 +62,7 @@ impl<'a> Decision<'a> {
         let now = now.filter(|_| status == Status::Voting);
         let overdue = now.is_some_and(|now| proposal.is_overdue(now));
         let mut all_comments = proposal.counted_ballots().filter_map(|ballot| {
-            Some(Comment {
-                voter: ballot.voter.label(),
-                vote: ballot.vote,
-                comment: ballot.comment.as_deref()?,
-            })
+            Some(Comment { voter: ballot.voter.label(), vote: ballot.vote, comment: ballot.comment.as_deref()? })
         });
         let comments: Vec<_> = all_comments.by_ref().take(MAX_COMMENTS).collect();
         Self {
@@ -82,8 +78,7 @@ impl<'a> Decision<'a> {
             outcome: proposal.outcome_reason.as_deref().or(proposal.applied_summary.as_deref()),
             seconds_left: now.map(|now| (proposal.voting_ends_at - now).num_seconds().max(0)),
             overdue,
-            approved: (status == Status::Approved)
-                .then(|| Work { prompt: &proposal.prompt, paths: &proposal.paths }),
+            approved: (status == Status::Approved).then(|| Work { prompt: &proposal.prompt, paths: &proposal.paths }),
             more_comments: all_comments.count(),
             about_comments: (!comments.is_empty()).then_some(ABOUT_COMMENTS),
             comments,
@@ -94,16 +89,13 @@ impl<'a> Decision<'a> {
 
 fn next_step(proposal: &Proposal, overdue: bool) -> String {
     let id = proposal.id;
-    let again =
-        format!("Change nothing yet. Call voter_await_decision again with proposal_id {id}.");
+    let again = format!("Change nothing yet. Call voter_await_decision again with proposal_id {id}.");
     match proposal.status {
         _ if proposal.changes_rules() => {
             "Nothing. This is the team's vote on its own rules, and no work for you.".into()
         }
         Status::Voting if overdue => {
-            format!(
-                "{again} Tell the user that the deadline has passed with no ruling. {RESOLVER_ADVICE}"
-            )
+            format!("{again} Tell the user that the deadline has passed with no ruling. {RESOLVER_ADVICE}")
         }
         Status::Voting => again,
         Status::Approved => format!(
@@ -120,9 +112,7 @@ fn next_step(proposal: &Proposal, overdue: bool) -> String {
         ),
         Status::Applied => "Nothing: the change is already made and recorded.".into(),
         Status::Failed | Status::Withdrawn => {
-            format!(
-                "Leave the project as it is. Another attempt needs voter_propose_change with revises {id}."
-            )
+            format!("Leave the project as it is. Another attempt needs voter_propose_change with revises {id}.")
         }
     }
 }

@@ -20,9 +20,7 @@ impl<'a> Activity<'a> {
     fn actor(&self) -> &str {
         match (&self.event.kind, self.event.actor.id.as_str()) {
             (EventKind::ProposalExpired, _) => "",
-            (EventKind::VoterNamed, _) => {
-                self.event.text("old").or(self.event.text("name")).unwrap_or_default()
-            }
+            (EventKind::VoterNamed, _) => self.event.text("old").or(self.event.text("name")).unwrap_or_default(),
             (_, TEAM) => "The team",
             (_, ADMIN) => "An admin",
             (_, crate::domain::AGENT) => "The agent",
@@ -34,8 +32,7 @@ impl<'a> Activity<'a> {
     fn deed(&self) -> &str {
         match &self.event.kind {
             EventKind::ProposalOpened => "proposed",
-            EventKind::VoteCast => match self.event.text("vote").and_then(|vote| vote.parse().ok())
-            {
+            EventKind::VoteCast => match self.event.text("vote").and_then(|vote| vote.parse().ok()) {
                 Some(Choice::Approve) => "voted to approve",
                 Some(Choice::Reject) => "voted to reject",
                 Some(Choice::Abstain) => "abstained on",
@@ -49,9 +46,7 @@ impl<'a> Activity<'a> {
             EventKind::ChangeApplied => "applied",
             EventKind::ChangeUpdated => "updated the record of",
             EventKind::ChangeFailed => "could not apply",
-            EventKind::SettingsChanged if self.event.proposal_id.is_some() => {
-                "changed the rules with"
-            }
+            EventKind::SettingsChanged if self.event.proposal_id.is_some() => "changed the rules with",
             EventKind::SettingsChanged => "changed the rules",
             EventKind::VoterNamed if self.event.text("old").is_some() => "took a new name",
             EventKind::VoterNamed => "joined",
@@ -63,14 +58,11 @@ impl<'a> Activity<'a> {
         let event = self.event;
         let note = match event.kind {
             EventKind::SettingsChanged => {
-                let changes: Vec<_> =
-                    event.rule_changes().iter().map(ToString::to_string).collect();
+                let changes: Vec<_> = event.rule_changes().iter().map(ToString::to_string).collect();
                 return Some(changes.join("; ")).filter(|changes| !changes.is_empty());
             }
             EventKind::VoterNamed => event.text("old").and(event.text("name")),
-            _ => ["prompt", "comment", "reason", "summary"]
-                .into_iter()
-                .find_map(|key| event.text(key)),
+            _ => ["prompt", "comment", "reason", "summary"].into_iter().find_map(|key| event.text(key)),
         };
         note.map(|note| text::headline(note, 120))
     }

@@ -4,9 +4,7 @@ use askama::Template;
 
 use super::Context;
 use super::text::{Details, Moment, Shown};
-use crate::domain::{
-    AGENT, Ballot, Choice, Proposal, Standing, Status, Verdict, Withdrawer, same_id, words,
-};
+use crate::domain::{AGENT, Ballot, Choice, Proposal, Standing, Status, Verdict, Withdrawer, same_id, words};
 
 #[derive(Template)]
 #[template(path = "card.html")]
@@ -22,8 +20,7 @@ pub struct Card<'a> {
 
 impl<'a> Card<'a> {
     pub fn listed(context: Context<'a>, proposal: &'a Proposal, holds_details: bool) -> Self {
-        let is_mine =
-            |ballot: &&Ballot| context.voter_id().is_some_and(|id| same_id(id, &ballot.voter.id));
+        let is_mine = |ballot: &&Ballot| context.voter_id().is_some_and(|id| same_id(id, &ballot.voter.id));
         let mine = proposal.counted_ballots().find(is_mine);
         Self {
             context,
@@ -50,11 +47,7 @@ impl<'a> Card<'a> {
     fn time_left(&self) -> String {
         let seconds = (self.proposal.voting_ends_at - self.context.now).num_seconds();
         let whole_minutes = if seconds < 60 { seconds } else { seconds - seconds % 60 };
-        if self.is_overdue() {
-            "Voting closed".to_owned()
-        } else {
-            format!("{} left", words::duration(whole_minutes))
-        }
+        if self.is_overdue() { "Voting closed".to_owned() } else { format!("{} left", words::duration(whole_minutes)) }
     }
 
     fn takes_votes(&self) -> bool {
@@ -82,8 +75,7 @@ impl<'a> Card<'a> {
     }
 
     fn may_withdraw(&self) -> bool {
-        let allowed =
-            |id| self.standing.check_withdrawal(Withdrawer::Voter(id), self.context.now).is_ok();
+        let allowed = |id| self.standing.check_withdrawal(Withdrawer::Voter(id), self.context.now).is_ok();
         self.context.voter_id().is_some_and(allowed)
     }
 

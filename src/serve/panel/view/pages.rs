@@ -87,12 +87,7 @@ impl<'a> ProblemPage<'a> {
         Self { root, problem, was_post: false, typed: None, form: None }
     }
 
-    pub fn for_post(
-        root: &'a str,
-        problem: &'a Problem,
-        sent: &'a Fields,
-        form: Option<RulesForm<'a>>,
-    ) -> Self {
+    pub fn for_post(root: &'a str, problem: &'a Problem, sent: &'a Fields, form: Option<RulesForm<'a>>) -> Self {
         let typed = ["comment", "reason", "name"].into_iter().find_map(|name| sent.get(name));
         Self { root, problem, was_post: true, typed, form }
     }

@@ -32,11 +32,7 @@ impl<'a> RulesForm<'a> {
             let seen = rules.get(rule).to_string();
             Field { rule, value: seen.clone(), seen, error: None }
         };
-        Self {
-            root,
-            needs_vote: rules.rule_changes_need_vote,
-            fields: Rule::VARIANTS.iter().map(field).collect(),
-        }
+        Self { root, needs_vote: rules.rule_changes_need_vote, fields: Rule::VARIANTS.iter().map(field).collect() }
     }
 
     /// With the sender's own edits still in it.
@@ -44,8 +40,7 @@ impl<'a> RulesForm<'a> {
         let mut form = Self::new(root, rules);
         for field in &mut form.fields {
             let is_at_fault = problem.field == Some(field.rule.name());
-            let was_told_of_clash =
-                is_at_fault && problem.status == axum::http::StatusCode::CONFLICT;
+            let was_told_of_clash = is_at_fault && problem.status == axum::http::StatusCode::CONFLICT;
             let (typed, seen) = (sent.raw(field.rule.name()), sent.seen(field.rule));
             if let Some(typed) = typed.filter(|_| typed != seen) {
                 typed.clone_into(&mut field.value);

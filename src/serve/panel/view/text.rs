@@ -17,9 +17,7 @@ impl<T: AsRef<str>> fmt::Display for Shown<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0.as_ref();
         while let Some(start) = rest.find(is_unseen) {
-            let end = rest[start..]
-                .find(|next| !is_unseen(next))
-                .map_or(rest.len(), |length| start + length);
+            let end = rest[start..].find(|next| !is_unseen(next)).map_or(rest.len(), |length| start + length);
             Html.write_escaped_str(&mut *f, &rest[..start])?;
             f.write_str(r#"<mark class="unseen" dir="ltr" title="Invisible characters, which the agent reads">"#)?;
             spell(f, &rest[start..end])?;
@@ -34,15 +32,9 @@ impl<T: AsRef<str>> fmt::Display for Shown<T> {
 fn spell(f: &mut fmt::Formatter<'_>, unseen: &str) -> fmt::Result {
     let mut was_tag = false;
     for (index, code) in unseen.chars().map(u32::from).enumerate() {
-        let letter = code
-            .checked_sub(0xE0000)
-            .filter(|code| (0x20..0x7F).contains(code))
-            .and_then(char::from_u32);
+        let letter = code.checked_sub(0xE0000).filter(|code| (0x20..0x7F).contains(code)).and_then(char::from_u32);
         if !was_tag || letter.is_none() {
-            let (gap, lead) = (
-                if index > 0 { " " } else { "" },
-                if letter.is_some() { " hidden text: " } else { "" },
-            );
+            let (gap, lead) = (if index > 0 { " " } else { "" }, if letter.is_some() { " hidden text: " } else { "" });
             write!(f, "{gap}U+{code:04X}{lead}")?;
         }
         was_tag = letter.is_some();
@@ -58,19 +50,14 @@ impl HtmlSafe for Details<'_> {}
 
 impl fmt::Display for Details<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_header = |line: &str| {
-            ["diff --", "--- ", "+++ ", "@@"].iter().any(|start| line.starts_with(start))
-        };
+        let is_header = |line: &str| ["diff --", "--- ", "+++ ", "@@"].iter().any(|start| line.starts_with(start));
         let opens_diff = |line: &str| is_header(line) || line.starts_with("```diff");
         // A list's dashes are no removals: with no header, it takes an added line to make a diff.
-        let mut in_diff =
-            !self.0.lines().any(opens_diff) && self.0.lines().any(|line| line.starts_with('+'));
+        let mut in_diff = !self.0.lines().any(opens_diff) && self.0.lines().any(|line| line.starts_with('+'));
         for line in self.0.lines() {
             in_diff = opens_diff(line) || (in_diff && !line.starts_with("```"));
             match line.chars().next().filter(|_| in_diff) {
-                _ if is_header(line) => {
-                    writeln!(f, r#"<span class="hunk">{}</span>"#, Shown(line))?
-                }
+                _ if is_header(line) => writeln!(f, r#"<span class="hunk">{}</span>"#, Shown(line))?,
                 Some('+') => writeln!(f, "<ins>{}</ins>", Shown(line))?,
                 Some('-') => writeln!(f, "<del>{}</del>", Shown(line))?,
                 _ => writeln!(f, "{}", Shown(line))?,
@@ -101,8 +88,7 @@ mod tests {
 
     #[test]
     fn hidden_words_are_spelled_out_and_stay_inert() {
-        let tags: String =
-            "<b>".chars().filter_map(|c| char::from_u32(0xE0000 + u32::from(c))).collect();
+        let tags: String = "<b>".chars().filter_map(|c| char::from_u32(0xE0000 + u32::from(c))).collect();
         let html = Shown(format!("a\u{202E}{tags}&")).to_string();
         assert!(html.starts_with("a<mark "), "{html}");
         assert!(html.ends_with(">U+202E U+E003C hidden text: &#60;b&#62;</mark>&#38;"), "{html}");

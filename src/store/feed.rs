@@ -92,20 +92,16 @@ impl Feed {
     }
 
     pub async fn news(&mut self, since: i64) -> Result<News, Outage> {
-        const SQL: &str = concat!(
+        const SQL: &str = concat! {
             "WITH fresh AS MATERIALIZED (SELECT * FROM feed_event WHERE id > $1 ORDER BY id DESC LIMIT $2)
              SELECT to_json(news) FROM (SELECT
                 clock_timestamp() AS now,
                 (SELECT coalesce(max(id), 0) FROM feed_event) AS version,
-                ARRAY(SELECT ",
-            event!(),
-            " FROM fresh e ORDER BY id DESC) AS events,
-                ARRAY(SELECT ",
-            proposal!(listed),
-            " FROM proposal p
+                ARRAY(SELECT ", event!(), " FROM fresh e ORDER BY id DESC) AS events,
+                ARRAY(SELECT ", proposal!(listed), " FROM proposal p
                       WHERE id = ANY (ARRAY(SELECT proposal_id FROM fresh)) ORDER BY updated_at, id) AS proposals
              ) news"
-        );
+        };
         let mut news: News = self.fetch(|| query(SQL).bind(since).bind(as_limit(Board::EVENTS))).await?;
         news.proposals = news.proposals.into_iter().map(Proposal::shortened).collect();
         Ok(news)
@@ -113,19 +109,17 @@ impl Feed {
 
     /// With at most `limit` deadlines, none of them of the proposals in `skip`.
     pub async fn agenda(&mut self, skip: &[i64], limit: usize) -> Result<Agenda, Outage> {
-        const SQL: &str = concat!(
+        const SQL: &str = concat! {
             "SELECT to_json(agenda) FROM (SELECT
-                clock_timestamp() AS now,
-                ARRAY(SELECT to_json(r) FROM (
-                    SELECT id, voting_ends_at AS at FROM proposal WHERE status = 'voting' AND id <> ALL ($1)
-                    ORDER BY voting_ends_at, id LIMIT $2) r) AS deadlines,
-                ARRAY(SELECT to_json(r) FROM (
-                    SELECT id, not_before AS at FROM webhook w
-                    WHERE (SELECT min(e.id)",
-            unsent!(),
-            ") IS NOT NULL ORDER BY not_before, id) r) AS deliveries
-             ) agenda"
-        );
+            clock_timestamp() AS now,
+            ARRAY(SELECT to_json(r) FROM (
+                SELECT id, voting_ends_at AS at FROM proposal WHERE status = 'voting' AND id <> ALL ($1)
+                ORDER BY voting_ends_at, id LIMIT $2) r) AS deadlines,
+            ARRAY(SELECT to_json(r) FROM (
+                SELECT id, not_before AS at FROM webhook w
+                WHERE (SELECT min(e.id)", unsent!(), ") IS NOT NULL ORDER BY not_before, id) r) AS deliveries
+         ) agenda"
+        };
         self.fetch(|| query(SQL).bind(skip).bind(as_limit(limit))).await
     }
 

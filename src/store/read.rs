@@ -30,13 +30,11 @@ pub struct Search {
 
 impl Store {
     pub async fn proposal(&self, id: ProposalId) -> Result<Whole, Error> {
-        const SQL: &str = concat!(
-            "SELECT json_build_object('proposal', ",
-            proposal!(whole),
-            ",
+        const SQL: &str = concat! {
+            "SELECT json_build_object('proposal', ", proposal!(whole), ",
                 'revised_by', ARRAY(SELECT id FROM proposal WHERE revises = p.id ORDER BY id + 0))
              FROM proposal p WHERE p.id = $1"
-        );
+        };
         let found: Option<Whole> = self.reads.fetch(|| query(SQL).bind(id)).await?;
         Ok(found.ok_or(Refusal::NotFound(id))?)
     }
@@ -48,18 +46,16 @@ impl Store {
 
     /// Newest first.
     pub async fn history(&self, search: &Search, limit: u16) -> Result<Vec<Proposal>, Outage> {
-        const SQL: &str = concat!(
+        const SQL: &str = concat! {
             "WITH wanted AS MATERIALIZED (SELECT ARRAY(SELECT lower(unnest($1::text[]))) AS patterns)
-             SELECT to_json(ARRAY(SELECT ",
-            proposal!(listed),
-            " FROM (
+             SELECT to_json(ARRAY(SELECT ", proposal!(listed), " FROM (
                 SELECT * FROM proposal
                 WHERE id < $2 AND ($3::text IS NULL OR status = $3) AND (
                     id = $4
                     OR search_text LIKE ALL ((SELECT patterns FROM wanted)::text[])
                     OR proposer IN (SELECT id FROM person, wanted WHERE lower(name) LIKE ALL (patterns)))
                 ORDER BY id DESC LIMIT $5) p))"
-        );
+        };
         let literal = |word: &str| word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
         let patterns: Vec<_> = search.text.split_whitespace().map(|word| format!("%{}%", literal(word))).collect();
         let statement = || {
@@ -91,52 +87,38 @@ impl Store {
 
     /// The next few, oldest first. None means the end.
     pub async fn proposals_after(&self, id: ProposalId) -> Result<Vec<Proposal>, Outage> {
-        const SQL: &str = concat!(
-            "SELECT to_json(ARRAY(SELECT ",
-            proposal!(whole),
-            " FROM proposal p WHERE id > $1 ORDER BY id LIMIT $2))"
-        );
+        const SQL: &str = concat! {
+            "SELECT to_json(ARRAY(SELECT ", proposal!(whole), " FROM proposal p WHERE id > $1 ORDER BY id LIMIT $2))"
+        };
         self.reads.fetch(|| query(SQL).bind(id).bind(EXPORT_BATCH)).await
     }
 
     /// The next few, oldest first. None means the end.
     pub async fn events_after(&self, id: i64) -> Result<Vec<Event>, Outage> {
-        const SQL: &str = concat!(
-            "SELECT to_json(ARRAY(SELECT ",
-            event!(),
-            " FROM feed_event e WHERE id > $1 ORDER BY id LIMIT $2))"
-        );
+        const SQL: &str = concat! {
+            "SELECT to_json(ARRAY(SELECT ", event!(), " FROM feed_event e WHERE id > $1 ORDER BY id LIMIT $2))"
+        };
         self.reads.fetch(|| query(SQL).bind(id).bind(EXPORT_BATCH * 10)).await
     }
 }
 
 /// Returns `(Board, Time)`, which wants [`shortened`].
 pub(super) fn board_query() -> Query {
-    const SQL: &str = concat!(
+    const SQL: &str = concat! {
         "SELECT json_build_array(to_json(board), clock_timestamp()) FROM (SELECT
             (SELECT coalesce(max(id), 0) FROM feed_event) AS version,
-            ",
-        rules!(),
-        " AS rules,
-            ARRAY(SELECT ",
-        proposal!(listed),
-        " FROM proposal p WHERE status = 'voting' ORDER BY id) AS open,
-            ARRAY(SELECT ",
-        proposal!(listed),
-        " FROM proposal p
+            ", rules!(), " AS rules,
+            ARRAY(SELECT ", proposal!(listed), " FROM proposal p WHERE status = 'voting' ORDER BY id) AS open,
+            ARRAY(SELECT ", proposal!(listed), " FROM proposal p
                   WHERE status BETWEEN 'approved' AND 'approved' ORDER BY status DESC, id DESC LIMIT $1) AS approved,
             (SELECT count(*) FROM proposal WHERE status = 'approved') AS approved_count,
-            ARRAY(SELECT ",
-        proposal!(listed),
-        " FROM proposal p WHERE status NOT IN ('voting', 'approved')
+            ARRAY(SELECT ", proposal!(listed), " FROM proposal p WHERE status NOT IN ('voting', 'approved')
                   ORDER BY updated_at DESC, id DESC LIMIT $1) AS decided,
-            ARRAY(SELECT ",
-        event!(),
-        " FROM feed_event e ORDER BY id DESC LIMIT $2) AS events,
+            ARRAY(SELECT ", event!(), " FROM feed_event e ORDER BY id DESC LIMIT $2) AS events,
             (SELECT coalesce(json_object_agg(id, name), '{}')
              FROM (SELECT id, name FROM person ORDER BY named_at DESC LIMIT 1000) r) AS names
         ) board"
-    );
+    };
     query(SQL).bind(as_limit(Board::LATEST)).bind(as_limit(Board::EVENTS))
 }
 

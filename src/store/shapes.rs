@@ -13,26 +13,20 @@ macro_rules! rules {
 /// `Person`.
 macro_rules! person {
     ($id:literal) => {
-        concat!(
-            "(SELECT to_json(r) FROM (SELECT ",
-            $id,
-            " AS id,
-                (SELECT name FROM person WHERE person.id = ",
-            $id,
-            ") AS name) r)"
-        )
+        concat! {
+            "(SELECT to_json(r) FROM (SELECT ", $id, " AS id,
+(SELECT name FROM person WHERE person.id = ", $id, ") AS name) r)"
+        }
     };
 }
 
 /// `Event`, from `feed_event e`.
 macro_rules! event {
     () => {
-        concat!(
+        concat! {
             "(SELECT to_json(r) FROM (
-                SELECT e.id, e.at, e.kind, e.proposal_id, e.detail, ",
-            person!("e.actor"),
-            " AS actor) r)"
-        )
+SELECT e.id, e.at, e.kind, e.proposal_id, e.detail, ", person!("e.actor"), " AS actor) r)"
+        }
     };
 }
 
@@ -52,35 +46,25 @@ macro_rules! proposal {
         )
     };
     ($text:literal) => {
-        concat!(
+        concat! {
             "(SELECT to_json(r) FROM (SELECT
-                p.id, p.status, ",
-            $text,
-            ", p.paths, p.revises, p.rule_changes, p.rules,
+                p.id, p.status, ", $text, ", p.paths, p.revises, p.rule_changes, p.rules,
                 p.created_at, p.voting_ends_at, p.resolved_at,
                 p.applied_summary, p.commit_sha, p.preview_url,
-                ",
-            person!("coalesce(p.proposer, 'ai')"),
-            " AS proposer,
+                ", person!("coalesce(p.proposer, 'ai')"), " AS proposer,
                 ARRAY(
                     SELECT to_json(b) FROM (
-                        SELECT ",
-            person!("v.voter"),
-            " AS voter, v.vote, v.comment, v.at,
+                        SELECT ", person!("v.voter"), " AS voter, v.vote, v.comment, v.at,
                             v.at <= CASE WHEN p.rules IS NOT NULL OR p.status = 'voting' THEN p.voting_ends_at
                                          ELSE coalesce(p.resolved_at, p.updated_at) END AS counted
                         FROM vote v WHERE v.proposal_id = p.id ORDER BY v.id) b
                 ) AS ballots,
-                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ",
-            verdict_event!("substr(kind, 10)"),
-            "
+                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ", verdict_event!("substr(kind, 10)"), "
                      WHEN p.status IN ('rejected', 'expired') THEN p.status
                      WHEN p.status IN ('approved', 'applied', 'failed') THEN 'approved'
                      WHEN p.status = 'withdrawn' AND p.resolved_at IS NOT NULL THEN 'approved'
                 END AS verdict,
-                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ",
-            verdict_event!("detail ->> 'reason'"),
-            "
+                CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN ", verdict_event!("detail ->> 'reason'"), "
                      ELSE p.decision_reason
                 END AS decision_reason,
                 CASE WHEN p.status = 'failed' AND p.outcome_at IS NULL THEN p.decision_reason
@@ -89,19 +73,17 @@ macro_rules! proposal {
                 CASE WHEN p.status IN ('applied', 'failed', 'withdrawn') THEN coalesce(p.outcome_at, p.updated_at)
                 END AS outcome_at
             ) r)"
-        )
+        }
     };
 }
 
 macro_rules! verdict_event {
     ($column:literal) => {
-        concat!(
-            "(SELECT ",
-            $column,
-            " FROM feed_event WHERE proposal_id = p.id
+        concat! {
+            "(SELECT ", $column, " FROM feed_event WHERE proposal_id = p.id
                 AND kind IN ('proposal_approved', 'proposal_rejected', 'proposal_expired')
               ORDER BY id + 0 LIMIT 1)"
-        )
+        }
     };
 }
 

@@ -101,43 +101,31 @@ impl Store {
     }
 
     pub async fn webhooks(&self) -> Result<Vec<Webhook>, Outage> {
-        const SQL: &str = concat!(
+        const SQL: &str = concat! {
             "SELECT to_json(ARRAY(SELECT to_json(r) FROM (
                 SELECT id, url, format, failures, last_error,
                        CASE WHEN failures > 0 THEN not_before END AS next_try_at,
-                       (SELECT count(*)",
-            unsent!(),
-            ") AS pending
+                       (SELECT count(*)", unsent!(), ") AS pending
                 FROM webhook w ORDER BY id) r))"
-        );
+        };
         self.reads.fetch(|| query(SQL)).await
     }
 
     pub async fn recipient(&self, id: i64) -> Result<Option<Recipient>, Outage> {
-        const SQL: &str = concat!("SELECT ", recipient!(), " FROM webhook w WHERE id = $1");
+        const SQL: &str = concat! {"SELECT ", recipient!(), " FROM webhook w WHERE id = $1"};
         self.reads.fetch(|| query(SQL).bind(id)).await
     }
 
     /// The webhook's next event, unless it has none, is backing off, or is leased to another resolver.
     pub async fn claim_delivery(&self, webhook: i64, lease: Duration) -> Result<Option<Delivery>, Outage> {
-        const SQL: &str = concat!(
+        const SQL: &str = concat! {
             "UPDATE webhook w SET not_before = clock_timestamp() + make_interval(secs => $2)
-             WHERE id = $1 AND not_before <= clock_timestamp() AND (SELECT min(e.id)",
-            unsent!(),
-            ") IS NOT NULL
+             WHERE id = $1 AND not_before <= clock_timestamp() AND (SELECT min(e.id)", unsent!(), ") IS NOT NULL
              RETURNING (
-                SELECT json_build_object('to', ",
-            recipient!(),
-            ", 'lease', w.not_before, 'event', ",
-            event!(),
-            ",
-                    'proposal', (SELECT ",
-            proposal!(whole),
-            " FROM proposal p WHERE p.id = e.proposal_id))
-                ",
-            unsent!(),
-            " ORDER BY e.id LIMIT 1)"
-        );
+                SELECT json_build_object('to', ", recipient!(), ", 'lease', w.not_before, 'event', ", event!(), ",
+                    'proposal', (SELECT ", proposal!(whole), " FROM proposal p WHERE p.id = e.proposal_id))
+                ", unsent!(), " ORDER BY e.id LIMIT 1)"
+        };
         self.writes.fetch(|| query(SQL).bind(webhook).bind(lease.as_secs_f64())).await
     }
 

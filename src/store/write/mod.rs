@@ -57,15 +57,13 @@ struct StoredBallot {
 /// The last statement of a write: `$with`, then the events and the hints. It uses `$1` to `$3`.
 macro_rules! closing {
     ($with:literal) => {
-        concat!(
-            "WITH ",
-            $with,
-            " told AS (
+        concat! {
+            "WITH ", $with, " told AS (
                 INSERT INTO feed_event (kind, proposal_id, actor, detail, at)
                 SELECT kind, proposal_id, actor, detail, $2
                 FROM jsonb_to_recordset($1) AS e (kind text, proposal_id bigint, actor text, detail jsonb))
              SELECT pg_notify(channel, '') FROM unnest($3::text[]) channel"
-        )
+        }
     };
 }
 use closing;
@@ -87,10 +85,8 @@ impl Store {
     ) -> Result<(Write<'_>, Option<Subject>), Outage> {
         const LOCK: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT FROM settings WHERE id = 1 FOR UPDATE";
         // A statement of its own: the locking one sees the clock and the rows as they were before it waited.
-        const READ: &str = concat!(
-            "WITH board AS MATERIALIZED (SELECT ",
-            rules!(),
-            " AS rules)
+        const READ: &str = concat! {
+            "WITH board AS MATERIALIZED (SELECT ", rules!(), " AS rules)
              SELECT json_build_array(clock_timestamp(), board.rules, (SELECT to_json(r) FROM (
                 SELECT p.id, p.status, coalesce(p.proposer, 'ai') AS proposer, p.rule_changes,
                     coalesce(p.rules::json, board.rules) AS rules, p.voting_ends_at, p.resolved_at,
@@ -104,7 +100,7 @@ impl Store {
                         WHERE proposal_id = p.id AND lower(voter) = lower($2) LIMIT 1) b) AS ballot
                 FROM proposal p WHERE p.id = $1) r))
              FROM board"
-        );
+        };
         let (mut lease, _) = self.writes.lease_with(|| LOCK).await?;
         let (now, rules, subject) = lease.fetch(query(READ).bind(id).bind(voter)).await?;
         let schema = self.database.schema.wait().await;

@@ -1,0 +1,77 @@
+//! What all commands have in common, and `voter status`.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[tokio::test]
+async fn every_command_has_help_with_an_example_and_no_secret() {
+    let webhook = ["webhook add", "webhook list", "webhook test", "webhook remove"];
+    for name in ["", "run", "serve", "resolve", "status", "rules", "export", "webhook", "hook"].iter().chain(&webhook) {
+        let mut command = voter(&format!("{name} --help"));
+        command.env("DATABASE_URL", "postgres://a:hunter2@host/db").env("VOTER_TOKEN", "hunter2");
+        let help = Finished::of(&mut command, "").await.succeeded();
+        assert_has(help.split_once("Example:").unwrap().1, &format!("voter {name}"));
+        assert_lacks(&help, "hunter2");
+    }
+}
+
+#[tokio::test]
+async fn a_bad_setting_is_named() {
+    for (name, value, code) in [
+        ("PORT", "eighty", 2),
+        ("VOTER_BIND", "everywhere", 2),
+        ("VOTER_AWAIT_SECONDS", "56", 2),
+        ("VOTER_IDENTITY", "oauth", 2),
+        ("VOTER_WITHVIBE_URL", "api:4000", 2),
+        ("VOTER_USER_HEADER", "two words", 2),
+        ("VOTER_LOG_FORMAT", "xml", 2),
+        ("DATABASE_URL", "mysql://a:hunter2@host/db", 78),
+    ] {
+        let ended = Finished::of(voter("run").env(name, value), "").await;
+        ended.failed(code, name);
+        assert_lacks(&ended.stderr, "hunter2");
+    }
+}
+
+#[tokio::test]
+async fn a_blank_variable_is_unset_and_logs_can_be_json() {
+    let blanks = ["VOTER_TOKEN", "VOTER_IDENTITY", "VOTER_BIND", "ENV_ID", "PGSCHEMA"].map(|name| (name, " "));
+    let board = Board::with(&blanks).await;
+    board.approved("Rename").await;
+    assert_lacks(&board.serve.output(), "WARN");
+
+    let resolver = Process::spawn(board.database.command("resolve").env("VOTER_LOG_FORMAT", "JSON "));
+    resolver.says("watching").await;
+    assert_eq!(serde_json::from_str::<Value>(&resolver.output()).unwrap()["level"], "INFO");
+}
+
+#[tokio::test]
+async fn a_closed_pipe_ends_a_command_quietly() {
+    let board = Board::start().await;
+    board.approved("Rename").await;
+    for command in ["export", "export --format csv", "status", "rules", "webhook list", "resolve --once"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ended = Finished::of(board.database.command(command).stdout(writer), "").await;
+        assert_eq!((ended.code, ended.stderr.as_str()), (Some(0), ""), "{command}");
+    }
+}
+
+#[tokio::test]
+async fn status_shows_rules_and_open_and_overdue_proposals() {
+    let board = Board::ruled_by("--quorum 2").await;
+    board.agent().propose("Open\n\x1b[2J").await;
+    board.database.end_voting(board.agent().propose("Overdue").await).await;
+
+    let text = board.cli("status").await;
+    for part in
+        ["quorum                  2", "Open proposals: 2 (1 overdue)", "#2 Overdue (0 approvals, 0 rejections; overdue"]
+    {
+        assert_has(&text, part);
+    }
+    assert_lacks(&text, "\x1b");
+    let status: Value = serde_json::from_str(&board.cli("status --json").await).unwrap();
+    assert_eq!([&status["rules"]["quorum"], &status["overdue"], &status["open"][1]["id"]], [2, 1, 2]);
+    assert_eq!(status["failing_webhooks"], json!([]));
+}

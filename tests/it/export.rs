@@ -1,0 +1,64 @@
+//! `voter export`.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_line_holds_a_proposal_with_its_rules_ballots_and_outcome() {
+    let board = Board::start().await;
+    let id =
+        board.agent_of("bo").propose_with(json!({ "prompt": "Rename", "details": "+new", "paths": ["src"] })).await;
+    board.voter("ada").comment(id, "approve", "Yes").await.ok();
+    board.agent().record(id, "Renamed").await.ok();
+
+    let line = format!("{:#}", board.exported().await[0]);
+    let timeless = |line: &str| match line.split_once(": \"2") {
+        Some((name, _)) => format!("{name}: TIME"),
+        None => line.to_owned(),
+    };
+    insta::assert_snapshot!("proposal", line.lines().map(timeless).collect::<Vec<_>>().join("\n"));
+
+    let events = board.cli("export --events").await;
+    let kinds: Vec<_> =
+        events.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["kind"].take()).collect();
+    assert_eq!(kinds, ["proposal_opened", "vote_cast", "proposal_approved", "change_applied"]);
+}
+
+#[tokio::test]
+async fn in_a_spreadsheet_text_stays_text() {
+    let board = Board::start().await;
+    let prompts = ["把按钮改成\"蓝色\",\n谢谢", "=1+1", "+1", "-1", "@SUM(A1)", "a;=1+1"];
+    for prompt in prompts {
+        board.approved(prompt).await;
+    }
+    let file = board.cli("export --format CSV").await;
+    assert_has(&file, "\"a;=1+1\"");
+    let mut reader = csv::Reader::from_reader(file.strip_prefix('\u{FEFF}').unwrap().as_bytes());
+    let rows: Vec<HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
+    let cells: Vec<_> = rows.iter().map(|row| &row["prompt"]).collect();
+    assert_eq!(cells, [prompts[0], "'=1+1", "'+1", "'-1", "'@SUM(A1)", "a;=1+1"]);
+    assert_eq!([&rows[0]["tally_approvals"], &rows[0]["rules_vote_window_seconds"]], ["1", "600"]);
+}
+
+#[tokio::test]
+async fn a_hundred_thousand_proposals_stream_in_flat_memory() {
+    let board = Board::start().await;
+    board.database.add_history(100_000).await;
+    let mut export = board.database.command("export").spawn().unwrap();
+    let pid = export.id().unwrap();
+    let mut lines = BufReader::new(export.stdout.take().unwrap()).lines();
+    let (mut count, mut peaks) = (0, Vec::new());
+    while let Some(line) = lines.next_line().await.unwrap() {
+        count += 1;
+        assert!(line.starts_with(&format!("{{\"id\":{count},")), "{line}");
+        if count == 1_000 || count == 99_000 {
+            peaks.push(kibibytes(pid, "status", "VmHWM"));
+        }
+    }
+    assert_eq!(count, 100_000);
+    assert!(peaks[1] < peaks[0] + 2_048, "{peaks:?}");
+}

@@ -1,0 +1,91 @@
+import { expect, test } from "./support/fixtures.js";
+
+const DIFF = `--- a/src/login.ts
++++ b/src/login.ts
+@@ -12,3 +12,4 @@
+ router.post("/login",
+-  checkPassword,
++  limit({ perMinute: 5 }),
++  checkPassword,`;
+
+for (const width of [320, 480, 1100]) {
+  test(`a busy board at ${width} px is accessible and fits`, async ({ voter, agent, visit }, info) => {
+    const viewport = { width, height: 1500 };
+    const [ada, ben, chen] = [await visit("ada", { viewport }), await visit("ben"), await visit("chen")];
+    const applied = await agent.propose("Show order totals with tax");
+    await ben.vote(applied, "Approve");
+    await agent.call("record_change", { proposal_id: applied, summary: "Totals now include tax.", commit_sha: "4f2a9c1" });
+    await ben.vote(await agent.propose("Remove the audit log"), "Reject", "We need it for billing.");
+    await ben.vote(await agent.propose("Upgrade the date library"), "Approve");
+    await voter.cli("rules --required-approvals 3 --required-rejections 2");
+    const id = await agent.propose("Limit sign-in attempts to five a minute", { details: DIFF, paths: ["src/login.ts"] });
+    const other = await agent.propose("Move the product images to a CDN.\nThe old addresses will redirect.");
+    await ben.vote(id, "Approve", "Count by account, not by address.");
+    await chen.vote(other, "Reject", "请先测试旧链接。");
+    await ada.vote(id, "Approve");
+    await ada.card(id).getByText("Details").click();
+    await expect(ada.card(id)).toContainText("2 of 3 approvals");
+    await expect(ada.at(".card")).toHaveCount(2);
+
+    const marks = await ada.card(other).locator(".approve[name], .reject[name]").evaluateAll((buttons) =>
+      buttons.map((button) => getComputedStyle(button, "::before").content));
+    expect(new Set(marks).size).toBe(2);
+
+    const inspect = async (name) => {
+      await ada.page.screenshot({ path: info.outputPath(`${name}-${width}.png`) });
+      await ada.expectAccessible();
+    };
+    await inspect("board");
+    await ada.at("#edit-rules summary").click();
+    await inspect("rules");
+    await ada.follow(ada.frame.getByRole("link", { name: "History", exact: true }));
+    await inspect("history");
+    await ada.follow(ada.at(`#entry-${applied} a`));
+    await inspect("proposal");
+  });
+}
+
+test("text stays text, and nothing in it is hidden", async ({ agent, visit }, info) => {
+  const plain = `<img src=x onerror="alert(1)"> &amp;\n中文 👩‍👩‍👧 שלום مرحبا\nhttps://example.com/${"long".repeat(80)}`;
+  const id = await agent.propose(plain, { details: plain, paths: ["deep/".repeat(40)] });
+  const hidden = await agent.propose("Rename \u202Egpj.exe\u{E0072}\u{E006D}");
+  const ada = await visit("ada", { viewport: { width: 320, height: 1500 } });
+  await ada.vote(id, "Abstain", plain);
+  await ada.card(id).getByText("Details").click();
+  for (const part of [".prompt", ".details", ".ballots .text"]) expect(await ada.card(id).locator(part).innerText()).toBe(plain);
+  await expect(ada.at("img")).toHaveCount(0);
+  await expect(ada.card(hidden).locator(".unseen")).toContainText(["202E"]);
+  expect(await ada.at("body").textContent()).not.toMatch(/[\u202E\u{E0000}-\u{E007F}]/u);
+  await ada.page.screenshot({ path: info.outputPath("text.png") });
+  await ada.expectAccessible();
+});
+
+test("a vote takes only the keyboard", async ({ agent, visit }) => {
+  const id = await agent.propose("Ship it");
+  const ben = await visit("ben");
+  const [page, comment] = [ben.page, ben.comment(id)];
+  for (let presses = 0; presses < 10 && !(await comment.evaluate((box) => box.matches(":focus"))); presses++) {
+    await page.keyboard.press("Tab");
+  }
+  await page.keyboard.type("Not yet");
+  for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+  expect((await agent.wait(id)).text).toMatch(/^REJECTED[^]*Not yet/);
+  await expect(ben.at(".card .state")).toHaveText("rejected");
+  await expect(ben.button(id, "Reject")).toBeFocused();
+});
+
+test("the panel works with scripts off", async ({ agent, visit }) => {
+  const id = await agent.propose("Ship it");
+  const ben = await visit("ben", { javaScriptEnabled: false });
+  ben.expectsRefusals = true;
+  await expect(ben.card(id).locator(".left")).toContainText("left");
+  await ben.vote(id, "Approve", "Go ahead");
+  await expect(ben.at("#approved")).toContainText("Ship it");
+  expect((await agent.wait(id)).text).toContain("Go ahead");
+
+  await ben.saveRules({ quorum: 5000 });
+  await expect(ben.at("#error-quorum")).toContainText("1,000");
+  await ben.at("#rule-quorum").fill("2");
+  await ben.follow(ben.at("#rules-form button"));
+  await expect(ben.at("#activity")).toContainText("0 → 2");
+});

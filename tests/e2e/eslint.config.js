@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
+  {
+    files: ["assets/*.js"],
+    languageOptions: { sourceType: "script", globals: globals.browser },
+    // The server joins these files into one scope. `tsc` sees them together, and finds undefined names.
+    rules: { "no-undef": "off" },
+  },
+  {
+    files: ["tests/**/*.js"],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+    // Playwright reads what a fixture needs from this pattern.
+    rules: { "no-empty-pattern": ["error", { allowObjectPatternsAsParameters: true }] },
+  },
+];

@@ -1,0 +1,63 @@
+import { expect, test } from "./support/fixtures.js";
+import { listen, MOUNT } from "./support/host.js";
+
+test("one member in two browsers is one voter", async ({ voter, agent, visit }) => {
+  await voter.cli("rules --required-approvals 2");
+  const id = await agent.propose("Ship it");
+  const [laptop, phone] = [await visit("chen"), await visit("chen")];
+  await laptop.vote(id, "Approve");
+  await expect(phone.button(id, "Approve")).toHaveAttribute("aria-pressed", "true");
+  await phone.vote(id, "Approve");
+  await expect(phone.card(id).locator(".ballots li")).toHaveText(["陈静 approved"]);
+  await expect(phone.card(id)).toContainText("1 of 2 approvals");
+});
+
+test("an account outside the workspace reads, and is told why it cannot vote", async ({ agent, visit }) => {
+  const id = await agent.propose("Ship it");
+  const outsider = await visit("outsider");
+  await expect(outsider.at("#voter")).toContainText("member");
+  await expect(outsider.button(id, "Approve")).toBeDisabled();
+  await expect(outsider.at("#edit-rules")).toHaveCount(0);
+});
+
+for (const policy of ["strict-origin", "no-referrer"]) {
+  test(`a form on a sibling port cannot vote with a member's cookie (${policy})`, async ({ host, voter, agent, visit }) => {
+    const id = await agent.propose("Ship it");
+    const ben = await visit("ben");
+    const app = await listen((_, response) => response.writeHead(200, { "content-type": "text/html", "referrer-policy": policy }).end(
+      `<form method="post" action="${host.origin}${MOUNT}/ui/proposal/${id}/vote"><button name="vote" value="approve">Play</button></form>`,
+    ));
+    const tab = await ben.page.context().newPage();
+    await tab.goto(`http://withvibe.test:${app.port}`);
+    const [response] = await Promise.all([tab.waitForResponse(/\/vote$/), tab.getByText("Play").click()]);
+    app.close();
+    expect(await response.request().headerValue("cookie")).toBe("withvibe_session=ben");
+    expect(response.status()).toBe(403);
+    expect(await voter.sql("SELECT * FROM vote")).toEqual([]);
+
+    await ben.vote(id, "Reject");
+    expect((await agent.wait(id)).decision).toBe("REJECTED");
+  });
+}
+
+test.describe("on an open board", () => {
+  test.use({ identity: "open" });
+
+  test("two browsers are two guests, each with one ballot and a name of its choice", async ({ voter, agent, visit }) => {
+    await voter.cli("rules --required-approvals 2 --vote-window-seconds 3600");
+    const id = await agent.propose("Ship it");
+    const [one, two] = [await visit(), await visit()];
+    await expect(one.at("#voter")).toContainText("unverified");
+    await expect(one.at("#long-window")).toHaveCount(0);
+    await one.vote(id, "Approve");
+    await one.open();
+    await one.vote(id, "Approve");
+    await one.at("#rename summary").click();
+    await one.frame.getByLabel("Your name").fill(" Dana ");
+    await one.page.keyboard.press("Enter");
+    await expect(two.card(id).locator(".ballots li")).toHaveText(["Dana approved"]);
+    await one.expectAccessible();
+    await two.vote(id, "Approve");
+    expect((await agent.wait(id)).decision).toBe("APPROVED");
+  });
+});

@@ -1,0 +1,90 @@
+// One person's browser, with the panel in its frame.
+
+import AxeBuilder from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+import { MOUNT } from "./host.js";
+
+export class Panel {
+  /** Console errors, and requests that left the mount. */
+  faults = [];
+  /** Set where a test causes failed requests, which Chromium logs as errors. */
+  expectsRefusals = false;
+
+  constructor(page, host) {
+    this.page = page;
+    this.host = host;
+    page.on("pageerror", (error) => this.faults.push(error.stack));
+    page.on("console", (message) => {
+      const isExcused = this.expectsRefusals && /^Failed to load resource/.test(message.text());
+      if (message.type() === "error" && !isExcused) this.faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      if (request.frame().parentFrame() && !request.url().startsWith(host.origin + MOUNT)) this.faults.push(request.url());
+    });
+  }
+
+  async open() {
+    await this.page.goto(this.host.origin);
+    this.frame = this.page.frames()[1];
+  }
+
+  at(selector) {
+    return this.frame.locator(selector);
+  }
+
+  card(id) {
+    return this.at(`#proposal-${id}`);
+  }
+
+  button(id, name) {
+    return this.card(id).getByRole("button", { name });
+  }
+
+  comment(id) {
+    return this.card(id).getByLabel(`Comment on #${id}`);
+  }
+
+  async vote(id, name, comment) {
+    if (comment) await this.comment(id).fill(comment);
+    await Promise.all([this.page.waitForResponse(/\/vote$/), this.button(id, name).click()]);
+  }
+
+  async follow(link) {
+    await Promise.all([this.frame.waitForNavigation(), link.click()]);
+  }
+
+  async saveRules(rules) {
+    if ((await this.at("#edit-rules").getAttribute("open")) === null) await this.at("#edit-rules summary").click();
+    for (const [name, value] of Object.entries(rules)) {
+      const control = this.at(`#rule-${name}`);
+      await (typeof value === "boolean" ? control.selectOption(String(value)) : control.fill(String(value)));
+    }
+    await Promise.all([this.page.waitForResponse(/\/settings$/), this.at("#rules-form button").click()]);
+  }
+
+  /** A headless tab is always visible, so this tells the page what a browser would. */
+  setHidden(isHidden) {
+    return this.frame.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, isHidden);
+  }
+
+  /** Rests the pointer on an element, and returns what tells where a click there would land. */
+  async aimAt(element) {
+    await element.hover();
+    const box = await element.boundingBox();
+    const point = [box.x + box.width / 2, box.y + box.height / 2];
+    const target = () => this.frame.evaluate(([x, y]) => {
+      const button = document.elementFromPoint(x, y).closest(".card button");
+      return button && `${button.textContent} #${button.closest(".card").dataset.proposal}`;
+    }, point);
+    return { point, target };
+  }
+
+  async expectAccessible() {
+    const { violations } = await new AxeBuilder({ page: this.page }).include(["iframe", "html"]).analyze();
+    expect(violations.map(({ id, nodes }) => [id, nodes.map(({ html, failureSummary }) => html + failureSummary)])).toEqual([]);
+    expect(await this.frame.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+  }
+}

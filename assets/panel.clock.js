@@ -1,6 +1,6 @@
 // Countdowns and times. Countdowns run on the database's clock, as the browser's may be wrong.
 
-/* exported setClock */
+/* exported setClock, tick */
 
 /** By then a resolver has ruled, if one is running. */
 const RULING_MS = 1500;

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use apalis::layers::WorkerBuilderExt;
 use apalis::layers::retry::RetryPolicy;
-use apalis::prelude::{Data, WorkerBuilder};
-use futures_util::StreamExt;
+use apalis::prelude::{Data, WorkerBuilder, WorkerError};
+use futures_util::{FutureExt, StreamExt};
 use futures_util::stream::{self, BoxStream};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
@@ -55,13 +55,18 @@ pub async fn resolve(
         .data(store.clone())
         .build(deliver_next_event);
 
-    // The workers end when the dispatcher drops their queues.
     let dispatcher = Dispatcher::new(store.feed(Topic::Jobs), span, deadlines, deliveries);
+    // An apalis worker outlives its source, and has to be told to end.
+    let dispatched = CancellationToken::new();
+    let the_end = || dispatched.clone().cancelled_owned().map(Ok::<(), WorkerError>);
     let work = Box::pin(async {
         tokio::try_join!(
-            async { anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?) },
-            async { Ok(rule.run().await?) },
-            async { Ok(deliver.run().await?) },
+            async {
+                let _ends_the_workers = dispatched.drop_guard_ref();
+                anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?)
+            },
+            async { Ok(rule.run_until(the_end()).await?) },
+            async { Ok(deliver.run_until(the_end()).await?) },
         )
     });
     let out_of_grace = async {

@@ -50,6 +50,10 @@ impl Outage {
         Self::hopeless(format!("its tables are not Voter's ({}); set PGSCHEMA to a schema of its own", self.cause))
     }
 
+    pub(super) fn is_full(&self) -> bool {
+        self.code.as_deref() == Some("53300")
+    }
+
     pub(super) fn is_lock_timeout(&self) -> bool {
         self.code.as_deref() == Some("55P03")
     }

@@ -60,7 +60,7 @@ impl Store {
         } else if applied < newest {
             migrate(&mut connection, &schema, &migrator).await?;
         }
-        self.writes.adopt(connection).await;
+        let _ = connection.close().await;
         let _ = self.database.schema.set(schema);
         Ok(())
     }

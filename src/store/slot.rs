@@ -16,6 +16,8 @@ use super::error::{PATIENCE, by};
 use super::{Database, Outage};
 
 const IDLE: Duration = Duration::from_secs(10);
+/// Between attempts while the server, or the role, has no connection to spare.
+const WHILE_FULL: Duration = Duration::from_millis(250);
 
 pub type Query = sqlx::query::Query<'static, Postgres, PgArguments>;
 
@@ -65,7 +67,7 @@ impl Slot {
         loop {
             let is_new = lease.state().connection.is_none();
             if is_new {
-                let connection = by(deadline, PgConnection::connect_with(&self.database.address.options)).await?;
+                let connection = self.connect(deadline).await?;
                 self.keep(lease.state(), connection);
             }
             match by(deadline, lease.connection().fetch_all(statement())).await {
@@ -78,8 +80,13 @@ impl Slot {
         }
     }
 
-    pub async fn adopt(&self, connection: PgConnection) {
-        self.keep(&mut *self.state.lock().await, connection);
+    async fn connect(&self, deadline: Instant) -> Result<PgConnection, Outage> {
+        loop {
+            match by(deadline, PgConnection::connect_with(&self.database.address.options)).await {
+                Err(outage) if outage.is_full() && Instant::now() + WHILE_FULL < deadline => sleep(WHILE_FULL).await,
+                connected => return connected,
+            }
+        }
     }
 
     fn keep(&self, state: &mut State, connection: PgConnection) {

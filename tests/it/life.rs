@@ -22,7 +22,7 @@ async fn an_agent_proposes_waits_is_approved_and_records() {
     };
     let (verdict, ()) = tokio::join!(agent.wait(1), votes);
     insta::assert_snapshot!(verdict.is("APPROVED").text, @r#"
-    APPROVED: proposal #1 is approved. Tally: 2 approvals, 0 rejections.
+    APPROVED: proposal #1 was approved. Tally: 2 approvals, 0 rejections.
     Verdict: approved; reached 2 of 2 approvals.
     The request, quoted: "Fix #9's typo"
     Only these paths: "docs/"

@@ -84,7 +84,8 @@ async fn when_withvibe_misbehaves_no_vote_counts_and_the_page_still_shows() {
     let elsewhere = StandIn::start().await;
     let check = async |board: &Board, cause| {
         let (id, ada) = (board.agent().propose("Rename").await, signed_in(board, "ada.laptop"));
-        assert_eq!(ada.get("/ui").await.ok().all("fieldset[disabled]").len(), 1);
+        assert_eq!(ada.get("/ui").await.ok().all(".card").len(), 1);
+        assert_has(&ada.get("/ui").await.shown("#voter"), "cannot ask WithVibe");
         let refusal = ada.vote(id, "approve").await;
         refusal.refused(503, cause);
         assert_has(&refusal.text, "VOTER_WITHVIBE_URL");

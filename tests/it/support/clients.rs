@@ -1,4 +1,4 @@
-use reqwest::header::{HeaderMap, HeaderName};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder};
 use scraper::{Html, Selector};
 use serde_json::{Value, json};
@@ -40,7 +40,7 @@ impl Browser {
     }
 
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
-        self.headers.append(HeaderName::from_static(name), value.parse().unwrap());
+        self.headers.append(HeaderName::from_static(name), HeaderValue::from_bytes(value.as_bytes()).unwrap());
         self
     }
 

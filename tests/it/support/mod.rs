@@ -9,7 +9,7 @@ mod stand_in;
 use std::time::{Duration, Instant};
 
 pub use board::Board;
-pub use clients::{Agent, Answer, Browser, Reply};
+pub use clients::{Agent, Browser, Reply};
 pub use postgres::{Database, Postgres};
 pub use process::{Finished, Process, kibibytes, voter};
 pub use stand_in::{Heard, StandIn};

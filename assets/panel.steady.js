@@ -38,12 +38,9 @@ function wasAimedElsewhere({ detail, clientX: x, clientY: y }, button) {
  * @returns {void}
  */
 function steadily(change) {
-  const until = performance.now() + REACTION_MS;
-  vacated = vacated.filter((place) => place.until > performance.now());
-  for (const button of document.querySelectorAll(".card button")) {
-    const box = button.getBoundingClientRect();
-    if (isInView(box)) vacated.push({ until, box, proposal: proposalOf(button) });
-  }
+  const buttons = [...document.querySelectorAll(".card button")]
+    .map((button) => ({ button, box: button.getBoundingClientRect(), proposal: proposalOf(button) }))
+    .filter(({ box }) => isInView(box));
   const aimedAt = underPointer()?.closest(".card button");
   const anchors = findAnchors().map((element) => ({ element, top: element.getBoundingClientRect().top }));
   const scrolled = scrollY;
@@ -61,6 +58,12 @@ function steadily(change) {
     const button = underPointer()?.closest(".card button");
     if (!button || button === aimedAt) break;
     scrollOrPad(scrollY - parseFloat(style.paddingTop || "0") - (pointer.y - button.getBoundingClientRect().top) - 3);
+  }
+
+  vacated = vacated.filter(({ until }) => until > performance.now());
+  for (const { button, box, proposal } of buttons) {
+    const hasMoved = !button.isConnected || Math.abs(button.getBoundingClientRect().top - box.top) >= 1;
+    if (hasMoved) vacated.push({ until: performance.now() + REACTION_MS, box, proposal });
   }
 }
 

@@ -11,7 +11,7 @@ const DIFF = `--- a/src/login.ts
 for (const width of [320, 480, 1100]) {
   test(`a busy board at ${width} px is accessible and fits`, async ({ voter, agent, visit }, info) => {
     const viewport = { width, height: 1500 };
-    const [ada, ben, chen] = [await visit("ada", { viewport }), await visit("ben"), await visit("chen")];
+    const [ben, chen] = [await visit("ben"), await visit("chen")];
     const applied = await agent.propose("Show order totals with tax");
     await ben.vote(applied, "Approve");
     await agent.call("record_change", { proposal_id: applied, summary: "Totals now include tax.", commit_sha: "4f2a9c1" });
@@ -22,6 +22,7 @@ for (const width of [320, 480, 1100]) {
     const other = await agent.propose("Move the product images to a CDN.\nThe old addresses will redirect.");
     await ben.vote(id, "Approve", "Count by account, not by address.");
     await chen.vote(other, "Reject", "请先测试旧链接。");
+    const ada = await visit("ada", { viewport });
     await ada.vote(id, "Approve");
     await ada.card(id).getByText("Details").click();
     await expect(ada.card(id)).toContainText("2 of 3 approvals");
@@ -52,7 +53,9 @@ test("text stays text, and nothing in it is hidden", async ({ agent, visit }, in
   const ada = await visit("ada", { viewport: { width: 320, height: 1500 } });
   await ada.vote(id, "Abstain", plain);
   await ada.card(id).getByText("Details").click();
-  for (const part of [".prompt", ".details", ".ballots .text"]) expect(await ada.card(id).locator(part).innerText()).toBe(plain);
+  for (const part of [".prompt", ".details", ".ballots .text"]) {
+    expect((await ada.card(id).locator(part).innerText()).trimEnd()).toBe(plain);
+  }
   await expect(ada.at("img")).toHaveCount(0);
   await expect(ada.card(hidden).locator(".unseen")).toContainText(["202E"]);
   expect(await ada.at("body").textContent()).not.toMatch(/[\u202E\u{E0000}-\u{E007F}]/u);

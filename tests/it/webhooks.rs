@@ -65,12 +65,12 @@ async fn a_failing_receiver_loses_nothing_and_shows_its_error() {
     let receiver = StandIn::on_port(port).await;
     receiver.answer(StatusCode::INTERNAL_SERVER_ERROR);
     let resolver = Process::spawn(board.database.command("resolve").env("RUST_LOG", "trace"));
-    resolver.says("500").await;
-    receiver.answer((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]));
+    resolver.says("it answered 500").await;
     let (list, status) = (board.cli("webhook list").await, board.cli("status --json").await);
     assert_has(&list, "2 pending  failing: it answered 500");
     assert_has(&status, "it answered 500");
     assert_has(&board.cli("status").await, "Failing webhooks: 1");
+    receiver.answer((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]));
     resolver.says("429 Too Many Requests); next try in 7 seconds").await;
     assert_lacks(&[once, list, status, resolver.output()].concat(), "top-secret");
 

@@ -46,7 +46,13 @@ export class Panel {
 
   async vote(id, name, comment) {
     if (comment) await this.comment(id).fill(comment);
-    await Promise.all([this.page.waitForResponse(/\/vote$/), this.button(id, name).click()]);
+    const answered = this.page.waitForResponse(/\/vote$/);
+    // No person clicks as soon after an update as a test does, so the panel may ask for a second click.
+    await expect(async () => {
+      await this.button(id, name).click();
+      expect(await this.card(id).getByText("The list has just moved").count()).toBe(0);
+    }).toPass();
+    await answered;
   }
 
   async follow(link) {

@@ -1,0 +1,41 @@
+//! Each stated limit, just under and far over, on a server whose memory is capped.
+
+mod places;
+mod sizes;
+
+use rustix::process::{Resource, Rlimit, getrlimit, prlimit, setrlimit};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use crate::support::*;
+
+const MEMORY_CAP: u64 = 256 << 20;
+
+async fn capped_board() -> Board {
+    let files = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
+    let board = Board::start().await;
+    let cap = Rlimit { current: Some(MEMORY_CAP), maximum: Some(MEMORY_CAP) };
+    prlimit(Some(board.serve.pid()), Resource::Data, cap).unwrap();
+    board
+}
+
+/// Sends these bytes and no more, as no HTTP library would.
+async fn send(board: &Board, bytes: &str) -> TcpStream {
+    let mut connection = TcpStream::connect(board.url.trim_start_matches("http://")).await.unwrap();
+    // The server may answer and hang up before it has read them all.
+    let _ = connection.write_all(bytes.as_bytes()).await;
+    connection
+}
+
+/// What arrives until the server hangs up.
+async fn rest_of(mut connection: TcpStream) -> String {
+    let mut bytes = Vec::new();
+    let _ = timeout(PATIENCE, connection.read_to_end(&mut bytes)).await.expect("the server kept the connection");
+    String::from_utf8(bytes).unwrap()
+}
+
+fn head_of_post(path: &str, length: usize) -> String {
+    format!("POST {path} HTTP/1.1\r\nhost: voter\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n\r\n")
+}

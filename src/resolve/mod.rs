@@ -57,12 +57,12 @@ pub async fn resolve(
 
     let dispatcher = Dispatcher::new(store.feed(Topic::Jobs), span, deadlines, deliveries);
     // An apalis worker outlives its source, and has to be told to end.
-    let dispatched = CancellationToken::new();
-    let the_end = || dispatched.clone().cancelled_owned().map(Ok::<(), WorkerError>);
+    let drained = CancellationToken::new();
+    let the_end = || drained.clone().cancelled_owned().map(Ok::<(), WorkerError>);
     let work = Box::pin(async {
         tokio::try_join!(
             async {
-                let _ends_the_workers = dispatched.drop_guard_ref();
+                let _ends_the_workers = drained.drop_guard_ref();
                 anyhow::Ok(stop.run_until_cancelled(dispatcher.run(report)).await.transpose()?)
             },
             async { Ok(rule.run_until(the_end()).await?) },

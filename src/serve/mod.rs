@@ -8,6 +8,7 @@ mod mcp;
 mod origin;
 mod panel;
 mod problem;
+mod unsent;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -65,6 +66,7 @@ pub async fn serve(listener: TcpListener, store: Store, config: Config, stop: Ca
         .merge(panel::routes())
         .route("/mcp", mcp::route(&app))
         .layer(middleware::from_fn(body::within_limits))
+        .layer(middleware::map_response(unsent::within_limit))
         .with_state(app);
     http::serve(listener, routes, stop).await;
 }

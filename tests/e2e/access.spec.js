@@ -32,6 +32,9 @@ for (const width of [320, 480, 1100]) {
       buttons.map((button) => getComputedStyle(button, "::before").content));
     expect(new Set(marks).size).toBe(2);
 
+    const right = (locator) => locator.evaluate((element) => Math.round(element.getBoundingClientRect().right));
+    expect(await right(ada.button(id, "Abstain"))).toBe(await right(ada.card(id).locator(".prompt")));
+
     const inspect = async (name) => {
       await ada.page.screenshot({ path: info.outputPath(`${name}-${width}.png`) });
       await ada.expectAccessible();

@@ -56,7 +56,7 @@ async fn a_hundred_thousand_proposals_stream_in_flat_memory() {
         count += 1;
         assert!(line.starts_with(&format!("{{\"id\":{count},")), "{line}");
         if count == 1_000 || count == 99_000 {
-            peaks.push(kibibytes(pid, "status", "VmHWM"));
+            peaks.push(kibibytes(pid, "status", "VmHWM").unwrap());
         }
     }
     assert_eq!(count, 100_000);

@@ -1,5 +1,6 @@
 //! All that a voter can do. Every post passes the same checks, in the same order.
 
+use axum::Extension;
 use axum::body::Bytes;
 use axum::extract::Path;
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -9,7 +10,11 @@ use super::view::{BoardView, Context, ProblemPage, RulesForm};
 use super::visit::{Visit, html, proposal_id};
 use crate::domain::{Choice, Refusal, Withdrawer, text};
 use crate::serve::problem::Problem;
+use crate::serve::unsent::Fallback;
 use crate::serve::{App, Identity, origin};
+
+/// For when the write is committed, and an error would say that it was not.
+const SAVED: Html<&str> = Html("<p>Saved, but the board cannot be shown right now.</p>");
 
 enum Action {
     Vote(String),
@@ -93,10 +98,9 @@ async fn accept(visit: &Visit, voter: String) -> Response {
     match live.board_after_write().await {
         Ok((board, now)) => {
             let context = Context { root: "", now, board: &board, identity: &config.identity, voter: &Ok(voter) };
-            html(&BoardView { context })
+            (Extension(Fallback(SAVED)), html(&BoardView { context })).into_response()
         }
-        // The write is committed, and an error would say that it was not.
-        Err(_) => Html("<p>Saved, but the board cannot be shown right now.</p>").into_response(),
+        Err(_) => SAVED.into_response(),
     }
 }
 

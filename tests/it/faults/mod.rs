@@ -2,6 +2,8 @@
 //!
 //! `VOTER_FAULT_ROUNDS` makes it longer. `VOTER_FAULT_SEED` fixes the choices, though not their timing.
 
+#![allow(clippy::disallowed_macros, reason = "a failure shows the faults that led to it")]
+
 mod audit;
 mod crowd;
 mod site;

@@ -83,7 +83,12 @@ async fn clients_that_never_read_their_page_do_not_use_up_memory() {
     for n in 0..100 {
         agent.propose(&format!("{n} {}", "\"".repeat(4_000))).await;
     }
-    let deaf = join_all((0..300).map(|_| send(&board, "GET /ui HTTP/1.1\r\nhost: voter\r\n\r\nGET /ui HTTP/1.1\r\nhost: voter\r\n\r\nGET /ui HTTP/1.1\r\nhost: voter\r\n\r\n"))).await;
+    let requests = "GET /ui HTTP/1.1
+host: voter
+
+"
+    .repeat(3);
+    let deaf = join_all((0..300).map(|_| send(&board, &requests))).await;
     join_all(deaf.iter().map(TcpStream::readable)).await;
     ada.vote(1, "approve").await.ok();
     agent.wait(1).await.is("APPROVED");

@@ -114,9 +114,9 @@ impl Finished {
     }
 }
 
-/// A figure from one of a process's files in `/proc`.
-pub fn kibibytes(pid: impl std::fmt::Display, file: &str, name: &str) -> u32 {
-    let figures = std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
-    let line = figures.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')).unwrap();
-    line.trim().trim_end_matches(" kB").parse().unwrap()
+/// A figure from one of a process's files in `/proc`, unless it has ended.
+pub fn kibibytes(pid: impl std::fmt::Display, file: &str, name: &str) -> Option<u32> {
+    let figures = std::fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
+    let line = figures.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
+    line.trim().trim_end_matches(" kB").parse().ok()
 }

@@ -1,0 +1,43 @@
+//! Measures `voter run` against its targets. `docs/performance.md` gives the method.
+
+#![allow(clippy::disallowed_macros, reason = "printing is its job")]
+
+mod bulk;
+mod idle;
+mod report;
+mod site;
+mod speed;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../it/support/mod.rs"]
+mod support;
+
+use std::time::Duration;
+
+use support::Postgres;
+
+const PARTS: [&str; 6] = ["start", "speed", "idle", "crowd", "sweep", "export"];
+const TIME_LIMIT: Duration = Duration::from_mins(15);
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    if let Some(unknown) = asked.iter().find(|part| !PARTS.contains(&part.as_str())) {
+        eprintln!("There is no part {unknown:?}. Choose from: {}", PARTS.join(", "));
+        std::process::exit(2);
+    }
+    let postgres = Postgres::start("-c fsync=on -c shared_preload_libraries=pg_stat_statements");
+    let measure = async {
+        for part in PARTS.into_iter().filter(|part| asked.is_empty() || asked.iter().any(|name| name == part)) {
+            let floor = report::Floor::measure(&postgres, part).await;
+            match part {
+                "start" => idle::start(&postgres, floor).await,
+                "speed" => speed::all(&postgres, floor).await,
+                "idle" => idle::all(&postgres, floor).await,
+                "crowd" => bulk::crowd(&postgres, floor).await,
+                "sweep" => bulk::sweep(&postgres, floor).await,
+                _ => bulk::export(&postgres, floor).await,
+            }
+        }
+    };
+    tokio::time::timeout(TIME_LIMIT, Box::pin(measure)).await.expect("the benchmark ran out of time");
+}

@@ -1,0 +1,117 @@
+//! A board in constant use.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use reqwest::Method;
+
+use crate::report::Target::{AtLeast, AtMost};
+use crate::report::{Floor, RUNS, median, milliseconds_since, percentile, warm};
+use crate::site::Site;
+use crate::support::{Postgres, pause};
+
+const CONNECTIONS: usize = 16;
+const VOTERS: usize = 20;
+const RUN: Duration = Duration::from_secs(2);
+
+pub async fn all(postgres: &Postgres, floor: Floor) {
+    let (site, large) = (Site::with_past(postgres, 10_000).await, Site::with_past(postgres, 100_000).await);
+
+    let [typical, slow] = warm(async || verdicts(&site).await).await;
+    floor.report("vote sent → waiting call returns, median", typical, "ms", AtMost(floor.commits(12.0)));
+    floor.report("  p99", slow, "ms", AtMost(floor.commits(60.0)));
+
+    // In turns, so that a slow spell of the machine does not fall on one board alone.
+    let [small, big] = warm(async || [votes(&site).await, votes(&large).await]).await;
+    floor.report("votes, each answered with the board", small, "/s", AtLeast(1_000.0 / floor.commits(4.0)));
+    floor.report("  at 100,000 past proposals", big, "/s", AtLeast(0.8 * small));
+    let [small, big] = warm(async || [pages(&site).await, pages(&large).await]).await;
+    floor.report("GET /ui", small, "/s", AtLeast(3_000.0));
+    floor.report("  at 100,000 past proposals", big, "/s", AtLeast(0.8 * small));
+
+    let [search] = warm(async || [search_in_vain(&large).await]).await;
+    floor.report("history search at 100,000, with no match", search, "ms", AtMost(200.0));
+    floor.report("connections at peak", peak_connections(&site).await, "", AtMost(5.0));
+    floor.report("memory after load", site.memory(), "MiB", AtMost(40.0));
+}
+
+async fn verdicts(site: &Site) -> [f64; 2] {
+    let mut times = Vec::new();
+    for _ in 0..200 {
+        let id = site.agent.propose("Show order totals with tax.").await;
+        times.push(site.time_verdict(id, 5).await);
+        site.agent.record(id, "Totals include tax.").await.ok();
+    }
+    [median(times.clone()), percentile(times, 99)]
+}
+
+/// Requests a second. Each is told its turn.
+async fn rate(request: impl AsyncFn(usize)) -> f64 {
+    let (began, turns) = (Instant::now(), Cell::new(0_u32));
+    let connection = async |_| {
+        while began.elapsed() < RUN {
+            request(turns.replace(turns.get() + 1) as usize).await;
+        }
+    };
+    join_all((0..CONNECTIONS).map(connection)).await;
+    f64::from(turns.get()) / began.elapsed().as_secs_f64()
+}
+
+async fn votes(site: &Site) -> f64 {
+    let database = &site.board.database;
+    let ballots = async || database.count("feed_event WHERE kind = 'vote_cast'").await;
+    // A ballot that changes nothing is not written, so each run starts from other ones.
+    database.execute(&format!("UPDATE vote SET vote = 'abstain' WHERE proposal_id >= {}", site.open[0])).await;
+    let (before, sent) = (ballots().await, Cell::new(0));
+    let vote = async |turn: usize| {
+        let (voter, round) = (turn % VOTERS, turn / VOTERS);
+        let (id, vote) = (site.open[round % 10], ["vote=approve", "vote=reject"][round / 10 % 2]);
+        let request = site.agent.0.request(Method::POST, &format!("/ui/proposal/{id}/vote"));
+        let request = request.header("content-type", "application/x-www-form-urlencoded").body(vote);
+        read_board(request.header("x-withvibe-user-id", format!("voter-{voter}"))).await;
+        sent.set(sent.get() + 1);
+    };
+    let rate = rate(vote).await;
+    assert_eq!(ballots().await - before, sent.get(), "every vote must be a real change");
+    rate
+}
+
+async fn pages(site: &Site) -> f64 {
+    rate(async |_| read_board(site.agent.0.request(Method::GET, "/ui").header("x-withvibe-user-id", "voter-1")).await)
+        .await
+}
+
+/// Does not decode it, since the client shares the processors.
+async fn read_board(request: reqwest::RequestBuilder) {
+    let mut response = request.send().await.unwrap().error_for_status().unwrap();
+    let mut length = 0;
+    while let Some(chunk) = response.chunk().await.unwrap() {
+        length += chunk.len();
+    }
+    assert!(length > 10_000, "that was no board");
+}
+
+async fn search_in_vain(site: &Site) -> f64 {
+    let began = Instant::now();
+    let reply = site.agent.0.get("/ui/history?q=unheard+of").await;
+    let time = milliseconds_since(began);
+    assert!(reply.ok().text.contains("No proposal matches"));
+    time
+}
+
+/// With votes, searches and deadlines all at once.
+async fn peak_connections(site: &Site) -> f64 {
+    site.board.set_rules("--vote-window-seconds 1").await;
+    let watch = async {
+        let mut peak = 0;
+        for n in 0..RUNS * 4 {
+            site.agent.propose(&format!("Left to expire {n}")).await;
+            search_in_vain(site).await;
+            peak = peak.max(site.backends().await.len());
+            pause(50).await;
+        }
+        f64::from(u32::try_from(peak).unwrap())
+    };
+    tokio::join!(votes(site), watch).1
+}

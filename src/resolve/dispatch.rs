@@ -7,12 +7,14 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep_until};
 
 use super::job::{Ended, Job, Outcome, Task};
-use crate::store::{Agenda, Feed, Outage};
+use crate::store::{Agenda, Feed, Outage, Store, Topic};
 
 /// Deadlines read at a time.
 const BATCH: usize = 64;
 /// How long a job that failed is left alone.
 const REST: Duration = Duration::from_secs(2);
+/// Connecting takes longer than ruling, so it is done this long before a deadline.
+const LEAD: Duration = Duration::from_millis(500);
 const NEVER: Duration = Duration::from_hours(24);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,6 +25,7 @@ pub enum Span {
 }
 
 pub struct Dispatcher {
+    store: Store,
     feed: Feed,
     span: Span,
     deadlines: UnboundedSender<Job>,
@@ -32,8 +35,9 @@ pub struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(feed: Feed, span: Span, deadlines: UnboundedSender<Job>, deliveries: UnboundedSender<Job>) -> Self {
-        Self { feed, span, deadlines, deliveries, in_flight: HashSet::new(), resting: HashMap::new() }
+    pub fn new(store: Store, span: Span, deadlines: UnboundedSender<Job>, deliveries: UnboundedSender<Job>) -> Self {
+        let feed = store.feed(Topic::Jobs);
+        Self { store, feed, span, deadlines, deliveries, in_flight: HashSet::new(), resting: HashMap::new() }
     }
 
     pub async fn run(mut self, mut report: impl FnMut(Outcome)) -> Result<(), Outage> {
@@ -43,7 +47,7 @@ impl Dispatcher {
             let room = BATCH.saturating_sub(deadlines_among(&self.in_flight).count());
             let skip: Vec<_> = deadlines_among(self.in_flight.iter().chain(self.resting.keys())).collect();
             let next_due = match self.feed.agenda(&skip, room).await {
-                Ok(agenda) => self.hand_out(&agenda, &ended),
+                Ok(agenda) => self.hand_out(&agenda, &ended).map(|wait| self.get_ready(wait)),
                 Err(outage) if self.span == Span::Once => return Err(outage),
                 Err(_) => None,
             };
@@ -62,8 +66,8 @@ impl Dispatcher {
         }
     }
 
-    /// Queues what is due, and tells when the next job will be.
-    fn hand_out(&mut self, agenda: &Agenda, ended: &UnboundedSender<Ended>) -> Option<Instant> {
+    /// Queues what is due, and tells how long it is until the next job.
+    fn hand_out(&mut self, agenda: &Agenda, ended: &UnboundedSender<Ended>) -> Option<Duration> {
         let deadlines = agenda.deadlines.iter().map(|due| (Task::Deadline(due.id), due.at, &self.deadlines));
         let deliveries = agenda.deliveries.iter().map(|due| (Task::Webhook(due.id), due.at, &self.deliveries));
         let mut waits = Vec::new();
@@ -74,7 +78,16 @@ impl Dispatcher {
                 let _ = queue.send(Job::new(task, ended.clone()));
             }
         }
-        waits.into_iter().min().map(|wait| Instant::now() + wait)
+        waits.into_iter().min()
+    }
+
+    /// Tells when to look again.
+    fn get_ready(&self, wait: Duration) -> Instant {
+        let until_lead = wait.checked_sub(LEAD);
+        if until_lead.is_none() {
+            self.store.warm_up();
+        }
+        Instant::now() + until_lead.unwrap_or(wait)
     }
 
     fn take_back(&mut self, (task, outcome): Ended) -> Option<Outcome> {

@@ -15,7 +15,7 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 
-use crate::store::{Outage, Store, Topic};
+use crate::store::{Outage, Store};
 use dispatch::Dispatcher;
 pub use dispatch::Span;
 use job::Job;
@@ -55,7 +55,7 @@ pub async fn resolve(
         .data(store.clone())
         .build(deliver_next_event);
 
-    let dispatcher = Dispatcher::new(store.feed(Topic::Jobs), span, deadlines, deliveries);
+    let dispatcher = Dispatcher::new(store, span, deadlines, deliveries);
     // An apalis worker outlives its source, and has to be told to end.
     let drained = CancellationToken::new();
     let the_end = || drained.clone().cancelled_owned().map(Ok::<(), WorkerError>);

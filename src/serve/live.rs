@@ -13,6 +13,7 @@ use crate::store::{Feed, Outage, Store, Topic, Wake};
 const PATIENCE: Duration = Duration::from_secs(5);
 /// While the database is known to be away, nobody is kept waiting long for the same news.
 const PATIENCE_WHILE_AWAY: Duration = Duration::from_secs(1);
+const PATIENCE_FOR_HINT: Duration = Duration::from_millis(50);
 const MAX_ASKS: usize = 4_096;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -72,9 +73,11 @@ impl Live {
         }
     }
 
-    /// The board with every write so far in it.
-    pub async fn board_after_write(&self) -> Result<(Arc<Board>, Time), Problem> {
-        self.board_within(PATIENCE).await
+    /// The board with a write in it. Given its version, this shares the read that its hint sets off.
+    pub async fn board_after_write(&self, version: Option<i64>) -> Result<(Arc<Board>, Time), Problem> {
+        let mut pulse = self.pulse();
+        let heard = timeout(PATIENCE_FOR_HINT, pulse.wait_for(|pulse| pulse.version >= version));
+        if version.is_some() && heard.await.is_ok() { self.board().await } else { self.board_within(PATIENCE).await }
     }
 
     /// Makes sure that whoever wrote will see their own write.

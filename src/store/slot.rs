@@ -45,6 +45,10 @@ impl Slot {
         Self { database, state: Arc::default() }
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.state.try_lock().is_ok_and(|state| state.connection.is_none())
+    }
+
     /// Runs one statement that is safe to run twice, and returns its one JSON value.
     pub async fn fetch<T: DeserializeOwned>(&self, query: impl Fn() -> Query) -> Result<T, Outage> {
         let (lease, row) = self.lease_with(query).await?;

@@ -41,7 +41,7 @@ pub async fn sweep(postgres: &Postgres, floor: Floor) {
         let overdue = "INSERT INTO proposal (prompt, voting_ends_at) SELECT n, now() FROM generate_series(1, 10000) n";
         board.database.execute(overdue).await;
         let began = Instant::now();
-        assert_has(&board.cli("resolve --once").await, "Ruled on 10,000 proposals");
+        assert_has(&board.cli("resolve --once").await, "Ruled on 10000 proposals");
         [began.elapsed().as_secs_f64()]
     };
     let [time] = warm(sweep).await;

@@ -32,6 +32,8 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
 
     let [search] = warm(async || [search_in_vain(&large).await]).await;
     floor.report("history search at 100,000, with no match", search, "ms", AtMost(200.0));
+    // While it runs, the two boards share the program's pages, and PSS would halve them.
+    drop(large);
     floor.report("connections at peak", peak_connections(&site).await, "", AtMost(5.0));
     floor.report("memory after load", site.memory(), "MiB", AtMost(40.0));
 }

@@ -47,21 +47,22 @@ async fn submit(visit: &Visit, action: &Action, body: &[u8]) -> Response {
     let fields = Fields::from_body(&visit.headers, body);
     let done = async {
         let voter = visit.app.config.identity.voter(&visit.headers).await?;
-        perform(&visit.app, action, &voter, fields.as_ref().map_err(Problem::clone)?).await?;
-        Ok(voter)
+        let version = perform(&visit.app, action, &voter, fields.as_ref().map_err(Problem::clone)?).await?;
+        Ok((voter, version))
     };
     match done.await {
-        Ok(voter) => accept(visit, voter).await,
+        Ok((voter, version)) => accept(visit, voter, version).await,
         Err(problem) => refuse(visit, action, &problem, &fields.unwrap_or_default()).await,
     }
 }
 
-async fn perform(app: &App, action: &Action, voter: &str, fields: &Fields) -> Result<(), Problem> {
+/// Returns the board's new version, where that is known.
+async fn perform(app: &App, action: &Action, voter: &str, fields: &Fields) -> Result<Option<i64>, Problem> {
     match action {
         Action::Vote(id) => {
             let id = proposal_id(id)?;
             let comment = text::COMMENT.optional(fields.get("comment"))?;
-            app.store.vote(id, voter, choice(fields.get("vote"))?, comment.as_deref()).await?;
+            return Ok(app.store.vote(id, voter, choice(fields.get("vote"))?, comment.as_deref()).await?);
         }
         Action::Withdraw(id) => {
             let reason = text::REASON.optional(fields.get("reason"))?;
@@ -75,7 +76,7 @@ async fn perform(app: &App, action: &Action, voter: &str, fields: &Fields) -> Re
             return Err(Problem::forbidden("Only guests choose a name. Yours comes from your sign-in."));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 /// `None` retracts.
@@ -89,13 +90,13 @@ fn choice(vote: Option<&str>) -> Result<Option<Choice>, Refusal> {
     }
 }
 
-async fn accept(visit: &Visit, voter: String) -> Response {
+async fn accept(visit: &Visit, voter: String, version: Option<i64>) -> Response {
     let App { live, config, .. } = &*visit.app;
     if visit.is_navigation() {
         live.catch_up().await;
         return Redirect::to("/ui").into_response();
     }
-    match live.board_after_write().await {
+    match live.board_after_write(version).await {
         Ok((board, now)) => {
             let context = Context { root: "", now, board: &board, identity: &config.identity, voter: &Ok(voter) };
             (Extension(Fallback(SAVED)), html(&BoardView { context })).into_response()

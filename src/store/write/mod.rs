@@ -61,14 +61,23 @@ macro_rules! closing {
             "WITH ", $with, " told AS (
                 INSERT INTO feed_event (kind, proposal_id, actor, detail, at)
                 SELECT kind, proposal_id, actor, detail, $2
-                FROM jsonb_to_recordset($1) AS e (kind text, proposal_id bigint, actor text, detail jsonb))
-             SELECT pg_notify(channel, '') FROM unnest($3::text[]) channel"
+                FROM jsonb_to_recordset($1) AS e (kind text, proposal_id bigint, actor text, detail jsonb)
+                RETURNING id)
+             SELECT (SELECT to_json(max(id)) FROM told), pg_notify(channel, '') FROM unnest($3::text[]) channel"
         }
     };
 }
 use closing;
 
 impl Store {
+    /// Connects and rehearses a write if the connection has closed, so that the next one is prompt.
+    pub fn warm_up(&self) {
+        if self.writes.is_closed() {
+            let store = self.clone();
+            tokio::spawn(async move { drop(store.begin().await) });
+        }
+    }
+
     async fn begin(&self) -> Result<Write<'_>, Outage> {
         Ok(self.begin_with(None, None).await?.0)
     }
@@ -115,7 +124,7 @@ impl Write<'_> {
 
     async fn commit(self) -> Result<(), Outage> {
         let closing = self.closing(closing!(""));
-        self.commit_with(closing).await
+        self.commit_with(closing).await.map(drop)
     }
 
     /// Binds the arguments that every `closing!` statement has.
@@ -127,10 +136,11 @@ impl Write<'_> {
         query(sql).bind(Json(&self.events)).bind(self.now).bind(channels)
     }
 
-    async fn commit_with(mut self, closing: Query) -> Result<(), Outage> {
-        self.lease.execute(closing).await?;
+    /// Returns the board's new version, if there were events.
+    async fn commit_with(mut self, closing: Query) -> Result<Option<i64>, Outage> {
+        let version = self.lease.fetch(closing).await?;
         self.lease.execute("COMMIT").await?;
         self.lease.release();
-        Ok(())
+        Ok(version)
     }
 }

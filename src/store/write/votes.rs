@@ -8,13 +8,14 @@ use crate::store::{Error, Outage, Store};
 
 impl Store {
     /// Casts, changes or (with no choice) retracts a ballot, and settles a threshold that it reaches.
+    /// Returns the board's new version, unless the ballot was the same already.
     pub async fn vote(
         &self,
         id: ProposalId,
         voter: &str,
         choice: Option<Choice>,
         comment: Option<&str>,
-    ) -> Result<(), Error> {
+    ) -> Result<Option<i64>, Error> {
         const CAST: &str = closing!(
             "ballot AS (
                 INSERT INTO vote (proposal_id, voter, vote, comment, at) VALUES ($4, $5, $6, $7, $2)
@@ -26,7 +27,7 @@ impl Store {
         let old = ballot.as_ref().map(|ballot| (ballot.vote, ballot.comment.as_deref()));
         let ruling = standing.cast(voter, old.map(|old| old.0), choice, write.now)?;
         if old == choice.map(|choice| (choice, comment)) && ruling.is_none() {
-            return Ok(());
+            return Ok(None);
         }
 
         let voter = ballot.as_ref().map_or(voter, |ballot| &ballot.voter);

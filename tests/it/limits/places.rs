@@ -83,13 +83,9 @@ async fn clients_that_never_read_their_page_do_not_use_up_memory() {
     for n in 0..100 {
         agent.propose(&format!("{n} {}", "\"".repeat(4_000))).await;
     }
-    let requests = "GET /ui HTTP/1.1
-host: voter
-
-"
-    .repeat(3);
-    let deaf = join_all((0..300).map(|_| send(&board, &requests))).await;
-    join_all(deaf.iter().map(TcpStream::readable)).await;
+    let requests = "GET /ui HTTP/1.1\r\nhost: voter\r\n\r\n".repeat(10);
+    let deaf = join_all((0..50).map(|_| send(&board, &requests))).await;
+    eventually("large pages are refused", async || ada.get("/ui").await.text.contains("waiting to be read")).await;
     ada.vote(1, "approve").await.ok();
     agent.wait(1).await.is("APPROVED");
 

@@ -123,11 +123,14 @@ fn write_csv<R: Row>(rows: &[R], bytes: &mut Vec<u8>) -> csv::Result<()> {
 fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
-        // A spreadsheet would run these as formulas.
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
-            format!("'{text}")
-        }
+        Value::String(text) if would_be_altered(text) => format!("'{text}"),
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }
+}
+
+/// A spreadsheet runs a formula, and rewrites what looks like a number, such as the commit `0012e34`.
+fn would_be_altered(text: &str) -> bool {
+    text.trim_start().starts_with(['=', '+', '-', '@'])
+        || text.parse::<f64>().is_ok_and(|number| number.is_finite() && number.to_string() != text)
 }

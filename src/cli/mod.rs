@@ -77,7 +77,7 @@ pub fn main() -> ExitCode {
     let matches = settings::ignoring_blank_variables(Cli::command()).get_matches();
     let Cli { command, logging } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let failure = match command {
-        Command::Hook(_) => hook::EXIT_BLOCKED,
+        Command::Hook(hook::Options { print_settings: false, .. }) => hook::EXIT_BLOCKED,
         Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
         _ => 1,
     };

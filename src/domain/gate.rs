@@ -36,9 +36,9 @@ impl Target {
             format!("{path:?} is outside the project, where no approval reaches. Edit only files inside the project.")
         };
         let file = match (is_absolute(path), root) {
-            (true, None) => return Ok(Self::Unrooted(parts(path).ok_or_else(outside)?.join("/"))),
+            (true, Some(root)) if is_absolute(root) => below(path, root),
+            (true, _) => return Ok(Self::Unrooted(parts(path).ok_or_else(outside)?.join("/"))),
             (false, None) => parts(path),
-            (true, Some(root)) => below(path, root),
             (false, Some(root)) => below(&format!("{root}/{path}"), root),
         };
         let file = file.filter(|parts| !parts.is_empty()).ok_or_else(outside)?;

@@ -33,5 +33,5 @@ impl fmt::Display for Person {
 
 /// Sign-in proxies and MCP clients do not agree on the case of an address.
 pub fn same_id(one: &str, other: &str) -> bool {
-    one.eq_ignore_ascii_case(other)
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
 }

@@ -6,6 +6,9 @@ use super::{Refusal, text};
 
 const MAX_PATHS: usize = 100;
 
+/// An agent that starts a path like this means the machine's root, not the project's.
+const ABSOLUTE: [&str; 4] = ["/workspace/", "/home/", "/Users/", "~/"];
+
 /// Tidies the patterns of a new proposal, and refuses any that could never match.
 pub fn checked_patterns(raw: &[&str]) -> Result<Vec<String>, Refusal> {
     let refuse = |problem: String| Err(Refusal::bad_value("paths", problem));
@@ -14,31 +17,52 @@ pub fn checked_patterns(raw: &[&str]) -> Result<Vec<String>, Refusal> {
     }
     let mut patterns = Vec::new();
     for raw in raw {
-        let Some(pattern) = text::PATH.optional(Some(raw))? else { continue };
-        let pattern = pattern.replace('\\', "/");
+        let Some(given) = text::PATH.optional(Some(raw))? else { continue };
+        // Brackets need no escape here, and any other backslash is a Windows separator.
+        let pattern = if given.contains('/') { given.replace("\\[", "[") } else { given.clone() };
+        let pattern = pattern.replace("\\]", "]").replace('\\', "/");
         let (negation, glob) = pattern.split_at(usize::from(pattern.starts_with('!')));
-        let glob = match glob {
-            "." | "./" | "/" => "**",
-            _ => glob.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(glob),
-        };
-        let pattern = [negation, glob].concat();
-        if glob.contains('\n') || glob.split('/').any(|part| part == "..") || matcher(&[&pattern]).is_none() {
-            return refuse(format!("has {pattern:?}, which is not one glob from the project's root"));
+        if ABSOLUTE.iter().any(|start| glob.starts_with(start)) || glob.get(1..3) == Some(":/") {
+            return refuse(format!("has {given:?}; give it from the project's root, like \"./src/main.rs\""));
         }
-        patterns.push(pattern);
+        let is_list = glob.contains('\n') || glob.contains(", ");
+        if is_list || glob.split('/').any(|part| part == "..") || matcher(&[glob]).is_none() {
+            return refuse(format!("has {given:?}, which is not one glob from the project's root"));
+        }
+        patterns.push([negation, &tidied(glob)].concat());
+    }
+    if !patterns.is_empty() && patterns.iter().all(|pattern| pattern.starts_with('!')) {
+        return refuse("has only exclusions; add what they are taken from, such as \"**\"".into());
     }
     Ok(patterns)
 }
 
+/// Drops `.` and doubled slashes. A slash at either end means something, and stays.
+fn tidied(glob: &str) -> String {
+    let is_name = |part: &&str| !matches!(*part, "" | ".");
+    let parts: Vec<_> = glob.split('/').collect();
+    let names: Vec<_> = parts.iter().copied().filter(is_name).collect();
+    if names.is_empty() {
+        return "**".into();
+    }
+    let slash = |end: Option<&&str>| if end.is_some_and(is_name) { "" } else { "/" };
+    [slash(parts.first()), &names.join("/"), slash(parts.last())].concat()
+}
+
 /// Whether the patterns cover `file`, a clean path from the project's root. None cover everything.
+///
+/// Unlike in git, an exclusion wins wherever it stands, since that is how a voter reads it.
 pub fn covers(patterns: &[String], file: &str) -> bool {
-    let matches = |globs: Gitignore| globs.matched_path_or_any_parents(file, false).is_ignore();
-    let in_scope = patterns.is_empty() || matcher(patterns).is_some_and(matches);
-    let named = || {
-        let naming = patterns.iter().filter(|pattern| configures_the_gate(pattern));
-        matcher(&naming.collect::<Vec<_>>()).is_some_and(matches)
+    let matches = |globs: Vec<&str>| {
+        matcher(&globs).is_some_and(|globs| globs.matched_path_or_any_parents(file, false).is_ignore())
     };
-    in_scope && (!configures_the_gate(file) || named())
+    let included = || patterns.iter().map(String::as_str).filter(|pattern| !pattern.starts_with('!'));
+    let is_included = if configures_the_gate(file) {
+        matches(included().filter(|pattern| configures_the_gate(pattern)).collect())
+    } else {
+        patterns.is_empty() || matches(included().collect())
+    };
+    is_included && !matches(patterns.iter().filter_map(|pattern| pattern.strip_prefix('!')).collect())
 }
 
 /// Editing these could switch the hook off. Case is ignored, as some file systems do.
@@ -52,16 +76,16 @@ pub fn configures_the_gate(path: &str) -> bool {
     }
 }
 
-fn matcher(patterns: &[impl AsRef<str>]) -> Option<Gitignore> {
+fn matcher(globs: &[&str]) -> Option<Gitignore> {
     let mut builder = GitignoreBuilder::new(".");
-    for pattern in patterns {
-        let pattern = pattern.as_ref().replace('#', "\\#");
-        // Web frameworks name folders `[id]`, so brackets also stand for themselves.
-        if pattern.contains('[') {
-            builder.add_line(None, &pattern.replace('[', "\\[")).ok()?;
+    for glob in globs {
+        let glob = glob.replace('#', "\\#");
+        // Frameworks name folders `[id]` and `{{name}}`, so these also stand for themselves.
+        let literal = glob.replace('[', "\\[").replace('{', "\\{").replace('}', "\\}");
+        builder.add_line(None, &literal).ok()?;
+        if literal != glob {
+            let _ = builder.add_line(None, &glob);
         }
-        let added = builder.add_line(None, &pattern).is_ok();
-        (added || pattern.contains('[')).then_some(())?;
     }
     builder.build().ok()
 }
@@ -85,8 +109,33 @@ mod tests {
             (&["app/[team-id]/**"], "app/[team-id]/page.tsx", true),
             (&["#notes"], "#notes", true),
             (&["."], "a/b", true),
+            (&["src//./a.rs"], "src/a.rs", true),
+            (&["src/."], "src/a.rs", true),
+            (&["routes/{id}.ts"], "routes/{id}.ts", true),
+            (&["{{name}}/a.py"], "{{name}}/a.py", true),
+            (&["*.{rs,md}"], "src/a.rs", true),
+            (&["app/\\[id\\]/page.tsx"], "app/[id]/page.tsx", true),
+            (&["app\\[id]\\page.tsx"], "app/[id]/page.tsx", true),
+            (&["./home/"], "home/a.rs", true),
+            (&[".", "!migrations/"], "migrations/1.sql", false),
+            (&["*.sql", "!migrations"], "migrations/1.sql", false),
+            (&["*.sql", "!migrations"], "seeds/1.sql", true),
+            (&["!src/keys.rs", "src/**"], "src/keys.rs", false),
         ] {
             assert_eq!(covers(&checked_patterns(patterns).unwrap(), file), covered, "{patterns:?} {file}");
+        }
+    }
+
+    #[test]
+    fn patterns_that_cannot_mean_what_they_seem_to_are_refused() {
+        for (pattern, cause) in [
+            ("/workspace/src/a.rs", "from the project's root, like"),
+            ("C:\\work\\a.rs", "from the project's root, like"),
+            ("a.rs, b.rs", "not one glob"),
+            ("!secret/", "only exclusions"),
+        ] {
+            let refusal = checked_patterns(&[pattern]).unwrap_err().to_string();
+            assert!(refusal.contains(cause), "{refusal}");
         }
     }
 

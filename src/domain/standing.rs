@@ -68,7 +68,9 @@ impl Standing {
 
     /// What the deadline would decide with the ballots as they are.
     pub fn outlook(&self) -> Ruling {
-        Ruling::at_deadline(&self.rules, self.tally, self.changes_rules())
+        // Ballots inherited from the Node plugin may be past a threshold already.
+        Ruling::by_threshold(&self.rules, self.tally)
+            .unwrap_or_else(|| Ruling::at_deadline(&self.rules, self.tally, self.changes_rules()))
     }
 
     /// The deadline's verdict, if it is due and there is none yet.

@@ -81,9 +81,13 @@ async fn untidy_arguments_mean_the_same_or_are_refused_by_name() {
         (json!({ "prompt": 5 }), "prompt must be a string"),
         (json!({ "prompt": "a\0b" }), "NUL"),
         (json!({ "prompt": "a", "paths": ["../up"] }), "paths has"),
+        (json!({ "prompt": "a", "path": "src" }), "paths is the only argument"),
+        (json!(null), "prompt is required"),
     ] {
         agent.call("propose_change", arguments).await.refused(cause);
     }
+    agent.call("status", json!(null)).await.ok();
+    agent.call("await_decision", json!(r#"{"proposal_id": 1}"#)).await.is("APPROVED");
     agent.call("nonsense", json!({})).await.refused("no such tool");
     assert_eq!(board.database.count("proposal").await, 2);
 }

@@ -68,6 +68,7 @@ async fn paths_are_the_scope_of_an_approval() {
         (r"D:\work\src\a.rs", r"C:\work", "outside the project"),
         ("../src/a.rs", "", "outside the project"),
         ("/work/src/a.rs", "", "no root was given"),
+        ("/etc/src/a.rs", ".", "no root was given"),
     ] {
         let reason = check(&agent, json!({ "path": path, "root": root })).await;
         assert!(reason.contains(expected), "{path}: {reason}");
@@ -88,9 +89,14 @@ async fn the_hooks_own_settings_must_be_named() {
 async fn bad_arguments_are_a_denial_and_never_an_error() {
     let board = approving(&[]).await;
     let long = "a".repeat(5_000);
-    for arguments in
-        [json!({ "path": 7 }), json!({ "file_path": "a" }), json!({ "path": "a\0" }), json!({ "path": long })]
-    {
+    for arguments in [
+        json!({ "path": 7 }),
+        json!({ "file_path": "a" }),
+        json!({ "path": "a\0" }),
+        json!({ "path": long }),
+        json!([]),
+        json!("a.rs"),
+    ] {
         assert_has(&check(&board.agent(), arguments).await, "could not be checked");
     }
 }

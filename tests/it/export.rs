@@ -31,7 +31,7 @@ async fn a_line_holds_a_proposal_with_its_rules_ballots_and_outcome() {
 #[tokio::test]
 async fn in_a_spreadsheet_text_stays_text() {
     let board = Board::start().await;
-    let prompts = ["把按钮改成\"蓝色\",\n谢谢", "=1+1", "+1", "-1", "@SUM(A1)", "a;=1+1"];
+    let prompts = ["把按钮改成\"蓝色\",\n谢谢", "=1+1", "+1", "-1", "@SUM(A1)", "a;=1+1", "0012345", "12e4", "42"];
     for prompt in prompts {
         board.approved(prompt).await;
     }
@@ -40,7 +40,7 @@ async fn in_a_spreadsheet_text_stays_text() {
     let mut reader = csv::Reader::from_reader(file.strip_prefix('\u{FEFF}').unwrap().as_bytes());
     let rows: Vec<HashMap<String, String>> = reader.deserialize().map(Result::unwrap).collect();
     let cells: Vec<_> = rows.iter().map(|row| &row["prompt"]).collect();
-    assert_eq!(cells, [prompts[0], "'=1+1", "'+1", "'-1", "'@SUM(A1)", "a;=1+1"]);
+    assert_eq!(cells, [prompts[0], "'=1+1", "'+1", "'-1", "'@SUM(A1)", "a;=1+1", "'0012345", "'12e4", "42"]);
     assert_eq!([&rows[0]["tally_approvals"], &rows[0]["rules_vote_window_seconds"]], ["1", "600"]);
 }
 

@@ -32,7 +32,7 @@ async fn a_blank_or_bad_value_changes_nothing() {
         ("vote_window_seconds=1.5", "whole number"),
         ("proposer_may_approve=maybe", "true or false"),
         ("quorum=1&quorum=2", "twice"),
-        ("approvals=2", "names no rule"),
+        ("approvals=2", "is no rule"),
     ] {
         ask(&board, "ada", form).await.refused(422, cause);
     }
@@ -132,4 +132,25 @@ async fn one_parked_under_laxer_rules_cannot_be_approved_later() {
     assert_eq!(board.database.status(3).await, "withdrawn");
     assert_has(&board.stranger().get("/ui").await.shown("#activity"), "Approvals to pass: 3 → 4");
     assert_eq!(board.database.count("feed_event WHERE kind = 'settings_changed' AND actor = 'admin'").await, 2);
+}
+
+#[tokio::test]
+async fn a_misspelt_rule_changes_nothing() {
+    let board = Board::start().await;
+    ask(&board, "ada", "quorum=1&required_aprovals=5").await.refused(422, "required_aprovals");
+    assert_eq!(board.rules().await["quorum"], 0);
+}
+
+#[tokio::test]
+async fn a_voter_called_admin_is_not_taken_for_one() {
+    let board = Board::ruled_by("--quorum 1").await;
+    let page = ask(&board, "admin", "quorum=2").await;
+    assert_eq!(page.all(".activity li > bdi:first-child"), ["admin", "An admin"]);
+}
+
+#[tokio::test]
+async fn a_proposer_is_known_in_any_letter_case() {
+    let board = Board::ruled_by("--proposer-may-approve false").await;
+    let id = board.agent_of("Émile").propose("Rename").await;
+    board.voter("émile").vote(id, "approve").await.refused(403, "You asked for this change");
 }

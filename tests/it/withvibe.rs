@@ -19,7 +19,8 @@ fn like_withvibe(heard: &Heard) -> Response {
                 .to_string()
                 .into_response()
         }
-        ("/api/auth/me", "deleted") | ("/api/workspaces/ws-1", "ada" | "bo") => StatusCode::OK.into_response(),
+        ("/api/auth/me", "deleted") => StatusCode::OK.into_response(),
+        ("/api/workspaces/ws-1", "ada" | "bo") => r#"{"id":"ws-1"}"#.into_response(),
         ("/api/auth/me", _) => StatusCode::UNAUTHORIZED.into_response(),
         (_, "outsider") => StatusCode::FORBIDDEN.into_response(),
         _ => StatusCode::NOT_FOUND.into_response(),
@@ -101,6 +102,12 @@ async fn when_withvibe_misbehaves_no_vote_counts_and_the_page_still_shows() {
     for nonsense in ["<html>", "[\"u-ada\", null, null]", "{}", "{\"id\": \" \"}"] {
         api.answer(nonsense);
         check(&board, "not an account").await;
+    }
+    for nonsense in ["", "<html>"] {
+        api.follow(move |heard| {
+            Some(if heard.path.ends_with("/me") { like_withvibe(heard) } else { nonsense.into_response() })
+        });
+        check(&board, "not a workspace").await;
     }
     check(&board_asking(&format!("http://127.0.0.1:{}", free_port())).await, "refused").await;
     assert_eq!(elsewhere.heard().len(), 0);

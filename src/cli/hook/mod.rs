@@ -40,7 +40,7 @@ pub struct Options {
     user: Option<String>,
     /// Print the settings that install this hook, for `.claude/settings.json`
     #[arg(long)]
-    print_settings: bool,
+    pub print_settings: bool,
     /// Make those settings gate the shell as well
     #[arg(long)]
     strict: bool,

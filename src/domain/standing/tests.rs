@@ -86,6 +86,21 @@ fn manual(rules: Rules, proposer: &str, changes_rules: bool, attempts: &[Attempt
     (taken, verdict)
 }
 
+#[test]
+fn an_inherited_rejection_at_its_threshold_outweighs_a_majority() {
+    let rules = Rules {
+        vote_window_seconds: 100,
+        required_approvals: 3,
+        required_rejections: 1,
+        quorum: 0,
+        proposer_may_approve: true,
+        rule_changes_need_vote: false,
+    };
+    let standing =
+        Standing { tally: Tally { approvals: 2, rejections: 1, abstentions: 0 }, ..open(rules, "ai", false) };
+    assert_eq!(standing.overdue_ruling(at(DEADLINE)).unwrap().verdict, Verdict::Rejected);
+}
+
 prop_compose! {
     fn any_rules()(
         required_approvals in 1..6, required_rejections in 1..6, quorum in 0..7,

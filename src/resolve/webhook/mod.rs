@@ -5,13 +5,14 @@ mod message;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use serde_json::Value;
 use sha2::Sha256;
 
 use super::Outcome;
+use crate::domain::Time;
 use crate::store::{Outage, Recipient, Store};
 use crate::web_client;
 
@@ -71,13 +72,27 @@ async fn send(to: &Recipient, id: &str, message: &Value) -> Result<(), NotTaken>
     if response.status().is_success() {
         return Ok(());
     }
-    let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    let retry_after =
+        response.headers().get(RETRY_AFTER).and_then(|value| pause_asked(value.to_str().ok()?, Utc::now()));
     let error = format!("it answered {}", response.status());
-    Err(NotTaken { error, retry_after: Duration::from_secs(seconds.unwrap_or(0)) })
+    Err(NotTaken { error, retry_after: retry_after.unwrap_or_default() })
+}
+
+/// `Retry-After` holds seconds or a date.
+fn pause_asked(value: &str, now: Time) -> Option<Duration> {
+    let until_date = || (DateTime::parse_from_rfc2822(value).ok()?.to_utc() - now).to_std().ok();
+    value.parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_receiver_may_ask_for_seconds_or_a_date() {
+        let now = "2026-12-25T10:00:00Z".parse().unwrap();
+        let pauses = ["7", "Fri, 25 Dec 2026 10:02:00 GMT", "soon"].map(|value| super::pause_asked(value, now));
+        assert_eq!(pauses.map(|pause| pause.map(|pause| pause.as_secs())), [Some(7), Some(120), None]);
+    }
+
     #[test]
     fn the_pause_doubles_up_to_ten_minutes() {
         let pauses = [0, 1, 5, 9, 10, u32::MAX].map(|failures| super::back_off(failures).as_secs());

@@ -104,8 +104,11 @@ impl Api {
             Problem::unavailable("Voter cannot tell who is a member, because WORKSPACE_ID is not set.")
         })?;
         let account = account_in(self.get(&["auth", "me"], session).await?).await?;
-        match self.get(&["workspaces", workspace], session).await?.status() {
-            StatusCode::OK => {}
+        let membership = self.get(&["workspaces", workspace], session).await?;
+        match membership.status() {
+            // It may be too long to read whole.
+            StatusCode::OK if start_of(membership).await?.trim_ascii_start().starts_with(b"{") => {}
+            StatusCode::OK => return Err(failed("its answer was not a workspace")),
             StatusCode::FORBIDDEN | StatusCode::NOT_FOUND => {
                 return Err(Problem::forbidden("Your WithVibe account is not a member of this workspace."));
             }
@@ -132,16 +135,21 @@ impl Api {
     }
 }
 
-async fn account_in(mut response: reqwest::Response) -> Result<Account, Problem> {
-    if response.status() != StatusCode::OK {
-        return Err(unexpected(response.status()));
-    }
+async fn start_of(mut response: reqwest::Response) -> Result<Vec<u8>, Problem> {
     let mut body = Vec::new();
     while body.len() <= MAX_ANSWER_BYTES
         && let Some(chunk) = response.chunk().await.map_err(|error| failed(&web_client::cause(error)))?
     {
         body.extend_from_slice(&chunk);
     }
+    Ok(body)
+}
+
+async fn account_in(response: reqwest::Response) -> Result<Account, Problem> {
+    if response.status() != StatusCode::OK {
+        return Err(unexpected(response.status()));
+    }
+    let body = start_of(response).await?;
     if body.is_empty() {
         return Err(Problem::unauthorized(
             "WithVibe's answer about your sign-in was empty, as it is for a deleted account. Sign in again.",

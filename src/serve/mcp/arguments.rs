@@ -1,6 +1,7 @@
 //! Tool arguments, as clients really send them. `null` and blank text are absent.
 
-use serde_json::{Map, Value};
+use axum::body::Bytes;
+use serde_json::{Map, Value, json};
 
 use crate::domain::{ProposalId, Refusal, parse_id};
 
@@ -54,6 +55,17 @@ impl Arguments {
                 .map_err(|_| Refusal::bad_value(name, "must be a list of strings")),
         }
     }
+}
+
+/// rmcp answers a call whose arguments are no object with a protocol error, before any tool sees it.
+pub fn with_object_for_arguments(request: Bytes) -> Bytes {
+    let mut message: Value = serde_json::from_slice(&request).unwrap_or_default();
+    let Some(given) = message.pointer_mut("/params/arguments").filter(|given| !given.is_object()) else {
+        return request;
+    };
+    let in_string = given.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
+    *given = in_string.unwrap_or_else(|| json!({ "arguments": given }));
+    message.to_string().into()
 }
 
 fn not_an_id(name: &'static str) -> Refusal {

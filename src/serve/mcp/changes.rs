@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Call;
 use super::reply::{Reply, moment, success};
-use crate::domain::{Draft, ProposalId, Record, Rules, Status, Time, Withdrawer, text};
+use crate::domain::{Draft, ProposalId, Record, Refusal, Rules, Status, Time, Withdrawer, text};
 use crate::store::Proposed;
 
 #[derive(Serialize, JsonSchema)]
@@ -31,6 +31,11 @@ pub struct Moved {
 
 pub async fn propose(Call { app, caller, arguments }: Call<'_>) -> Reply {
     let paths = arguments.list("paths")?;
+    // Ignoring a misnamed list would ask for an approval of every file.
+    let seems_paths = |name: &str| ["path", "file"].iter().any(|word| name.to_lowercase().contains(word));
+    if arguments.names().any(|name| name != "paths" && seems_paths(name)) {
+        return Err(Refusal::bad_value("paths", "is the only argument that names files").into());
+    }
     let paths: Vec<_> = paths.iter().map(String::as_str).collect();
     let draft = Draft::new(arguments.text("prompt")?, arguments.text("details")?, &paths, arguments.id("revises")?)?;
     let Proposed { id, voting_ends_at, rules, is_new, withdrew } = app.store.propose(&caller, &draft).await?;

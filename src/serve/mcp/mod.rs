@@ -10,6 +10,7 @@ mod status;
 
 use std::sync::Arc;
 
+use axum::body::{Body, Bytes};
 use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, header};
@@ -54,13 +55,13 @@ pub fn route(app: &Arc<App>) -> MethodRouter<Arc<App>> {
     let (app, server) = (app.clone(), Server(app.clone()));
     let sessions = Arc::new(NeverSessionManager::default());
     let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
-    post(async move |mut request: Request| {
-        if let Some(refusal) = refusal(request.headers(), app.config.token.as_deref()) {
+    post(async move |mut parts: Parts, body: Bytes| {
+        if let Some(refusal) = refusal(&parts.headers, app.config.token.as_deref()) {
             return refusal;
         }
-        let headers = request.headers_mut();
         // rmcp insists on both, though we only ever answer in JSON.
-        headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        let request = Request::from_parts(parts, Body::from(arguments::with_object_for_arguments(body)));
         service.handle(request).await.into_response()
     })
 }

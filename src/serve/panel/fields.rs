@@ -6,7 +6,7 @@ use axum::http::{HeaderMap, header};
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use crate::domain::{Refusal, Rule, RuleEdit};
+use crate::domain::{Refusal, Rule, RuleEdit, text};
 use crate::serve::problem::Problem;
 
 #[derive(Default)]
@@ -63,8 +63,10 @@ impl Fields {
     }
 
     pub fn rule_edits(&self) -> Result<Vec<RuleEdit>, Refusal> {
-        if !self.0.is_empty() && Rule::VARIANTS.iter().all(|rule| self.raw(rule.name()).is_none()) {
-            return Err(Refusal::bad_value("The request", "names no rule, such as required_approvals"));
+        let is_rule = |name: &str| Rule::VARIANTS.iter().any(|rule| rule.name() == name.trim_start_matches("was_"));
+        if let Some(unknown) = self.0.keys().find(|name| !is_rule(name)) {
+            let unknown = text::clip(unknown, 40);
+            return Err(Refusal::bad_value("The request", format!("has {unknown:?}, which is no rule")));
         }
         let edit = |&rule: &Rule| {
             // Blank means "as it is" to a program. Someone who emptied a field of the form is told.

@@ -34,6 +34,10 @@ impl Store {
             return Ok(write.rules);
         }
         write.set_rules(&changes, ADMIN, None).await?;
+        // A voter's id can be `admin` too.
+        for event in &mut write.events {
+            event.detail["by_admin"] = true.into();
+        }
         let rules = write.rules;
         write.commit().await?;
         Ok(rules)

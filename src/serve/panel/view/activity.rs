@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::text::{Moment, Shown};
-use crate::domain::{ADMIN, Choice, Event, EventKind, TEAM, text};
+use crate::domain::{Choice, Event, EventKind, TEAM, text};
 
 #[derive(Template)]
 #[template(path = "activity.html")]
@@ -21,8 +21,8 @@ impl<'a> Activity<'a> {
         match (&self.event.kind, self.event.actor.id.as_str()) {
             (EventKind::ProposalExpired, _) => "",
             (EventKind::VoterNamed, _) => self.event.text("old").or(self.event.text("name")).unwrap_or_default(),
-            (_, TEAM) => "The team",
-            (_, ADMIN) => "An admin",
+            (kind, TEAM) if !kind.is_ballot() => "The team",
+            _ if self.event.detail["by_admin"] == true => "An admin",
             (_, crate::domain::AGENT) => "The agent",
             _ => self.event.actor.label(),
         }

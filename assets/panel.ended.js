@@ -15,8 +15,9 @@ const endedAt = new WeakMap();
  * @returns {boolean}
  */
 function keeps(element, badges) {
-  if (!element.matches("#open > .card")) return holdsUnsentText(element);
-  if (!endedAt.has(element)) end(element);
+  const isListed = element.matches("#open > .card");
+  if (!isListed && !holdsUnsentText(element)) return false;
+  if ((isListed || element.matches(".vote")) && !endedAt.has(element)) end(element);
   const badge = document.createElement("span");
   const listed = badges.get(proposalOf(element) ?? "");
   badge.className = `state ${listed?.className ?? "badge"}`;
@@ -26,7 +27,7 @@ function keeps(element, badges) {
 }
 
 /**
- * @param {Element} card
+ * @param {Element} card On a proposal's own page, only its form.
  * @returns {void}
  */
 function end(card) {
@@ -34,6 +35,11 @@ function end(card) {
   card.classList.add("ended");
   // Not `disabled`, which would take the focus.
   for (const button of card.querySelectorAll("button")) button.setAttribute("aria-disabled", "true");
+  // What it shows of the ballots is from before the deciding one.
+  card.querySelector('[aria-pressed="true"]')?.setAttribute("aria-pressed", "false");
+  const href = address(`ui/proposal/${proposalOf(card)}`);
+  const result = Object.assign(document.createElement("a"), { className: "result", href, textContent: "Voting is over. See the result" });
+  card.querySelector(".standing")?.prepend(result);
   const dismiss = Object.assign(document.createElement("button"), { className: "dismiss", textContent: "Dismiss" });
   dismiss.addEventListener("click", () => {
     const neighbour = card.nextElementSibling;

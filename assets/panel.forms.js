@@ -2,11 +2,14 @@
 
 const UNANSWERED = "Voter did not answer. Check the board, and try again.";
 
+/** @type {WeakMap<HTMLFormElement, FormData>} What each form sends once its post is answered. */
+const corrections = new WeakMap();
+
 document.addEventListener("click", (click) => {
   const button = click.target instanceof Element ? click.target.closest(".card form button") : null;
   if (button instanceof HTMLButtonElement && button.form && wasAimedElsewhere(click, button)) {
     click.preventDefault();
-    report(button.form, "The list has just moved, so that click did nothing. Check the proposal, and click again.", true);
+    report(button.form, "The list has just moved, so that click did nothing. Check the proposal, and click again.", "failed");
   }
 });
 
@@ -14,9 +17,17 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement && form.matches("#live form"))) return;
   event.preventDefault();
-  if (form.closest(".ended, [aria-busy]")) return;
-  form.setAttribute("aria-busy", "true");
-  void post(form, new FormData(form, event.submitter)).finally(() => form.removeAttribute("aria-busy"));
+  if (form.closest(".ended")) return;
+  const fields = new FormData(form, event.submitter);
+  if (!form.hasAttribute("aria-busy")) void postInTurn(form, fields);
+  else if (form.matches(".vote")) corrections.set(form, fields);
+});
+
+document.addEventListener("input", ({ target }) => {
+  const form = target instanceof HTMLTextAreaElement ? target.form : null;
+  if (form?.querySelector(".mine") && !form.closest(".ended")) {
+    report(form, holdsUnsentText(form) ? "Not sent yet. Press your vote again to send it." : "", "unsent");
+  }
 });
 
 /**
@@ -24,14 +35,53 @@ document.addEventListener("submit", (event) => {
  * @param {FormData} fields
  * @returns {Promise<void>}
  */
-async function post(form, fields) {
-  const body = new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
-  const response = await ask(form.action, { method: "POST", headers: { accept: "application/json" }, body }).catch(() => null);
-  if (!response?.ok) return explain(form, response);
+async function postInTurn(form, fields) {
+  form.setAttribute("aria-busy", "true");
+  await post(form, fields).finally(() => form.removeAttribute("aria-busy"));
+  const correction = corrections.get(form);
+  corrections.delete(form);
+  if (correction && String(encoded(correction)) !== String(encoded(fields))) await postInTurn(form, correction);
+}
 
-  markAsSent(form, fields);
-  report(form, form.dataset.done ?? "", false);
+/**
+ * @param {FormData} fields
+ * @returns {URLSearchParams}
+ */
+function encoded(fields) {
+  return new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {FormData} fields
+ * @returns {Promise<void>}
+ */
+async function post(form, fields) {
+  const vote = fields.get("vote");
+  const ballot = `[value="${vote}"][aria-pressed="true"]`;
+  const [wasEdited, wasCast] = [holdsUnsentText(form), form.querySelector(ballot) !== null];
+  const request = { method: "POST", headers: { accept: "application/json" }, body: encoded(fields) };
+  const response = await ask(form.action, request).catch(() => null);
+  if (!response?.ok) {
+    await explain(form, response);
+    // It may have been stored though no answer came.
+    if (vote && !wasCast) form.querySelector(":scope > .outcome")?.setAttribute("data-until", ballot);
+    return dropDisprovedFailures();
+  }
+
+  if (vote !== "retract") markAsSent(form, fields);
+  const { done = "" } = form.dataset;
+  report(form, done && !wasEdited ? "Nothing changed." : done);
   if (!show(await response.text().catch(() => ""))) await refresh();
+  if (form.closest(".ended") && vote && vote !== "retract") report(form, `Your vote to ${vote} counted.`);
+}
+
+/** @returns {void} */
+function dropDisprovedFailures() {
+  for (const outcome of document.querySelectorAll("[data-until]")) {
+    const form = outcome.closest("form");
+    if (form?.querySelector(outcome.getAttribute("data-until") ?? "")) report(form, "");
+  }
 }
 
 /**
@@ -45,7 +95,7 @@ async function explain(form, response) {
   const cause = problem?.error ?? (response ? `The server answered ${response.status}. Try again.` : UNANSWERED);
   const control = form.querySelector(`#rule-${problem?.field}`);
   const beside = form.querySelector(`#error-${problem?.field}`);
-  report(form, `${form.dataset.failed} ${beside ? "" : cause}`, true);
+  report(form, `${form.dataset.failed} ${beside ? "" : cause.replace(/^./, (first) => first.toUpperCase())}`, "failed");
   if (response?.status === 409) await refresh();
   if (!(control instanceof HTMLElement && beside)) return;
 
@@ -76,15 +126,16 @@ function markAsSent(form, sent) {
 /**
  * @param {HTMLFormElement} form
  * @param {string} message
- * @param {boolean} isFailure
+ * @param {"done" | "failed" | "unsent"} kind
  * @returns {void}
  */
-function report(form, message, isFailure) {
+function report(form, message, kind = "done") {
   steadily(() => {
     for (const control of form.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
     for (const outcome of form.querySelectorAll(".outcome")) outcome.textContent = "";
     const outcome = form.querySelector(":scope > .outcome");
-    outcome?.classList.toggle("failed", isFailure);
+    outcome?.setAttribute("class", `outcome ${kind}`);
+    outcome?.removeAttribute("data-until");
     outcome?.append(message);
   });
 }

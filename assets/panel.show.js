@@ -74,13 +74,17 @@ function show(html) {
 
   const badges = new Map([...fresh.querySelectorAll(".entries .badge")].map((badge) => [proposalOf(badge) ?? "", badge]));
   const focused = document.activeElement;
-  const card = focused?.closest(".card");
+  const holder = focused?.closest(".card, .entries li")?.id;
   setClock(is.now);
   steadily(() => {
     morph(shown, fresh, (element) => keeps(element, badges));
     tick();
   });
-  if (card instanceof HTMLElement && (!focused?.isConnected || focused.matches(":disabled"))) card.focus({ preventScroll: true });
+  if (holder && (!focused?.isConnected || focused.matches(":disabled"))) {
+    const heir = document.querySelector(`.card#${holder}, li#${holder} a`);
+    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+  }
+  dropDisprovedFailures();
   askAgainIfUnsure();
   return true;
 }

@@ -47,7 +47,7 @@ function steadily(change) {
 
   change();
 
-  const { style } = document.body;
+  const style = pageStyle();
   // Padding from earlier goes as soon as the anchor can do without it.
   style.paddingTop = style.minHeight = "";
   const anchor = anchors.find(({ element }) => element.isConnected);
@@ -93,10 +93,15 @@ function findAnchors() {
  * @returns {void}
  */
 function scrollOrPad(top) {
-  const { style } = document.body;
+  const style = pageStyle();
   style.paddingTop = top < 0 ? `${-top}px` : "";
   style.minHeight = top > 0 ? `${top + innerHeight}px` : "";
   if (Math.abs(scrollY - Math.max(top, 0)) >= 0.5) scrollTo(scrollX, top);
+}
+
+/** @returns {CSSStyleDeclaration} Of all that is below the header, which must stay at the top. */
+function pageStyle() {
+  return (document.querySelector("main") ?? document.body).style;
 }
 
 /** @returns {Element | null} */

@@ -23,7 +23,7 @@ pub use event::{Event, EventKind};
 pub use person::{ADMIN, AGENT, Person, TEAM, same_id};
 pub use proposal::Proposal;
 pub use refusal::Refusal;
-pub use rules::{Rule, RuleChange, RuleEdit, Rules};
+pub use rules::{Rule, RuleChange, RuleEdit, RuleValue, Rules};
 pub use scope::configures_the_gate;
 pub use standing::{Standing, Withdrawer};
 pub use status::Status;

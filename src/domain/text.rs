@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::ops::Range;
 
 use super::{Refusal, words};
 
@@ -59,7 +60,11 @@ impl Field {
 }
 
 pub fn display_name(raw: &str) -> Result<String, Refusal> {
-    NAME.required(Some(&one_line(raw)))
+    let name = NAME.required(Some(&one_line(raw)))?;
+    if ["the team", "the agent", "an admin"].contains(&&*name.to_lowercase()) {
+        return Err(Refusal::bad_value(NAME.name, "is one that the feed uses itself"));
+    }
+    Ok(name)
 }
 
 /// At most `limit` characters, the last of them `…` if any were cut.
@@ -92,23 +97,40 @@ pub fn headline(text: &str, limit: usize) -> String {
 
 /// Whether a model would read this character though a person would not see it, or it would
 /// reorder what a person sees. Joiners and direction marks pass: real scripts and emoji need them.
-pub fn is_unseen(character: char) -> bool {
+fn is_unseen(character: char) -> bool {
     matches!(character,
         '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{200B}' | '\u{FEFF}'
-        | '\u{FE00}'..='\u{FE0D}' | '\u{E0000}'..='\u{E0FFF}')
+        | '\u{FE00}'..='\u{FE0D}' | '\u{E0000}'..='\u{E0FFF}'
+        | '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{3164}' | '\u{FFA0}')
         || (character.is_control() && !matches!(character, '\n' | '\r' | '\t'))
 }
 
-/// The text with each unseen character spelled out, as `[U+202E]`.
-pub fn revealed(text: &str) -> String {
-    text.chars().fold(String::new(), |mut shown, character| {
-        if is_unseen(character) {
-            let _ = write!(shown, "[U+{:04X}]", u32::from(character));
-        } else {
-            shown.push(character);
+/// The first run of unseen characters. Three flags are spelled in tags, and those are seen.
+pub fn first_unseen(text: &str) -> Option<Range<usize>> {
+    let mut end = 0;
+    loop {
+        let start = end + text[end..].find(is_unseen)?;
+        end = text[start..].find(|next| !is_unseen(next)).map_or(text.len(), |length| start + length);
+        let spells = |flag: &str| {
+            text[start..end].chars().map(u32::from).eq(flag.chars().map(|letter| 0xE0000 + u32::from(letter)))
+        };
+        if !(text[..start].ends_with('🏴') && ["gbeng\x7F", "gbsct\x7F", "gbwls\x7F"].into_iter().any(spells)) {
+            return Some(start..end);
         }
-        shown
-    })
+    }
+}
+
+/// The text with each unseen character spelled out, as `[U+202E]`.
+pub fn revealed(mut text: &str) -> String {
+    let mut shown = String::new();
+    while let Some(Range { start, end }) = first_unseen(text) {
+        shown.push_str(&text[..start]);
+        for character in text[start..end].chars() {
+            let _ = write!(shown, "[U+{:04X}]", u32::from(character));
+        }
+        text = &text[end..];
+    }
+    shown + text
 }
 
 #[cfg(test)]
@@ -133,6 +155,19 @@ mod tests {
     fn clipping_keeps_within_the_limit() {
         assert_eq!(clip("你好吗", 3), "你好吗");
         assert_eq!(clip("你好吗?", 3), "你好…");
+    }
+
+    #[test]
+    fn a_flag_stays_whole_but_hides_nothing() {
+        let scotland = "🏴\u{E0067}\u{E0062}\u{E0073}\u{E0063}\u{E0074}\u{E007F}";
+        assert_eq!(revealed(&format!("{scotland} \u{3164}")), format!("{scotland} [U+3164]"));
+        assert_eq!(revealed("🏴\u{E0072}\u{E007F}"), "🏴[U+E0072][U+E007F]");
+    }
+
+    #[test]
+    fn nobody_is_named_as_the_feed_names_the_team() {
+        assert!(display_name(" The  Team").is_err());
+        assert_eq!(display_name("Team A").unwrap(), "Team A");
     }
 
     #[test]

@@ -53,7 +53,9 @@ impl Store {
                 WHERE id < $2 AND ($3::text IS NULL OR status = $3) AND (
                     id = $4
                     OR search_text LIKE ALL ((SELECT patterns FROM wanted)::text[])
-                    OR proposer IN (SELECT id FROM person, wanted WHERE lower(name) LIKE ALL (patterns)))
+                    OR proposer IN (SELECT id FROM person, wanted WHERE lower(name) LIKE ANY (patterns))
+                        AND search_text || (SELECT ' ' || lower(name) FROM person WHERE person.id = proposer)
+                            LIKE ALL ((SELECT patterns FROM wanted)::text[]))
                 ORDER BY id DESC LIMIT $5) p))"
         };
         let literal = |word: &str| word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");

@@ -39,7 +39,10 @@ test("a stale form does not undo somebody else's change", async ({ voter, visit 
 test("a change of rules can need a vote, which its proposer cannot give", async ({ voter, visit }) => {
   await voter.cli("rules --rule-changes-need-vote true --proposer-may-approve false");
   const [ada, ben] = [await visit("ada"), await visit("ben")];
-  await ada.saveRules({ required_rejections: 5 });
+  await ada.saveRules({});
+  await expect(ada.at("#rules-form > .outcome")).toHaveText("Nothing changed.");
+  await ada.saveRules({ required_rejections: 5, vote_window_seconds: 3600 });
+  await expect(ben.card(1)).toContainText("outlives the agent’s turn");
   await expect(ben.card(1)).toContainText("1 → 5");
   await expect(ada.button(1, "Approve")).toBeDisabled();
   await expect(ada.at("#rule-required_rejections")).toHaveValue("1");

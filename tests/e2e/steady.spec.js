@@ -92,3 +92,20 @@ test("a comment outlives the vote that ended while it was typed", async ({ agent
   await ada.button(id, "Dismiss").click();
   await expect(ada.card(id)).toHaveCount(0);
 });
+
+test("focus follows an entry to its new list, and stays in a comment at the deadline", async ({ voter, agent, visit }) => {
+  await voter.stop();
+  await voter.start("serve");
+  const applied = await agent.propose("Fix typo");
+  const ada = await visit("ada");
+  await ada.vote(applied, "Approve");
+  await ada.at("#approved a").focus();
+  await agent.call("record_change", { proposal_id: applied, summary: "Fixed." });
+  await expect(ada.at(`#decided #entry-${applied} a`)).toBeFocused();
+
+  await voter.cli("rules --vote-window-seconds 4");
+  const id = await agent.propose("Nobody rules");
+  await ada.comment(id).fill("Wait");
+  await expect(ada.card(id)).toContainText("voter resolve --once");
+  await expect(ada.comment(id)).toBeFocused();
+});

@@ -66,6 +66,9 @@ async fn history_is_searched_filtered_and_paged() {
         assert_eq!(found(query).await, ["#61"], "{query}");
     }
     assert_eq!(found("q=billing&before=11&status=applied").await, ["#10", "#6", "#2"]);
+    board.voter("user-2").post("/ui/name", "name=Ada").await.ok();
+    assert_eq!(found("q=ada+billing").await, ["#42", "#22", "#2"]);
+    assert!(found("q=ada+cart").await.is_empty());
     assert!(found("q=';+DROP+TABLE+proposal;--").await.is_empty());
 
     let mut seen = Vec::new();

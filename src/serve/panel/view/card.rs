@@ -4,7 +4,9 @@ use askama::Template;
 
 use super::Context;
 use super::text::{Details, Moment, Shown};
-use crate::domain::{AGENT, Ballot, Choice, Proposal, Standing, Status, Verdict, Withdrawer, same_id, words};
+use crate::domain::{
+    AGENT, Ballot, Choice, Proposal, Rule, RuleValue, Standing, Status, Verdict, Withdrawer, same_id, words,
+};
 
 #[derive(Template)]
 #[template(path = "card.html")]
@@ -50,8 +52,11 @@ impl<'a> Card<'a> {
         if self.is_overdue() { "Voting closed".to_owned() } else { format!("{} left", words::duration(whole_minutes)) }
     }
 
-    fn takes_votes(&self) -> bool {
-        self.context.may_act() && !self.is_overdue()
+    fn asks_for_long_window(&self) -> bool {
+        self.proposal.rule_changes.iter().any(|change| match (change.rule, change.new) {
+            (Rule::VoteWindowSeconds, RuleValue::Number(seconds)) => self.context.outlives_a_turn(seconds),
+            _ => false,
+        })
     }
 
     fn chose(&self, choice: Choice) -> bool {

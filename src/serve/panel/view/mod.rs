@@ -18,6 +18,8 @@ use activity::Activity;
 use card::Card;
 use text::{Moment, Shown};
 
+/// The life of the agent's token in WithVibe.
+const AGENT_TURN_SECONDS: i32 = 30 * 60;
 /// Beyond these, cards link to their details instead of holding them.
 const CARDS_WITH_DETAILS: usize = 25;
 
@@ -48,6 +50,10 @@ impl<'a> Context<'a> {
 
     fn is_open(&self) -> bool {
         matches!(self.identity, Identity::Open)
+    }
+
+    fn outlives_a_turn(&self, window_seconds: i32) -> bool {
+        self.is_in_withvibe() && window_seconds > AGENT_TURN_SECONDS
     }
 
     fn is_in_withvibe(&self) -> bool {

@@ -7,9 +7,6 @@ use crate::domain::{Rule, Rules};
 use crate::serve::panel::fields::Fields;
 use crate::serve::problem::Problem;
 
-/// The life of the agent's token in WithVibe.
-pub const AGENT_TURN_SECONDS: i32 = 30 * 60;
-
 #[derive(Template)]
 #[template(path = "rules.html")]
 pub struct RulesForm<'a> {

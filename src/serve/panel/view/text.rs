@@ -1,12 +1,13 @@
 //! Text and times as HTML.
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 use askama::filters::{Escaper, Html, HtmlSafe};
 use chrono::{Datelike, Timelike};
 
 use crate::domain::Time;
-use crate::domain::text::is_unseen;
+use crate::domain::text::first_unseen;
 
 /// Somebody's words: inert, and with a mark for each character that the agent would read unseen.
 pub struct Shown<T>(pub T);
@@ -16,8 +17,7 @@ impl<T: AsRef<str>> HtmlSafe for Shown<T> {}
 impl<T: AsRef<str>> fmt::Display for Shown<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0.as_ref();
-        while let Some(start) = rest.find(is_unseen) {
-            let end = rest[start..].find(|next| !is_unseen(next)).map_or(rest.len(), |length| start + length);
+        while let Some(Range { start, end }) = first_unseen(rest) {
             Html.write_escaped_str(&mut *f, &rest[..start])?;
             f.write_str(r#"<mark class="unseen" dir="ltr" title="Invisible characters, which the agent reads">"#)?;
             spell(f, &rest[start..end])?;
@@ -50,14 +50,22 @@ impl HtmlSafe for Details<'_> {}
 
 impl fmt::Display for Details<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_header = |line: &str| ["diff --", "--- ", "+++ ", "@@"].iter().any(|start| line.starts_with(start));
-        let opens_diff = |line: &str| is_header(line) || line.starts_with("```diff");
+        let lines: Vec<_> = self.0.lines().collect();
+        let starts = |at: usize, start: &str| lines.get(at).is_some_and(|line| line.starts_with(start));
+        // Alone, `--- x` is the removal of `-- x`.
+        let names_files = |at: usize| starts(at, "--- ") && starts(at.wrapping_add(1), "+++ ");
+        let is_header =
+            |at| starts(at, "diff --") || starts(at, "@@") || names_files(at) || names_files(at.wrapping_sub(1));
+        let opens_diff = |at| is_header(at) || starts(at, "```diff");
         // A list's dashes are no removals: with no header, it takes an added line to make a diff.
-        let mut in_diff = !self.0.lines().any(opens_diff) && self.0.lines().any(|line| line.starts_with('+'));
-        for line in self.0.lines() {
-            in_diff = opens_diff(line) || (in_diff && !line.starts_with("```"));
+        let mut in_diff = !(0..lines.len()).any(opens_diff) && lines.iter().any(|line| line.starts_with('+'));
+        let mut in_hunk = false;
+        for (at, line) in lines.iter().enumerate() {
+            in_hunk = starts(at, "@@") || (in_hunk && in_diff);
+            let is_prose = in_hunk && line.starts_with(char::is_alphabetic) && lines[at - 1].is_empty();
+            in_diff = opens_diff(at) || (in_diff && !line.starts_with("```") && !is_prose);
             match line.chars().next().filter(|_| in_diff) {
-                _ if is_header(line) => writeln!(f, r#"<span class="hunk">{}</span>"#, Shown(line))?,
+                _ if is_header(at) => writeln!(f, r#"<span class="hunk">{}</span>"#, Shown(line))?,
                 Some('+') => writeln!(f, "<ins>{}</ins>", Shown(line))?,
                 Some('-') => writeln!(f, "<del>{}</del>", Shown(line))?,
                 _ => writeln!(f, "{}", Shown(line))?,
@@ -92,6 +100,14 @@ mod tests {
         let html = Shown(format!("a\u{202E}{tags}&")).to_string();
         assert!(html.starts_with("a<mark "), "{html}");
         assert!(html.ends_with(">U+202E U+E003C hidden text: &#60;b&#62;</mark>&#38;"), "{html}");
+    }
+
+    #[test]
+    fn a_removed_comment_is_no_header_and_a_plan_after_a_diff_is_no_removal() {
+        assert_eq!(
+            Details("@@ -1 +0,0 @@\n--- keep\n\nThen:\n- test").to_string(),
+            "<span class=\"hunk\">@@ -1 +0,0 @@</span>\n<del>--- keep</del>\n\nThen:\n- test\n"
+        );
     }
 
     #[test]

@@ -70,12 +70,13 @@ async fn a_failing_receiver_loses_nothing_and_shows_its_error() {
     assert_has(&list, "2 pending  failing: it answered 500");
     assert_has(&status, "it answered 500");
     assert_has(&board.cli("status").await, "Failing webhooks: 1");
-    receiver.answer((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "7")]));
-    resolver.says("429 Too Many Requests); next try in 7 seconds").await;
+    receiver.answer((StatusCode::TOO_MANY_REQUESTS, [("retry-after", "3000")]));
+    resolver.says("429 Too Many Requests); next try in 50 minutes").await;
     assert_lacks(&[once, list, status, resolver.output()].concat(), "top-secret");
 
     receiver.answer(StatusCode::NO_CONTENT);
     drop(resolver);
+    board.database.execute("UPDATE webhook SET not_before = not_before - interval '2999 s'").await;
     let _restarted = board.resolver().await;
     all_are_delivered(&board).await;
     let mut heard = receiver.heard();

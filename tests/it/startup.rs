@@ -103,7 +103,8 @@ async fn commands_that_start_together_migrate_once_and_a_stuck_board_holds_up_no
 
 #[tokio::test]
 async fn twenty_boards_start_at_once_on_a_server_with_a_hundred_connections() {
-    let postgres = Postgres::start("-c max_connections=100 -c fsync=off");
+    // An unoptimised build would spend its seconds of patience on a hundred SCRAM hashes.
+    let postgres = Postgres::start("-c max_connections=100 -c fsync=off -c password_encryption=md5");
     let databases = join_all((0..20).map(|_| postgres.provision())).await;
     let runs: Vec<_> = databases.iter().map(|database| Process::spawn(&mut database.command("run"))).collect();
     let work = runs.iter().map(async |run| {

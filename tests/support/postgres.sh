@@ -20,10 +20,11 @@ if [ "$(id -u)" = 0 ]; then
 fi
 
 control() { "${as_owner[@]}" "$bindir/pg_ctl" --silent -D data -l log "$@" </dev/null >&2; }
-start() { control -o "-p $port -h 127.0.0.1 -k '' $settings" start; }
+start() { control -o "-p $port -h 127.0.0.1 -k '' -c password_encryption=scram-sha-256 $settings" start; }
 trap 'control -m immediate stop 2>/dev/null || true; rm -rf "$folder"' EXIT
 
-"${as_owner[@]}" "$bindir/initdb" -D data -U postgres --pwfile=password --auth=scram-sha-256 \
+# The method `md5` asks for whichever hash a role's password is stored in.
+"${as_owner[@]}" "$bindir/initdb" -D data -U postgres --pwfile=password --auth=md5 \
   --encoding=UTF8 --locale="$(locale -a | grep -i -m 1 -E '^(C|en_US)\.utf-?8$')" --no-sync >/dev/null
 
 settings=$*

@@ -80,11 +80,12 @@ async fn clients_that_stall_are_dropped_and_hold_up_nobody() {
 async fn clients_that_never_read_their_page_do_not_use_up_memory() {
     let board = capped_board().await;
     let (agent, ada) = (board.agent(), board.voter("ada"));
-    for n in 0..100 {
-        agent.propose(&format!("{n} {}", "\"".repeat(4_000))).await;
+    // A mark is the most page for the least work, so the room fills long before a client is dropped.
+    for n in 0..25 {
+        agent.propose(&format!("{n} {}", "a\u{202E}".repeat(2_000))).await;
     }
-    let requests = "GET /ui HTTP/1.1\r\nhost: voter\r\n\r\n".repeat(10);
-    let deaf = join_all((0..50).map(|_| send(&board, &requests))).await;
+    let requests = "GET /ui HTTP/1.1\r\nhost: voter\r\n\r\n".repeat(3);
+    let deaf = join_all((0..30).map(|_| send(&board, &requests))).await;
     eventually("large pages are refused", async || ada.get("/ui").await.text.contains("waiting to be read")).await;
     ada.vote(1, "approve").await.ok();
     agent.wait(1).await.is("APPROVED");

@@ -8,6 +8,8 @@ const DIFF = `--- a/src/login.ts
 +  limit({ perMinute: 5 }),
 +  checkPassword,`;
 
+const right = (locator) => locator.evaluate((element) => Math.round(element.getBoundingClientRect().right));
+
 for (const width of [320, 480, 1100]) {
   test(`a busy board at ${width} px is accessible and fits`, async ({ voter, agent, visit }, info) => {
     const viewport = { width, height: 1500 };
@@ -32,7 +34,6 @@ for (const width of [320, 480, 1100]) {
       buttons.map((button) => getComputedStyle(button, "::before").content));
     expect(new Set(marks).size).toBe(2);
 
-    const right = (locator) => locator.evaluate((element) => Math.round(element.getBoundingClientRect().right));
     expect(await right(ada.button(id, "Abstain"))).toBe(await right(ada.card(id).locator(".prompt")));
 
     const inspect = async (name) => {
@@ -48,6 +49,17 @@ for (const width of [320, 480, 1100]) {
     await inspect("proposal");
   });
 }
+
+test("large type keeps the buttons inside their card", async ({ agent, visit }, info) => {
+  const id = await agent.propose("Ship it");
+  const ada = await visit("ada", { viewport: { width: 320, height: 900 } });
+  await ada.at("html").evaluate((root) => root.style.setProperty("font-size", "125%"));
+  await ada.page.screenshot({ path: info.outputPath("large.png") });
+  const edge = await right(ada.card(id).locator(".prompt"));
+  for (const name of ["Approve", "Reject", "Abstain"]) {
+    expect(await right(ada.button(id, name))).toBeLessThanOrEqual(edge);
+  }
+});
 
 test("text stays text, and nothing in it is hidden", async ({ agent, visit }, info) => {
   const plain = `<img src=x onerror="alert(1)"> &amp;\n中文 👩‍👩‍👧 שלום مرحبا\nhttps://example.com/${"long".repeat(80)}`;

@@ -35,6 +35,8 @@ for (const width of [320, 480, 1100]) {
     expect(new Set(marks).size).toBe(2);
 
     expect(await right(ada.button(id, "Abstain"))).toBe(await right(ada.card(id).locator(".prompt")));
+    // This browser's scrollbars take no room, so any gap would be the host showing through.
+    expect(await right(ada.at("body"))).toBe(width);
 
     const inspect = async (name) => {
       await ada.page.screenshot({ path: info.outputPath(`${name}-${width}.png`) });

@@ -2,7 +2,7 @@
 
 const UNANSWERED = "Voter did not answer. Check the board, and try again.";
 
-/** @type {WeakMap<HTMLFormElement, FormData>} What each form sends once its post is answered. */
+/** @type {WeakMap<HTMLFormElement, URLSearchParams>} What each form sends once its post is answered. */
 const corrections = new WeakMap();
 
 document.addEventListener("click", (click) => {
@@ -18,7 +18,7 @@ document.addEventListener("submit", (event) => {
   if (!(form instanceof HTMLFormElement && form.matches("#live form"))) return;
   event.preventDefault();
   if (form.closest(".ended")) return;
-  const fields = new FormData(form, event.submitter);
+  const fields = new URLSearchParams([...new FormData(form, event.submitter)].map(([name, value]) => [name, String(value)]));
   if (!form.hasAttribute("aria-busy")) void postInTurn(form, fields);
   else if (form.matches(".vote")) corrections.set(form, fields);
 });
@@ -32,7 +32,7 @@ document.addEventListener("input", ({ target }) => {
 
 /**
  * @param {HTMLFormElement} form
- * @param {FormData} fields
+ * @param {URLSearchParams} fields
  * @returns {Promise<void>}
  */
 async function postInTurn(form, fields) {
@@ -40,27 +40,19 @@ async function postInTurn(form, fields) {
   await post(form, fields).finally(() => form.removeAttribute("aria-busy"));
   const correction = corrections.get(form);
   corrections.delete(form);
-  if (correction && String(encoded(correction)) !== String(encoded(fields))) await postInTurn(form, correction);
-}
-
-/**
- * @param {FormData} fields
- * @returns {URLSearchParams}
- */
-function encoded(fields) {
-  return new URLSearchParams([...fields].map(([name, value]) => [name, String(value)]));
+  if (correction && String(correction) !== String(fields)) await postInTurn(form, correction);
 }
 
 /**
  * @param {HTMLFormElement} form
- * @param {FormData} fields
+ * @param {URLSearchParams} fields
  * @returns {Promise<void>}
  */
 async function post(form, fields) {
   const vote = fields.get("vote");
   const ballot = `[value="${vote}"][aria-pressed="true"]`;
   const [wasEdited, wasCast] = [holdsUnsentText(form), form.querySelector(ballot) !== null];
-  const request = { method: "POST", headers: { accept: "application/json" }, body: encoded(fields) };
+  const request = { method: "POST", headers: { accept: "application/json" }, body: fields };
   const response = await ask(form.action, request).catch(() => null);
   if (!response?.ok) {
     await explain(form, response);
@@ -110,7 +102,7 @@ async function explain(form, response) {
 /**
  * Lets updates overwrite what was sent, but not what has been typed since.
  * @param {HTMLFormElement} form
- * @param {FormData} sent
+ * @param {URLSearchParams} sent
  * @returns {void}
  */
 function markAsSent(form, sent) {

@@ -9,16 +9,24 @@ import { showAwaiting } from "./panel.notice.js";
 import { updateOutcomes } from "./panel.outcome.js";
 import { all, liveView, stampOf, urlFor } from "./panel.page.js";
 import { decorate } from "./panel.review.js";
-import { refresh, retryIdentityCheck } from "./panel.show.js";
+import { refresh } from "./panel.show.js";
 
 /** The server is never told the prefix that it lives under. */
 function showOwnAddresses() {
   for (const code of all("[data-url]")) code.textContent = urlFor(code.dataset.url ?? "");
 }
 
+/** Plain http has no clipboard, so there it stays selected for the reader to copy. */
+document.addEventListener("click", async ({ target }) => {
+  const link = target instanceof Element && target.matches(".copy") ? target.previousElementSibling : null;
+  if (!link?.nextElementSibling) return;
+  getSelection()?.selectAllChildren(link);
+  link.nextElementSibling.textContent = await navigator.clipboard?.writeText(link.textContent).then(() => "Copied", () => null) ?? "Selected";
+});
+
 if (liveView()) setClock(stampOf(liveView()).now);
 if (all("#live, [data-retry]").length) startFollowing();
-for (const start of [restoreDrafts, updateOutcomes, decorate, showAwaiting, showOwnAddresses, retryIdentityCheck, tick]) start();
+for (const start of [restoreDrafts, updateOutcomes, decorate, showAwaiting, showOwnAddresses, tick]) start();
 document.addEventListener("voter:shown", showOwnAddresses);
 // A draft may belong to a vote that has ended since.
 if (pinnedCards().some((id) => !document.getElementById(`proposal-${id}`))) void refresh();

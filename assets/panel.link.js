@@ -49,6 +49,7 @@ function subscribe(isShared = "SharedWorker" in globalThis) {
 function onStatus({ state, version }) {
   streamState = state;
   showState();
+  if (state === "signed-out" && liveView()) void refresh();
   if (state !== "live") return;
   if (!liveView()) return void setTimeout(() => location.reload(), RELOAD_MS);
   if (version !== stampOf(liveView()).version || refreshFailure()) void refresh();

@@ -25,7 +25,7 @@ function wantsNotifications() {
 export function showAwaiting() {
   const count = Number(all("#awaiting")[0]?.dataset.count ?? 0);
   document.title = count ? `(${count}) ${TITLE}` : TITLE;
-  all("#nav-count")[0].textContent = count ? String(count) : "";
+  for (const badge of all("#nav-count")) badge.textContent = count ? String(count) : "";
   const mark = `<text x="16" y="24" text-anchor="middle" font-family="sans-serif" font-size="22" font-weight="700">${count > 9 ? "9+" : count || "✓"}</text>`;
   const icon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="${count ? "#ffd54f" : "#64b5f6"}"/>${mark}</svg>`;
   all("link[rel=icon]")[0].setAttribute("href", `data:image/svg+xml,${encodeURIComponent(icon)}`);

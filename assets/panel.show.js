@@ -9,14 +9,11 @@ import { morph } from "./panel.morph.js";
 import { all, liveView, parse, proposalOf, stampOf, urlFor } from "./panel.page.js";
 import { withScrollAnchor } from "./panel.steady.js";
 
-const IDENTITY_RETRY_MS = 3000;
-
 /** @type {Promise<void> | null} */
 let refreshing = null;
 /** @type {import("./panel.http.js").Failure | undefined} */
 let failure;
 let isStale = false;
-let hasRetried = false;
 
 export function refreshFailure() {
   return failure;
@@ -40,8 +37,9 @@ async function catchUp() {
   while (isStale) {
     isStale = false;
     const reply = await request(urlFor(liveView()?.dataset.source ?? ""), { headers: viewHeaders() });
-    if (typeof reply === "string") failure = reply;
-    else failure = reply.status === 200 ? undefined : reply.status === 401 ? "signed-out" : "unreachable";
+    // Voter no longer lets this reader see the board, and its own page says why. Drafts stay in storage.
+    if (typeof reply !== "string" && [401, 403].includes(reply.status)) return location.reload();
+    failure = typeof reply === "string" ? reply : reply.status === 200 ? undefined : "unreachable";
     if (typeof reply !== "string") render(parse(reply.text));
     document.dispatchEvent(new Event("voter:refreshed"));
   }
@@ -72,13 +70,5 @@ export function render(html) {
   });
   if (holder && (!focused?.isConnected || focused.matches(":disabled"))) all(`.card#${holder}, li#${holder} a`)[0]?.focus({ preventScroll: true });
   settle();
-  retryIdentityCheck();
   return true;
-}
-
-/** A page does not wait for a slow WithVibe, whose answer may have come in since. */
-export function retryIdentityCheck() {
-  const isUnsure = document.querySelector("[data-unsure]") !== null;
-  if (isUnsure && !hasRetried) setTimeout(refresh, IDENTITY_RETRY_MS);
-  hasRetried = isUnsure;
 }

@@ -4,14 +4,14 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::domain::{
-    self, Ballot, Comment, Mark, PatchSummary, Person, Policy, ProposalId, RuleChange, Rules, Status, Time, Verdict,
+    self, Actor, Ballot, Comment, Mark, PatchSummary, Policy, ProposalId, RuleChange, Rules, Status, Time, Verdict,
 };
 
 #[derive(Serialize)]
 pub struct Proposal {
     id: ProposalId,
     status: Status,
-    proposer: Person,
+    proposer: Actor,
     prompt: String,
     details: Option<String>,
     paths: Vec<String>,
@@ -50,7 +50,7 @@ pub struct Event {
     at: Time,
     kind: String,
     proposal_id: Option<ProposalId>,
-    actor: Person,
+    actor: Actor,
     detail: Value,
 }
 

@@ -1,5 +1,6 @@
 //! What `voter propose`, `voter record` and `voter verify` exchange with the routes below `/mcp`.
 
+use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Binding, Policy, ProposalId, Time};
@@ -17,6 +18,7 @@ pub struct NewProposal {
 #[derive(Serialize, Deserialize)]
 pub struct NewRecord {
     pub summary: String,
+    pub preview_url: Option<String>,
     /// The files that are not what git makes of the approved patch. Absent if git was not asked, or could not apply it.
     pub departures: Option<Vec<String>>,
     #[serde(flatten)]
@@ -47,6 +49,8 @@ pub struct Submitted {
 pub struct Recorded {
     /// Absent if the record had no diff.
     pub differing_files: Option<Vec<String>>,
+    /// What `voter_record_change` would have answered.
+    pub tool_result: CallToolResult,
 }
 
 /// `POST /mcp/lookup`: the proposals with these ids, and those that may know of these commits.

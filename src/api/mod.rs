@@ -3,6 +3,10 @@
 pub mod arguments;
 pub mod export;
 pub mod git;
+pub mod given;
+pub mod login;
 pub mod refusal;
 pub mod results;
+pub mod schema;
+pub mod tools;
 pub mod watch;

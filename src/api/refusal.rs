@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::domain::words::{files, grouped};
-use crate::domain::{Flaw, MAX_OPEN_PROPOSALS, MAX_POLICIES, Refusal, RuleValue};
+use crate::domain::words::{duration, files, grouped};
+use crate::domain::{CredentialKind, Flaw, Lapse, MAX_OPEN_PROPOSALS, MAX_POLICIES, Refusal, RuleValue};
 
 impl std::error::Error for Refusal {}
 
@@ -35,12 +35,23 @@ impl fmt::Display for Refusal {
             Self::PolicyExists(name) => write!(f, "There is another policy called {name:?}. Remove it to replace it."),
             Self::NoSuchPolicy(name) => write!(f, "There is no policy called {name:?}."),
             Self::TooManyPolicies => write!(f, "The board has reached its limit of {MAX_POLICIES} policies."),
-            Self::WrongActor => write!(f, "Agents propose and people vote; this is not yours to do."),
+            Self::WrongPrincipal => write!(f, "Agents propose and people vote; this is not yours to do."),
             Self::OwnApproval => write!(f, "You asked for this change, and its rules do not let the proposer approve."),
             Self::NotProposer(id) => write!(f, "Only its proposer can withdraw proposal #{id}."),
             Self::NotReporter(id) => write!(f, "Only its proposer can record proposal #{id}, or report its failure."),
             Self::NotMember(name) => write!(f, "{name} is not a member of this board."),
             Self::AlreadyMember(name) => write!(f, "{name} is a member already."),
+            Self::NameTaken(name) => write!(f, "The name {name} is taken on this board."),
+            Self::NotAdmin => write!(f, "Only an admin of this board can do that."),
+            Self::NotOwner => write!(f, "You can end only your own browsers and tokens."),
+            Self::LastAdmin => write!(f, "You are this board's only admin, so you cannot remove yourself."),
+            Self::UnknownLink => {
+                write!(f, "This link is not known here: it is cut off or mistyped, or is for another board.")
+            }
+            Self::DeadLink(kind, lapse) => dead_link(f, *kind, *lapse),
+            Self::UnknownCode => {
+                write!(f, "No machine is waiting with that code. Check it, or run `voter login` again for a new one.")
+            }
             Self::NotAbandoned(id) => {
                 write!(f, "Only its proposer can withdraw proposal #{id}, until it has stood approved for an hour.")
             }
@@ -48,6 +59,18 @@ impl fmt::Display for Refusal {
                 write!(f, "Proposal #{id} is the team's vote on its own rules, and no work for an agent.")
             }
         }
+    }
+}
+
+fn dead_link(f: &mut fmt::Formatter<'_>, kind: CredentialKind, lapse: Lapse) -> fmt::Result {
+    let link = if kind == CredentialKind::Invitation { "invitation" } else { "sign-in link" };
+    match (lapse, kind.lifetime()) {
+        (_, None) => write!(f, "This link was for the board's first member, who has joined."),
+        (Lapse::Used, _) => write!(f, "This {link} was already used, and each works once."),
+        (Lapse::Expired, Some(lifetime)) => {
+            write!(f, "This {link} has expired, as each does after {}.", duration(lifetime.num_seconds()))
+        }
+        (Lapse::Revoked, _) => write!(f, "This {link} was ended, by hand or because a member was removed."),
     }
 }
 

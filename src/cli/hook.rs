@@ -9,11 +9,12 @@ use serde_json::json;
 
 use super::print;
 use super::remote::Remote;
-use super::settings::trimmed;
 use crate::client::agent::claude;
-use crate::client::hook::{Hook, Outcome, TIMEOUT};
+use crate::client::hook::{Hook, Outcome};
 use crate::client::init::program_on_path;
+use crate::client::project::Project;
 use crate::client::settings::Hooks;
+use crate::client::{Config, Flags};
 
 pub const EXIT_BLOCKED: u8 = 2;
 
@@ -29,9 +30,6 @@ pub struct Options {
     /// A folder of the project, for an agent that names none. Paths start at its repository's root
     #[arg(long, value_name = "FOLDER")]
     project: Option<PathBuf>,
-    /// The repository's name on the board [default: from its remote, or its folder]
-    #[arg(long, value_name = "NAME", value_parser = trimmed::<String>)]
-    repository: Option<String>,
     /// Print Claude Code settings that install this hook. `voter init` does that and more
     #[arg(long)]
     pub print_settings: bool,
@@ -48,26 +46,26 @@ impl Options {
             let _ = writeln!(io::stderr(), "voter: the edit is blocked, as the hook broke down. Tell the user.");
             std::process::exit(EXIT_BLOCKED.into());
         }));
-        let Self { watch, strict, project, repository, remote, .. } = self;
-        let credentials = format!("{:?} {:?}", remote.user, remote.token);
-        match (Hook { board: remote.board(TIMEOUT), credentials, watch, strict, project, repository }).run().await {
+        let Self { watch, strict, project, remote, .. } = self;
+        match (Hook { flags: remote.into(), watch, strict, project }).run().await {
             Outcome::Pass => Ok(()),
             Outcome::Notice(notice) => Ok(print(notice)?),
             Outcome::Block(words) => bail!(words),
         }
     }
 
-    fn print_settings(&self) -> anyhow::Result<()> {
+    fn print_settings(self) -> anyhow::Result<()> {
+        let flags = Flags::from(self.remote);
         let own = std::env::current_exe().context("cannot find the voter program itself")?;
         let is_on_path =
             program_on_path("voter").and_then(|found| found.canonicalize().ok()) == own.canonicalize().ok();
         let program = if is_on_path { "voter".into() } else { own.to_string_lossy() };
         // The hook reads the variable itself.
-        let user = self.remote.user.as_deref().filter(|user| std::env::var("VOTER_USER").as_deref() != Ok(user));
-        let url = self.remote.url();
+        let user = flags.user.as_deref().filter(|user| std::env::var("VOTER_USER").as_deref() != Ok(user));
+        let url = flags.url(&Config::of(&Project::here()?)?);
         let mut words = vec![&program, "hook", "--url", url.as_str()];
         words.extend(user.iter().flat_map(|user| ["--user", user]));
-        words.extend(self.repository.iter().flat_map(|name| ["--repository", name]));
+        words.extend(flags.repository.iter().flat_map(|name| ["--repository", name]));
         words.extend(self.watch.then_some("--watch"));
         words.extend((self.watch && self.strict).then_some("--strict"));
         let command = shlex::try_join(words)?;

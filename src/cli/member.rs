@@ -7,8 +7,8 @@ use url::Url;
 use super::print;
 use super::settings::{Database, trimmed};
 use crate::domain::words::{count, duration};
-use crate::domain::{LINK_LIFETIME, Member, Refusal, Secret, member_name};
-use crate::store::{Error, Invitation, Removal, Store};
+use crate::domain::{Board, CredentialKind, Member, Principal, Refusal, Secret, UserId, member_id, new_member_id};
+use crate::store::{Error, NewLink, Removal, Store};
 use crate::web_client::parse_url;
 
 #[derive(Args)]
@@ -21,27 +21,42 @@ pub struct Options {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Add a member, and print their sign-in link and their agent's token. The first one closes an open board
-    #[command(after_help = "Example:\n  voter member add ada --panel-url https://voter.example.com/ui")]
-    Add(Invitee),
-    /// Print a new sign-in link, for another device
-    #[command(after_help = "Example:\n  voter member invite ada")]
-    Invite(Invitee),
-    /// Print a new agent token, which ends the old one
+    /// Print an invitation for anyone to join by or, given a name, a sign-in link for that member
+    #[command(after_help = "Example:\n  voter member invite --panel-url https://voter.example.com/ui")]
+    Invite {
+        name: Option<String>,
+        #[command(flatten)]
+        panel: Panel,
+    },
+    /// Let a member invite and remove others on the Team page
+    #[command(after_help = "Example:\n  voter member admin ada")]
+    Admin {
+        name: String,
+        /// Take that away again
+        #[arg(long)]
+        revoke: bool,
+    },
+    /// Add a member, and print their sign-in link and a token for their agent
+    #[command(after_help = "Example:\n  voter member add ada")]
+    Add {
+        /// What they vote and propose as. Letter case does not matter
+        name: String,
+        #[command(flatten)]
+        panel: Panel,
+    },
+    /// Print a new agent token, which ends the one that was printed before
     #[command(after_help = "Example:\n  voter member token ada")]
     Token { name: String },
-    /// Show each member, with their sessions and unused links
+    /// Show each member, with their sessions, tokens and unused links
     #[command(after_help = "Example:\n  voter member list")]
     List,
-    /// End a member's sessions, links and token, and retract their ballots on open votes
+    /// End a member's sessions, links and tokens, and retract their ballots on open votes
     #[command(after_help = "Example:\n  voter member remove ada")]
     Remove { name: String },
 }
 
 #[derive(Args)]
-struct Invitee {
-    /// What they vote and propose as. Letter case does not matter
-    name: String,
+struct Panel {
     /// Where people open the panel [default: the last one given, else this machine's]
     #[arg(long, value_name = "URL", value_parser = parse_url)]
     panel_url: Option<Url>,
@@ -54,14 +69,18 @@ impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
         let store = self.database.open().await?;
         match self.action {
-            Action::Add(invitee) => add(&store, &invitee).await,
-            Action::Invite(invitee) => {
-                let (name, panel) = (member_name(&invitee.name)?, invitee.panel());
-                let invitation = store.invite_member(&name, panel.as_deref()).await.map_err(advised)?;
-                Ok(print(invitee.link(&invitation))?)
+            Action::Invite { name, panel } => {
+                let member = name.as_deref().map(member_id).transpose()?;
+                let link = store.print_link(member.as_ref(), panel.url().as_deref()).await.map_err(advised)?;
+                Ok(print(panel.described(&link))?)
             }
+            Action::Admin { name, revoke } => {
+                let member = store.set_admin(&member_id(&name)?, !revoke).await.map_err(advised)?;
+                Ok(print(format_args!("{member} is {} admin.", if revoke { "no" } else { "an" }))?)
+            }
+            Action::Add { name, panel } => add(&store, &new_member_id(&name)?, &panel).await,
             Action::Token { name } => {
-                let (member, token) = store.replace_token(&member_name(&name)?).await.map_err(advised)?;
+                let (member, token) = store.replace_token(&member_id(&name)?).await.map_err(advised)?;
                 Ok(print(format_args!("The old token has ended.\n{}", described_token(&member, &token)))?)
             }
             Action::List => list(&store).await,
@@ -70,34 +89,42 @@ impl Options {
     }
 }
 
-async fn add(store: &Store, invitee: &Invitee) -> anyhow::Result<()> {
-    let (name, is_first) = (member_name(&invitee.name)?, !store.has_had_members().await?);
-    let (invitation, token) = store.add_member(&name, invitee.panel().as_deref()).await.map_err(advised)?;
+async fn add(store: &Store, name: &UserId, panel: &Panel) -> anyhow::Result<()> {
+    let is_first = store.roster().await?.founded_at.is_none();
+    let (link, token) = store.add_member(name, panel.url().as_deref()).await.map_err(advised)?;
     print(format_args!("Added {name}. These two are shown only now; send them privately.\n"))?;
-    print(format_args!("{}\n{}", invitee.link(&invitation), described_token(&name, &token)))?;
+    print(format_args!("{}\n{}", panel.described(&link), described_token(name, &token)))?;
     if is_first {
-        print("\nFrom now on the board admits only members, unless its server sets VOTER_IDENTITY or ENV_ID.")?;
+        print("\nThe first link has ended. `voter member admin NAME` lets a member invite others in the panel.")?;
         print("Ballots on open votes are retracted, since anyone could have cast them.")?;
     }
     Ok(())
 }
 
 async fn list(store: &Store) -> anyhow::Result<()> {
-    let members = store.members().await?;
-    if members.is_empty() {
-        print("No members. Add one with `voter member add NAME`.")?;
+    let (Board { roster, .. }, now) = store.board().await?;
+    if roster.members.is_empty() {
+        print("No members. `voter member invite` prints a link to join by.")?;
     }
-    let width = members.iter().map(|member| member.id.chars().count()).max().unwrap_or_default();
-    for Member { id, added_at, sessions, links } in members {
-        let (sessions, links) = (count(sessions, "session"), count(links, "unused link"));
-        print(format_args!("{id:width$}  added {}  {sessions}  {links}", added_at.format("%F")))?;
+    let width = roster.members.iter().map(|member| member.id.chars().count()).max().unwrap_or_default();
+    for Member { id, added_at, is_admin } in &roster.members {
+        let held = |kind, noun| count(roster.held_by(id, kind, now).len().try_into().unwrap_or(i64::MAX), noun);
+        print(format_args!(
+            "{id:width$}  added {}  {}  {}  {}{}",
+            added_at.format("%F"),
+            held(CredentialKind::Session, "session"),
+            held(CredentialKind::Link, "unused link"),
+            held(CredentialKind::Token, "token"),
+            if *is_admin { "  admin" } else { "" }
+        ))?;
     }
     Ok(())
 }
 
 async fn remove(store: &Store, name: &str) -> anyhow::Result<()> {
-    let Removal { member, retracted_on } = store.remove_member(&member_name(name)?).await.map_err(advised)?;
-    print(format_args!("Removed {member}. Their sessions, links and token have ended."))?;
+    let Removal { member, retracted_on } =
+        store.remove_member(&Principal::Admin, &member_id(name)?).await.map_err(advised)?;
+    print(format_args!("Removed {member}. Their sessions, links and tokens have ended, as has any open invitation."))?;
     if !retracted_on.is_empty() {
         let ids: Vec<_> = retracted_on.iter().map(|id| format!("#{id}")).collect();
         print(format_args!("Retracted their ballot on {}.", ids.join(", ")))?;
@@ -107,10 +134,10 @@ async fn remove(store: &Store, name: &str) -> anyhow::Result<()> {
 
 /// Says what the remaining members can no longer decide.
 async fn warn_of_too_few(store: &Store) -> anyhow::Result<()> {
-    let (members, (board, _)) = (store.members().await?, store.board().await?);
-    let remaining = i32::try_from(members.len())?;
+    let (board, _) = store.board().await?;
+    let remaining = i32::try_from(board.roster.members.len())?;
     if remaining == 0 {
-        tracing::warn!("no member is left, and the board stays closed; add one with `voter member add NAME`");
+        tracing::warn!("no member is left; add one with `voter member add NAME`");
     } else if remaining < board.rules.required_approvals.max(board.rules.quorum) {
         let remaining = count(remaining, "member");
         tracing::warn!("the rules ask for more ballots than {remaining} can cast; see `voter rules`");
@@ -124,20 +151,26 @@ async fn warn_of_too_few(store: &Store) -> anyhow::Result<()> {
     super::policy::warn_of_gaps(store, &policies).await
 }
 
-impl Invitee {
+impl Panel {
     /// The address that was given, ending in `/ui` whether or not it did.
-    fn panel(&self) -> Option<String> {
+    fn url(&self) -> Option<String> {
         let url = self.panel_url.as_ref()?;
         let path = url.path().trim_end_matches('/');
         Some(format!("{}{}/ui", url.origin().ascii_serialization(), path.strip_suffix("/ui").unwrap_or(path)))
     }
 
-    fn link(&self, Invitation { member, link, panel_url }: &Invitation) -> String {
-        let panel = panel_url.clone().unwrap_or_else(|| format!("http://127.0.0.1:{}/ui", self.port));
-        let lifetime = duration(LINK_LIFETIME.num_seconds());
-        let advice =
-            if panel_url.is_none() { "\n  If the panel is at another address, give --panel-url once." } else { "" };
-        format!("Sign-in link for {member} (one use, {lifetime}):\n  {panel}/join/{}{advice}", link.expose())
+    fn described(&self, link: &NewLink) -> String {
+        let title = match (&link.member, link.kind.lifetime().map(|lifetime| duration(lifetime.num_seconds()))) {
+            (Some(member), Some(lifetime)) => format!("Sign-in link for {member} (one use, {lifetime})"),
+            (None, Some(lifetime)) => format!("Invitation (any number of people, {lifetime})"),
+            (_, None) => "Link for the first member, who is the board's admin".to_owned(),
+        };
+        let advice = if link.panel_url.is_none() {
+            "\n  If the panel is at another address, give --panel-url once."
+        } else {
+            ""
+        };
+        format!("{title}:\n  {}{advice}", link.address(&format!("http://127.0.0.1:{}/ui", self.port)))
     }
 }
 

@@ -5,6 +5,7 @@ mod export;
 mod hook;
 mod init;
 mod logging;
+mod login;
 mod member;
 mod policy;
 mod propose;
@@ -24,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::client;
 use crate::run::EXIT_BAD_SETTING;
 use settings::{Database, Serving};
 
@@ -70,8 +72,8 @@ enum Command {
     /// Print the rules, or set them without a vote
     #[command(after_help = "Example:\n  voter rules --required-approvals 2 --proposer-may-approve false")]
     Rules(rules::Options),
-    /// Let people in under their own names, each with a sign-in link and a token for their agent
-    #[command(after_help = "Example:\n  voter member add ada")]
+    /// Invite and remove members, and name admins, without the panel
+    #[command(after_help = "Example:\n  voter member invite")]
     Member(member::Options),
     /// Say who decides which files
     #[command(after_help = "Example:\n  voter policy add database --path db/ --reviewer ada")]
@@ -85,6 +87,15 @@ enum Command {
     /// Set this project up, so that its coding agents wait for the team
     #[command(after_help = "Example:\n  voter init --agent claude --url https://voter.example.com/mcp")]
     Init(init::Options),
+    /// Get this machine a token for your agents, by confirming a code in the panel
+    #[command(after_help = "Example:\n  voter login --url https://voter.example.com")]
+    Login(login::Options),
+    /// End this machine's token
+    #[command(after_help = "Example:\n  voter logout")]
+    Logout(login::Options),
+    /// Offer the board's tools over stdio: the MCP server that `init` sets up
+    #[command(after_help = "Example:\n  claude mcp add voter -- voter mcp")]
+    Mcp(remote::Remote),
     /// Put uncommitted work, or some commits, to the vote as an exact patch
     #[command(after_help = "Example:\n  voter propose -m \"Round totals to cents\" --wait")]
     Propose(propose::Options),
@@ -151,6 +162,9 @@ fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCod
             Command::Policy(options) => options.run().await,
             Command::Export(options) => options.run().await,
             Command::Webhook(options) => options.run().await,
+            Command::Login(options) => options.log_in().await,
+            Command::Logout(options) => options.log_out().await,
+            Command::Mcp(remote) => client::mcp::serve(remote.into()).await,
             Command::Hook(options) => options.run().await,
             Command::Restored(options) => options.run().await,
             Command::Completions { shell } => print_completions(shell),

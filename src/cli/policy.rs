@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use super::print;
 use super::settings::{Database, trimmed};
 use crate::domain::words::count;
-use crate::domain::{Gap, Policy, text};
+use crate::domain::{Board, Gap, Policy, text};
 use crate::store::Store;
 
 #[derive(Args)]
@@ -49,10 +49,9 @@ impl Options {
                 let policy = Policy::new(&name, &paths, approvals, &reviewers)?;
                 let is_new = store.add_policy(&policy).await?;
                 print(format_args!("{} the policy {policy}", if is_new { "Added" } else { "The board already has" }))?;
-                if policy.approvals > 0 && !store.has_had_members().await? {
+                if policy.approvals > 0 && store.roster().await?.founded_at.is_none() {
                     tracing::warn!(
-                        "this board has no members; unless a proxy or WithVibe signs people in, \
-                         anyone can vote under any id"
+                        "this board has no members; where VOTER_IDENTITY is `open`, anyone can vote under any id"
                     );
                 }
                 warn_of_gaps(&store, &[policy]).await
@@ -74,9 +73,9 @@ impl Options {
 }
 
 pub async fn warn_of_gaps(store: &Store, policies: &[Policy]) -> anyhow::Result<()> {
-    let members: Vec<_> = store.members().await?.into_iter().map(|member| member.id).collect();
-    let members = store.has_had_members().await?.then_some(members.as_slice());
-    let rules = store.board().await?.0.rules;
+    let (Board { roster, rules, .. }, _) = store.board().await?;
+    let members: Vec<_> = roster.members.iter().map(|member| member.id.clone()).collect();
+    let members = roster.founded_at.map(|_| members.as_slice());
     for policy in policies {
         for gap in policy.gaps(members, &rules) {
             let flaw = match gap {

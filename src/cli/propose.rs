@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::print;
-use super::workspace::{self, Workspace, exit_code, note, parse_proposal};
+use super::remote::Remote;
+use super::workspace::{Workspace, exit_code, note, parse_proposal};
 use crate::api::git::Submitted;
 use crate::client::{Board, Comment, Decision, Error};
 use crate::domain::{ProposalId, Status, text, words};
@@ -26,12 +27,12 @@ pub struct Options {
     #[arg(value_name = "BASE..HEAD")]
     range: Option<String>,
     #[command(flatten)]
-    workspace: workspace::Options,
+    remote: Remote,
 }
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Workspace { board, sandbox, name, .. } = &self.workspace.open().await?;
+        let Workspace { board, sandbox, name } = &Workspace::here(self.remote.into()).await?;
         let change = match &self.range {
             Some(range) => sandbox.committed(range).await,
             None => sandbox.uncommitted().await,

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::print;
-use super::workspace::{self, Workspace, note, parse_proposal};
+use super::remote::Remote;
+use super::workspace::{Workspace, note, parse_proposal};
 use crate::client::Recorder;
 use crate::domain::{Comparison, ProposalId};
 
@@ -21,12 +22,12 @@ pub struct Options {
     #[arg(value_name = "BASE..HEAD")]
     range: Option<String>,
     #[command(flatten)]
-    workspace: workspace::Options,
+    remote: Remote,
 }
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Workspace { board, sandbox, name, .. } = &self.workspace.open().await?;
+        let Workspace { board, sandbox, name } = &Workspace::here(self.remote.into()).await?;
         let (recorded, unfit) = Recorder { board, sandbox, repository: name }
             .record(self.proposal, self.message, self.range.as_deref())
             .await?;

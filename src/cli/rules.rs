@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::print;
 use super::settings::Database;
-use crate::domain::{Actor, Rule, RuleEdit, Rules};
+use crate::domain::{Principal, Rule, RuleEdit, Rules};
 
 #[derive(Args)]
 pub struct Options {
@@ -45,7 +45,7 @@ impl Options {
                 edits.push(RuleEdit { rule, wanted: rule.parse(text)?, seen: None });
             }
         }
-        let rules = self.database.open().await?.impose_rules(&Actor::Admin, &edits).await?;
+        let rules = self.database.open().await?.impose_rules(&Principal::Admin, &edits).await?;
         Ok(print(described(&rules))?)
     }
 

@@ -9,7 +9,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::settings::{Database, Serving};
 use super::{logging, print};
-use crate::domain::Membership;
 use crate::domain::words::count;
 use crate::resolve::{self, Outcome, Span};
 use crate::run::{self, Plan, stop_on_signal};
@@ -37,13 +36,20 @@ pub async fn serve(serving: Serving, database: &Database) -> anyhow::Result<()> 
     let listener = listener.with_context(|| format!("cannot listen on {wanted} (set PORT or VOTER_BIND)"))?;
     let metrics = metrics_listener(serving.metrics_address).await?;
     let config = serving.config(database, &host, &store)?;
-    let (address, has_token) = (listener.local_addr()?, config.token.is_some());
-    let (membership, may_be_open) = (config.identity.membership(), config.identity.may_be_open());
+    let address = listener.local_addr()?;
+    let (is_for_members, is_open) = (config.identity.is_for_members(), config.identity.is_open());
 
     let prepare = async {
         if stop.run_until_cancelled(store.prepare(database.retry_limits())).await.transpose()?.is_some() {
-            let (members_only, voters) = voters(&store, membership, may_be_open).await;
-            let _ = print(welcome(address, has_token || members_only) + voters);
+            let origin = origin(address);
+            let first_step = match (is_for_members, is_open) {
+                (true, _) => joining(&store, &origin).await,
+                (_, true) => "\nThis board trusts everyone, agents too, as VOTER_IDENTITY is `open`.".to_owned(),
+                _ => String::new(),
+            };
+            let _ = print(format!(
+                "Voter is ready.\n  Panel:   {origin}/ui\n  Agents:  voter init --url {origin}/mcp{first_step}"
+            ));
         }
         anyhow::Ok(())
     };
@@ -67,30 +73,26 @@ fn nudges() -> anyhow::Result<Option<Nudges>> {
     nudges.transpose().with_context(|| format!("only `voter run` may set {}", run::SUPERVISED))
 }
 
-/// Whether only members are admitted, and the line of the welcome that says who votes.
-async fn voters(store: &Store, membership: Membership, may_be_open: bool) -> (bool, &'static str) {
-    let is_closed = membership == Membership::FromFirstMember && store.has_had_members().await.unwrap_or(false);
-    match membership {
-        _ if membership.applies(is_closed) => (true, "\n  Voters: only members. `voter member add NAME` lets one in."),
-        Membership::FromFirstMember => {
-            (false, "\n  Voters: this board trusts everyone, until `voter member add NAME`.")
+/// The first link, while the board has had no member.
+async fn joining(store: &Store, origin: &str) -> String {
+    match store.first_link().await {
+        Ok(Some(link)) => format!(
+            "\nOpen this link to join. It ends with the first member, who is the board's admin:\n  {}",
+            link.address(&format!("{origin}/ui"))
+        ),
+        Ok(None) => String::new(),
+        Err(error) => {
+            tracing::warn!("cannot make the first link ({error}); `voter member invite` prints one");
+            String::new()
         }
-        _ if may_be_open => (false, "\n  Voters: this board trusts everyone, as VOTER_IDENTITY is `open`."),
-        _ => (false, ""),
     }
 }
 
-fn welcome(mut address: SocketAddr, needs_token: bool) -> String {
+fn origin(mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    let token = if needs_token { r#" --header "Authorization: Bearer $VOTER_TOKEN""# } else { "" };
-    format!(
-        "Voter is ready.\n  \
-           Panel:  http://{address}/ui\n  \
-           Gate:   voter init --url http://{address}/mcp\n  \
-           Agent:  claude mcp add --transport http voter http://{address}/mcp{token}"
-    )
+    format!("http://{address}")
 }
 
 pub async fn resolve(database: &Database) -> anyhow::Result<()> {

@@ -12,6 +12,7 @@ use clap::{Args, Command};
 use strum::{EnumString, VariantNames};
 use url::Url;
 
+use crate::domain::Secret;
 use crate::serve::{Config, Identity, WithVibe};
 use crate::store::{Address, RetryLimits, Store};
 use crate::{run, web_client};
@@ -58,8 +59,8 @@ pub struct Serving {
     #[arg(long, env = "VOTER_AWAIT_SECONDS", value_name = "VOTER_AWAIT_SECONDS")]
     #[arg(default_value = "45", value_parser = await_seconds)]
     await_seconds: u64,
-    /// Who may vote: `members`, `withvibe`, `header` or `open` [default: `withvibe` where `ENV_ID` is set, else `open`
-    /// until the board's first member]
+    /// Who may vote: `members`, `withvibe`, `header` or `open` [default: `withvibe` where `ENV_ID` is set, else
+    /// `members`]
     #[arg(long, env = "VOTER_IDENTITY", value_name = "VOTER_IDENTITY", value_parser = choice::<Mode>)]
     identity: Option<Mode>,
     /// WithVibe's API, which vouches for voters
@@ -72,7 +73,7 @@ pub struct Serving {
     #[arg(long, env = "VOTER_USER_HEADER", value_name = "VOTER_USER_HEADER")]
     #[arg(default_value = "X-Forwarded-User", value_parser = trimmed::<HeaderName>)]
     user_header: HeaderName,
-    /// A bearer token that MCP clients must send. On a board with members it is the anonymous agent's, for CI
+    /// A bearer token that MCP clients must send. On a board with members it is CI's, and names nobody
     #[arg(long, env = "VOTER_TOKEN", value_name = "VOTER_TOKEN", hide_env_values = true)]
     #[arg(value_parser = trimmed::<String>)]
     pub token: Option<String>,
@@ -118,16 +119,14 @@ impl Serving {
     pub fn config(self, database: &Database, database_host: &str, store: &Store) -> anyhow::Result<Config> {
         let identity = match self.identity.or(database.env_id.as_ref().map(|_| Mode::WithVibe)) {
             Some(Mode::WithVibe) => {
-                let url = self.withvibe_url.unwrap_or_else(|| WithVibe::default_url(database_host));
-                let withvibe = WithVibe::new(url, self.workspace_id, store.clone());
+                let withvibe = WithVibe::new(self.withvibe_url, database_host, self.workspace_id, store.clone());
                 Identity::WithVibe(withvibe.context("cannot make a client for VOTER_WITHVIBE_URL")?)
             }
             Some(Mode::Header) => Identity::Header(self.user_header),
             Some(Mode::Open) => Identity::Open,
-            Some(Mode::Members) => Identity::Members,
-            None => Identity::OpenUntilMembers,
+            Some(Mode::Members) | None => Identity::Members,
         };
-        let token = self.token.filter(|token| !token.is_empty());
+        let token = self.token.filter(|token| !token.is_empty()).as_deref().map(Secret::presented);
         let is_in_withvibe = database.env_id.is_some() || matches!(identity, Identity::WithVibe(_));
         Ok(Config { identity, is_in_withvibe, await_for: Duration::from_secs(self.await_seconds), token })
     }

@@ -2,53 +2,38 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::time::Duration;
 
-use clap::Args;
-
-use super::remote::Remote;
-use super::settings::trimmed;
-use crate::client::{Board, Error};
+use crate::client::project::Project;
+use crate::client::{Board, Config, Error, Flags};
 use crate::domain::{ProposalId, parse_id};
 use crate::git::{Repository, Sandbox};
 
 const EXIT_NO: u8 = 1;
 pub const EXIT_UNKNOWN: u8 = 2;
 
-/// Longer than a call waits for a verdict.
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
-
-#[derive(Args)]
-#[group(id = "workspace")]
-pub struct Options {
-    /// This repository's name on the board [default: the last part of origin's address, or the folder's name]
-    #[arg(long, value_name = "NAME", value_parser = trimmed::<String>)]
-    repository: Option<String>,
-    #[command(flatten)]
-    remote: Remote,
-}
-
 pub struct Workspace {
     pub board: Board,
-    pub repository: Repository,
     pub sandbox: Sandbox,
     pub name: String,
 }
 
-impl Options {
-    pub async fn open(self) -> anyhow::Result<Workspace> {
-        let repository = Repository::discover(&std::env::current_dir()?).await?;
-        let name = match self.repository.filter(|name| !name.is_empty()) {
-            Some(name) => name,
-            None => repository.name().await?,
-        };
-        Ok(Workspace {
-            board: self.remote.board(REQUEST_TIMEOUT)?,
-            sandbox: Sandbox::new(&repository)?,
-            repository,
-            name,
+impl Workspace {
+    /// With the settings that lie in the working files.
+    pub async fn here(flags: Flags) -> anyhow::Result<Self> {
+        Self::new(&flags, &Config::of(&Project::here()?)?, &repository_here().await?).await
+    }
+
+    pub async fn new(flags: &Flags, config: &Config, repository: &Repository) -> anyhow::Result<Self> {
+        Ok(Self {
+            board: flags.board(config, Board::LONGEST_CALL)?,
+            sandbox: Sandbox::new(repository)?,
+            name: flags.repository_name(config, repository).await?,
         })
     }
+}
+
+pub async fn repository_here() -> anyhow::Result<Repository> {
+    Ok(Repository::discover(&std::env::current_dir()?).await?)
 }
 
 /// Says something that is no part of the result.

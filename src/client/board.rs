@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
+use rmcp::model::CallToolResult;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::settings::SettingsError;
 use crate::api::watch::Caller;
 use crate::domain::text;
 use crate::web_client;
@@ -19,26 +21,53 @@ const MAX_REASON_CHARS: usize = 300;
 pub struct Board {
     url: Url,
     client: Client,
+    is_token_given: bool,
 }
 
-#[derive(Debug, Clone, thiserror::Error)]
+pub enum Token {
+    /// By `--token` or `VOTER_TOKEN`.
+    Given(String),
+    Saved(String),
+}
+
+#[derive(Debug, thiserror::Error)]
 pub enum BoardError {
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
     #[error("{0} has a character that no header can carry")]
     BadSetting(&'static str),
     #[error("cannot reach Voter at {server}: {cause}")]
     Unreachable { server: String, cause: String },
-    #[error("{server} refused the token, or wants one; check VOTER_TOKEN{}", reason.as_ref().map(|reason| format!(". It says: {reason}")).unwrap_or_default())]
-    Unauthorized { server: String, reason: Option<String> },
+    #[error(
+        "{server} {}. {}",
+        if *is_token_given { "refused VOTER_TOKEN, which is sent in place of any saved token" } else { "wants a token" },
+        reason.as_deref().unwrap_or("Run `voter login`, or set VOTER_TOKEN.")
+    )]
+    Unauthorized { server: String, is_token_given: bool, reason: Option<String> },
     /// The board's own words. A tool's error has no status.
     #[error("{message}")]
     Refused { status: Option<StatusCode>, message: String },
     #[error(
-        "{server} answered {status} and no verdict; check that --url ends in /mcp, and that the board is up to date"
+        "{server} answered {status} and no verdict; check that its address ends in /mcp, and that the board is up to date"
     )]
     Unexpected { server: String, status: StatusCode },
 }
 
+impl BoardError {
+    /// Whether the same request may succeed later, with nothing mended on this side.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Settings(_) | Self::BadSetting(_) | Self::Unauthorized { .. } => false,
+            Self::Refused { status: Some(status), .. } => !status.is_client_error(),
+            Self::Unreachable { .. } | Self::Refused { status: None, .. } | Self::Unexpected { .. } => true,
+        }
+    }
+}
+
 impl Board {
+    /// Longer than a call waits for a verdict.
+    pub const LONGEST_CALL: Duration = Duration::from_secs(70);
+
     pub fn default_url() -> Url {
         Url::parse("http://127.0.0.1:8080/mcp").expect("it is a valid address")
     }
@@ -54,29 +83,44 @@ impl Board {
     }
 
     /// `timeout` is for each request.
-    pub fn new(url: &Url, token: Option<&str>, user: Option<&str>, timeout: Duration) -> Result<Self, BoardError> {
+    pub fn new(url: &Url, token: Option<&Token>, user: Option<&str>, timeout: Duration) -> Result<Self, BoardError> {
         let mut headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static("application/json"))]);
         let value = |text: &str, setting| HeaderValue::from_str(text).map_err(|_| BoardError::BadSetting(setting));
-        if let Some(token) = token {
+        if let Some(Token::Given(token) | Token::Saved(token)) = token {
             headers.insert(AUTHORIZATION, value(&format!("Bearer {token}"), "VOTER_TOKEN")?);
         }
         if let Some(user) = user {
             headers.insert(USER_HEADER, value(user, "VOTER_USER")?);
         }
         let client = web_client::builder(url, timeout).no_proxy().default_headers(headers).build();
-        Ok(Self { url: url.clone(), client: client.map_err(|error| unreachable(url, error))? })
+        let is_token_given = matches!(token, Some(Token::Given(_)));
+        Ok(Self { url: url.clone(), client: client.map_err(|error| unreachable(url, error))?, is_token_given })
     }
 
     /// Calls a tool, and reads its structured result.
     pub async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: &impl Serialize) -> Result<T, BoardError> {
-        let call = json!({
-            "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": arguments },
-        });
-        let mut reply: Value = self.fixed_route(self.request(Method::POST, "").json(&call)).await?;
-        let result = reply.get_mut("result").map(Value::take).unwrap_or_default();
-        match result["content"][0]["text"].as_str() {
-            Some(text) if result["isError"] == true => Err(BoardError::Refused { status: None, message: text.into() }),
-            _ => T::deserialize(&result["structuredContent"]).map_err(|_| self.unexpected(StatusCode::OK)),
+        let result = self.call_tool(tool, arguments).await?;
+        match result.content.first().and_then(|block| block.as_text()) {
+            Some(block) if result.is_error == Some(true) => {
+                Err(BoardError::Refused { status: None, message: block.text.clone() })
+            }
+            _ => T::deserialize(result.structured_content.unwrap_or_default())
+                .map_err(|_| self.unexpected(StatusCode::OK)),
+        }
+    }
+
+    pub async fn call_tool(&self, tool: &str, arguments: &impl Serialize) -> Result<CallToolResult, BoardError> {
+        self.rpc("tools/call", json!({ "name": tool, "arguments": arguments })).await
+    }
+
+    pub async fn rpc<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, BoardError> {
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        let reply: Value = self.fixed_route(self.request(Method::POST, "").json(&call)).await?;
+        match reply["error"]["message"].as_str() {
+            Some(message) => {
+                Err(BoardError::Refused { status: Some(StatusCode::BAD_REQUEST), message: message.into() })
+            }
+            None => T::deserialize(&reply["result"]).map_err(|_| self.unexpected(StatusCode::OK)),
         }
     }
 
@@ -123,10 +167,13 @@ impl Board {
         match response.status() {
             status if status.is_success() => Ok(response),
             StatusCode::UNAUTHORIZED => {
-                Err(BoardError::Unauthorized { server: server(&self.url), reason: reason_in(response).await })
+                let reason = reason_in(response).await.map(|reason| text::headline(&reason, MAX_REASON_CHARS));
+                Err(BoardError::Unauthorized { server: server(&self.url), is_token_given: self.is_token_given, reason })
             }
-            status => Err(match response.json::<Value>().await.unwrap_or_default()["error"].as_str() {
-                Some(message) => BoardError::Refused { status: Some(status), message: message.into() },
+            // Other servers answer in plain text too.
+            status if status != StatusCode::FORBIDDEN && is_plain(&response) => Err(self.unexpected(status)),
+            status => Err(match reason_in(response).await {
+                Some(message) => BoardError::Refused { status: Some(status), message },
                 None => self.unexpected(status),
             }),
         }
@@ -139,13 +186,15 @@ impl Board {
 
 /// `/mcp` refuses in plain text, and the routes below it in JSON. A proxy's page says nothing of use.
 async fn reason_in(response: Response) -> Option<String> {
-    let is_plain = response.headers().get(CONTENT_TYPE)?.as_bytes().starts_with(b"text/plain");
-    let reason = if is_plain {
-        response.text().await.ok()?
+    if is_plain(&response) {
+        response.text().await.ok()
     } else {
-        response.json::<Value>().await.ok()?["error"].as_str()?.to_owned()
-    };
-    Some(text::headline(&reason, MAX_REASON_CHARS))
+        response.json::<Value>().await.ok()?["error"].as_str().map(str::to_owned)
+    }
+}
+
+fn is_plain(response: &Response) -> bool {
+    response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/plain"))
 }
 
 fn unreachable(url: &Url, error: reqwest::Error) -> BoardError {

@@ -1,6 +1,6 @@
 //! `voter propose`, and what is asked of a proposal later. Git makes the diff, so that no model retypes it.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::Method;
@@ -9,8 +9,9 @@ use serde_json::json;
 
 use super::{Board, BoardError, Error};
 use crate::api::git::{self as api, Lookup, LookupResult, NewProposal, Submitted};
+use crate::api::watch::{Coverage, CoverageQuestion, MAX_FILES_PER_QUESTION};
 use crate::domain::patch::Patch;
-use crate::domain::{ProposalId, Status, Tally};
+use crate::domain::{Binding, ProposalId, Status, Tally};
 use crate::git::Change;
 
 /// A board that restarts must not end the wait for a verdict.
@@ -59,6 +60,30 @@ impl Board {
         self.fixed_route(self.request(Method::POST, "lookup").json(lookup)).await
     }
 
+    /// Which of the files that changed `since` then are covered. With `shared`, anybody's approval counts.
+    pub(super) async fn coverage(
+        &self,
+        repository: Option<&str>,
+        files: &[String],
+        since: SystemTime,
+        shared: bool,
+    ) -> Result<Coverage, BoardError> {
+        let mut all = Coverage::default();
+        for files in files.chunks(MAX_FILES_PER_QUESTION) {
+            let age_ms = since.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u32::MAX);
+            let question =
+                CoverageQuestion { repository: repository.map(str::to_owned), files: files.to_vec(), age_ms, shared };
+            let part: Coverage = self.json(self.request(Method::POST, "coverage").json(&question)).await?;
+            all.unapproved.extend(part.unapproved);
+            all.used.extend(part.used);
+        }
+        Ok(all)
+    }
+
+    pub(super) async fn binding(&self, id: ProposalId) -> Result<Option<Binding>, BoardError> {
+        Ok(self.look_up(&Lookup { ids: vec![id], commits: Vec::new() }).await?.proposals.pop())
+    }
+
     /// The one that was proposed.
     pub(super) async fn patch(&self, id: ProposalId) -> Result<Vec<u8>, BoardError> {
         self.bytes(self.request(Method::GET, &format!("proposals/{id}/patch"))).await
@@ -69,7 +94,10 @@ impl Board {
         let mut first_failure = None;
         loop {
             match self.call("voter_await_decision", &json!({ "proposal_id": id })).await {
-                Err(_) if first_failure.get_or_insert_with(Instant::now).elapsed() < OUTAGE_TIMEOUT => {
+                Err(error)
+                    if error.may_pass()
+                        && first_failure.get_or_insert_with(Instant::now).elapsed() < OUTAGE_TIMEOUT =>
+                {
                     tokio::time::sleep(RETRY_PAUSE).await;
                 }
                 result => return result,

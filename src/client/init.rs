@@ -9,29 +9,34 @@ use url::Url;
 
 use super::agent::{Agent, claude};
 use super::board::{Board, BoardError};
+use super::config::{Config, Flags};
 use super::input::variable;
 use super::project::Project;
 use super::settings::{Change, Owner, SettingsError, Setup, Todo, instructions};
 use crate::api::watch::Caller;
-use crate::domain::parse_user_id;
-use crate::git::Repository;
+use crate::domain::{self, Refusal, UserId};
+use crate::git::{self, Repository};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Init {
-    pub project: Project,
-    /// Where none was given, an agent keeps the one that it has.
-    pub url: Option<Url>,
-    pub token: Option<String>,
-    pub user: Option<String>,
-    pub repository: Option<String>,
+    project: Project,
+    flags: Flags,
+    /// As it is to be.
+    config: Config,
+    /// Git tracks the file that is meant for this clone alone.
+    shares_personal_file: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum InitError {
     #[error(transparent)]
     Settings(#[from] SettingsError),
-    #[error("the address goes into shared files, so it may hold no password or query; put a token in VOTER_TOKEN")]
+    #[error(transparent)]
+    Git(#[from] git::Error),
+    #[error(transparent)]
+    BadName(#[from] Refusal),
+    #[error("the address goes into shared files, so it may hold no password or query; `voter login` gets a token")]
     SecretInUrl,
     #[error("the project would be your home folder, whose settings hold for every project; run `git init` in yours")]
     Home,
@@ -47,37 +52,52 @@ pub struct Plan {
 }
 
 impl Init {
-    /// Those that the project has settings for, and those that are installed.
-    pub fn agents_found(&self) -> Vec<Agent> {
-        let is_found = |agent: &Agent| {
-            self.project.root.join(format!(".{agent}")).is_dir() || program_on_path(&agent.to_string()).is_some()
-        };
-        Agent::ALL.into_iter().filter(is_found).collect()
+    /// Each setting is the one given, or else the one that the project has, in its own file or in an agent's.
+    pub async fn new(
+        project: Project,
+        flags: Flags,
+        main: Option<String>,
+        agents: &[Agent],
+    ) -> Result<Self, InitError> {
+        if dirs::home_dir().and_then(|home| home.canonicalize().ok()).as_ref() == Some(&project.root) {
+            return Err(InitError::Home);
+        }
+        let given = Config { url: flags.url.clone(), repository: flags.repository.clone(), main };
+        let mut config = given.or(Config::of(&project)?);
+        // A file of an agent that is not being set up may be broken. That of any other is refused later.
+        for agent in agents.iter().chain(&Agent::ALL) {
+            config = config.or(agent.config(&project.root).unwrap_or_default());
+        }
+        let mut shares_personal_file = false;
+        if let Ok(git) = Repository::discover(&project.root).await {
+            config =
+                config.or(Config { url: None, repository: Some(git.name().await?), main: git.main_branch().await? });
+            shares_personal_file = git.tracks(claude::PERSONAL).await?;
+        }
+        let url = flags.url(&config);
+        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+            return Err(InitError::SecretInUrl);
+        }
+        domain::Change::new(config.repository.as_deref(), &[], None)?;
+        Ok(Self { project, flags, config: Config { url: Some(url), ..config }, shares_personal_file })
+    }
+
+    pub fn url(&self) -> Url {
+        self.flags.url(&self.config)
     }
 
     pub async fn plan(&self, agent: Agent) -> Result<Plan, InitError> {
         let root = self.project.root.clone();
-        if dirs::home_dir().and_then(|home| home.canonicalize().ok()).as_ref() == Some(&root) {
-            return Err(InitError::Home);
-        }
-        let configured = agent.configured_url(&root)?.and_then(|url| Board::parse_url(&url).ok());
-        let url = self.url.clone().or(configured).unwrap_or_else(Board::default_url);
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err(InitError::SecretInUrl);
-        }
-        let user = self.user.clone().or(agent.configured_user(&root)?).unwrap_or_default();
-        let user = parse_user_id(&user).map_err(|_| InitError::BadUser(user))?;
-        let caller = async { Board::new(&url, self.token.as_deref(), user.as_deref(), TIMEOUT)?.caller().await };
-        let caller = caller.await;
-        let needs_token = self.token.is_some() || matches!(caller, Err(BoardError::Unauthorized { .. }));
-        let is_tracked = async { Repository::discover(&root).await?.tracks(claude::PERSONAL).await };
-        let (shares_personal_file, repository) = (is_tracked.await.unwrap_or_default(), self.repository.clone());
-        Ok(Plan { agent, setup: Setup { root, url, user, shares_personal_file, needs_token, repository }, caller })
+        let user = self.flags.user.clone().or(agent.configured_user(&root)?).unwrap_or_default();
+        let user = UserId::parse(&user).map_err(|_| InitError::BadUser(user))?.map(|user| user.to_string());
+        let flags = Flags { user: user.clone(), ..self.flags.clone() };
+        let caller = async { flags.board(&self.config, TIMEOUT)?.caller().await }.await;
+        Ok(Plan { agent, setup: Setup { root, user, shares_personal_file: self.shares_personal_file }, caller })
     }
 
     /// Writes nothing unless every file could be parsed. Returns the files that it changed.
     pub fn apply(&self, plans: &[Plan]) -> Result<Vec<PathBuf>, InitError> {
-        let mut changes = Vec::new();
+        let mut changes = vec![self.config.change(&self.project)?];
         for Plan { agent, setup, .. } in plans {
             changes.extend(agent.settings(setup)?);
             changes.push(instructions(setup.root.join(agent.instructions_file()))?);
@@ -95,7 +115,8 @@ impl Init {
 
     pub fn todos(&self, Plan { agent, setup, caller }: &Plan) -> Result<Vec<Todo>, InitError> {
         let mut todos = Vec::new();
-        for change in agent.settings(setup)?.iter().filter(|change| change.is_needed()) {
+        let config = self.config.change(&self.project)?;
+        for change in agent.settings(setup)?.iter().chain([&config]).filter(|change| change.is_needed()) {
             let (file, fix) = (self.shown(&change.path).display(), format!("Run `voter init --agent {agent}`"));
             todos.push(if change.owner == Owner::Clone {
                 Todo::advice(format!("{fix} for {file}. Without it the agent is ungated when started in a subfolder."))
@@ -103,9 +124,9 @@ impl Init {
                 Todo::blocker(format!("{fix}: {file} lacks Voter's settings, or has others."))
             });
         }
-        match Command::new("voter").args(["hook", "--watch", "--help"]).output() {
+        match Command::new("voter").args(["mcp", "--help"]).output() {
             Ok(help) if help.status.success() => {}
-            Ok(_) => todos.push(Todo::blocker("Upgrade the `voter` on your PATH. It is too old for these hooks.")),
+            Ok(_) => todos.push(Todo::blocker("Upgrade the `voter` on your PATH. It is too old for these settings.")),
             Err(_) => todos.push(Todo::blocker("Put `voter` on your PATH. Without it the hooks block every edit.")),
         }
         // A board with members goes by the token alone.
@@ -113,16 +134,15 @@ impl Init {
         if let Some(user) = setup.user.as_ref().filter(|user| !is_ignored(user))
             && agent.configured_user(&setup.root)?.or_else(|| variable("VOTER_USER")).as_ref() != Some(user)
         {
-            let user = shlex::try_quote(user).map_err(SettingsError::from)?;
+            let user = shlex::try_quote(user).map_err(|_| InitError::BadUser(user.clone()))?;
             todos.push(Todo::advice(format!("Set VOTER_USER={user} where you start it, or it acts for nobody.")));
         }
-        if setup.needs_token && (self.token.is_none() || variable("VOTER_TOKEN") != self.token) {
-            todos.push(Todo::advice("Set VOTER_TOKEN where you start it. The token is written to no file."));
+        if self.flags.token.is_some() && variable("VOTER_TOKEN") != self.flags.token {
+            todos.push(Todo::advice("Run `voter login`, or set VOTER_TOKEN where you start it: --token is not saved."));
         }
         let elsewhere = variable("VOTER_URL").and_then(|url| Board::parse_url(&url).ok());
-        if setup.url != elsewhere.unwrap_or_else(Board::default_url) {
-            todos
-                .push(Todo::advice(format!("Set VOTER_URL={} for `voter propose`, `record` and `verify`.", setup.url)));
+        if elsewhere.is_some_and(|url| url != self.url()) {
+            todos.push(Todo::blocker("Unset VOTER_URL where you start it. It names another board, and comes first."));
         }
         if self.project.checkout.is_none() {
             todos.push(Todo::advice("Run `git init`. Outside a git repository the shell is not watched."));
@@ -134,6 +154,14 @@ impl Init {
     pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.project.root).unwrap_or(path)
     }
+}
+
+/// Those that the project has settings for, and those that are installed.
+pub fn agents_found(project: &Project) -> Vec<Agent> {
+    let is_found = |agent: &Agent| {
+        project.root.join(format!(".{agent}")).is_dir() || program_on_path(&agent.to_string()).is_some()
+    };
+    Agent::ALL.into_iter().filter(is_found).collect()
 }
 
 pub fn program_on_path(name: &str) -> Option<PathBuf> {

@@ -3,16 +3,21 @@
 pub mod agent;
 mod board;
 mod changes;
+mod config;
 mod error;
 pub mod hook;
 pub mod init;
 mod input;
+pub mod login;
+pub mod mcp;
 pub mod project;
 mod record;
 pub mod settings;
+mod tokens;
 pub mod verify;
 
 pub use board::{Board, BoardError};
 pub use changes::{Comment, Decision};
+pub use config::{Config, Flags};
 pub use error::Error;
 pub use record::Recorder;

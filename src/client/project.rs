@@ -25,8 +25,17 @@ impl Project {
 
     /// The repository that holds `folder`, or else the folder itself.
     pub fn around(folder: &Path) -> io::Result<Self> {
-        let Self { root, checkout } = Self::at(folder)?;
-        Ok(Self { root: checkout.as_ref().map_or(root, |checkout| checkout.top.clone()), checkout })
+        let project = Self::at(folder)?;
+        Ok(Self { root: project.top().to_owned(), ..project })
+    }
+
+    pub fn here() -> io::Result<Self> {
+        Self::around(&std::env::current_dir()?)
+    }
+
+    /// The top of its repository, or else its root.
+    pub fn top(&self) -> &Path {
+        self.checkout.as_ref().map_or(&self.root, |checkout| &checkout.top)
     }
 
     /// The project's root in the worktree that holds `path`.

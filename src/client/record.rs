@@ -4,7 +4,7 @@ use reqwest::Method;
 
 use super::changes::encode;
 use super::{Board, Error};
-use crate::api::git::{Lookup, NewRecord, Recorded};
+use crate::api::git::{NewRecord, Recorded};
 use crate::domain::gate::Approval;
 use crate::domain::patch::{Patch, PatchError};
 use crate::domain::{Binding, ProposalId, Status, trailer};
@@ -28,8 +28,7 @@ impl Recorder<'_> {
         let change = &self.sandbox.committed(revisions.unwrap_or("HEAD")).await?;
         let mut departures = None;
         // The board says what is wrong with a proposal that it lacks.
-        if let Some(binding) = self.board.look_up(&Lookup { ids: vec![id], commits: Vec::new() }).await?.proposals.pop()
-        {
+        if let Some(binding) = self.board.binding(id).await? {
             departures = self.departures(&binding, change).await?;
             let is_its_own = departures.as_ref().is_some_and(Vec::is_empty)
                 || change.commits.iter().any(|commit| is_named(&binding, commit));
@@ -37,14 +36,30 @@ impl Recorder<'_> {
                 self.check_committed(&binding.terms.into(), change).await?;
             }
         }
+        self.send(id, summary, None, departures, change).await
+    }
+
+    pub(super) async fn send(
+        &self,
+        id: ProposalId,
+        summary: String,
+        preview_url: Option<String>,
+        departures: Option<Vec<String>>,
+        change: &Change,
+    ) -> Result<(Recorded, Option<PatchError>), Error> {
         let unfit = Patch::parse(&change.diff).err().filter(|_| !change.diff.is_empty());
-        let record = NewRecord { summary, departures, change: encode(self.repository, change, unfit.is_none()) };
+        let record =
+            NewRecord { summary, preview_url, departures, change: encode(self.repository, change, unfit.is_none()) };
         let request = self.board.request(Method::POST, &format!("proposals/{id}/record")).json(&record);
         Ok((self.board.json(request).await?, unfit))
     }
 
     /// The files that are not what git makes of the approved patch, if there is one and it applies.
-    async fn departures(&self, Binding { terms, .. }: &Binding, change: &Change) -> Result<Option<Vec<String>>, Error> {
+    pub(super) async fn departures(
+        &self,
+        Binding { terms, .. }: &Binding,
+        change: &Change,
+    ) -> Result<Option<Vec<String>>, Error> {
         if terms.files.is_none() {
             return Ok(None);
         }
@@ -70,7 +85,7 @@ impl Recorder<'_> {
     }
 }
 
-fn is_named(binding: &Binding, commit: &Commit) -> bool {
+pub(super) fn is_named(binding: &Binding, commit: &Commit) -> bool {
     let mut references = trailer::references(&commit.message).flatten();
     binding.proposed.contains(&commit.id)
         || references.any(|reference| reference.id == binding.terms.id && reference.fits(&binding.suffix))

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
-use super::{Person, Time, words};
+use super::{Actor, Time, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -27,7 +27,7 @@ impl Choice {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Ballot {
-    pub voter: Person,
+    pub voter: Actor,
     pub vote: Choice,
     pub comment: Option<String>,
     pub at: Time,

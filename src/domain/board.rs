@@ -120,7 +120,7 @@ impl News {
 mod tests {
     use super::Status::{Applied, Approved, Expired, Rejected, Voting, Withdrawn};
     use super::*;
-    use crate::domain::{Person, RawEvent};
+    use crate::domain::{Actor, Principal, RawEvent};
 
     fn empty() -> Board {
         Board {
@@ -142,7 +142,7 @@ mod tests {
     fn news(version: i64, told: &[(&str, ProposalId, Status)]) -> News {
         let event = |&(kind, id, _): &(&str, _, _)| {
             let raw = RawEvent { kind: kind.into(), detail: serde_json::Value::Null };
-            let actor = Person { id: "ada".into(), name: None };
+            let actor = Actor::new(Principal::Person("ada".into()), None);
             Arc::new(Event { id, at: Time::UNIX_EPOCH, kind: raw.parse(), proposal_id: Some(id), actor, raw })
         };
         let proposals = told.iter().map(|&(_, id, status)| Proposal::for_tests(id, status)).collect();

@@ -71,6 +71,7 @@ pub struct Binding {
     pub suffix: String,
     pub status: Status,
     pub changes_rules: bool,
+    /// Each id, after the name that it had when it voted.
     pub approved_by: Vec<String>,
     /// The commits that it was made from.
     pub proposed: Vec<String>,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::patch::{Hunk, Patch};
-use super::{Flaw, Person, Refusal, Time, text};
+use super::{Actor, Flaw, Refusal, Time, text};
 
 const QUOTED_CHARACTERS: usize = 200;
 
@@ -15,7 +15,7 @@ const QUOTED_CHARACTERS: usize = 200;
 #[derive(Debug, Clone, Serialize)]
 pub struct Comment {
     pub id: i64,
-    pub author: Person,
+    pub author: Actor,
     pub text: String,
     pub place: Option<Place>,
     pub at: Time,

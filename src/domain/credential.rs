@@ -1,23 +1,28 @@
-//! What proves that a caller is a member: a sign-in link, a session or an agent token.
+//! What lets somebody in: a link, a session or an agent's token.
 
 use chrono::TimeDelta;
+use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use strum::{EnumString, IntoStaticStr};
 
-use super::Time;
+use super::{Time, UserId};
 
 /// A secret has 256 random bits, so a fast hash with no salt is enough.
 pub type SecretHash = [u8; 32];
 
-pub const LINK_LIFETIME: TimeDelta = TimeDelta::days(7);
 pub const SESSION_LIFETIME: TimeDelta = TimeDelta::days(90);
 const SESSION_IDLE_TIMEOUT: TimeDelta = TimeDelta::days(30);
 /// A session's use is stored no more often than this.
 const SESSION_TOUCH_INTERVAL: TimeDelta = TimeDelta::days(1);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum CredentialKind {
+    /// Makes the first member, who is an admin.
+    FirstLink,
+    /// Makes any number of members.
+    Invitation,
+    /// Signs one member in, once.
     Link,
     Session,
     Token,
@@ -25,8 +30,14 @@ pub enum CredentialKind {
 
 #[derive(Debug, Clone)]
 pub struct Credential {
+    pub hash: SecretHash,
     pub kind: CredentialKind,
-    pub member: String,
+    /// The first link and an invitation have none.
+    pub member: Option<UserId>,
+    /// Of a link from the panel.
+    pub made_by: Option<UserId>,
+    /// The browser of a session, or the machine of a token.
+    pub label: Option<String>,
     pub created_at: Time,
     pub used_at: Option<Time>,
     pub is_revoked: bool,
@@ -35,14 +46,29 @@ pub struct Credential {
 /// Why a credential admits nobody.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lapse {
-    Unknown,
     Used,
     Expired,
     Revoked,
 }
 
 /// It has no `Debug` and no `Display`, so that it cannot slip into a log.
+#[derive(Clone)]
 pub struct Secret(String);
+
+impl CredentialKind {
+    pub fn is_link(self) -> bool {
+        matches!(self, Self::FirstLink | Self::Invitation | Self::Link)
+    }
+
+    pub fn lifetime(self) -> Option<TimeDelta> {
+        match self {
+            Self::Invitation => Some(TimeDelta::hours(1)),
+            Self::Link => Some(TimeDelta::days(7)),
+            Self::Session => Some(SESSION_LIFETIME),
+            Self::FirstLink | Self::Token => None,
+        }
+    }
+}
 
 impl Secret {
     pub fn new(kind: CredentialKind, random: [u8; 32]) -> Self {
@@ -50,28 +76,57 @@ impl Secret {
         Self(format!("{prefix}{}", hex::encode(random)))
     }
 
+    /// What somebody showed, whatever it turns out to be.
+    pub fn presented(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+
+    /// The link that this session made at that moment. So its browser can show it again, though no secret is stored.
+    pub fn link_made_at(&self, at: Time) -> Self {
+        self.derive(&format!("link {}", at.timestamp_micros()))
+    }
+
+    /// The session that this link starts for one copy of its form. So a form that is sent twice signs in once.
+    pub fn session_for(&self, nonce: [u8; 32], name: Option<&UserId>) -> Self {
+        self.derive(&format!("session {} {}", hex::encode(nonce), name.map(UserId::key).unwrap_or_default()))
+    }
+
+    fn derive(&self, purpose: &str) -> Self {
+        let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
+        Self(hex::encode(mac.chain_update(purpose).finalize().into_bytes()))
+    }
+
     pub fn expose(&self) -> &str {
         &self.0
     }
 
-    pub fn hash(text: &str) -> SecretHash {
-        Sha256::digest(text).into()
+    pub fn hash(&self) -> SecretHash {
+        Sha256::digest(&self.0).into()
     }
 }
 
 impl Credential {
-    /// The member whom it admits.
-    pub fn check(&self, now: Time) -> Result<&str, Lapse> {
-        let age = now - self.created_at;
+    pub fn check(&self, now: Time) -> Result<(), Lapse> {
         match self.kind {
             CredentialKind::Link if self.used_at.is_some() => Err(Lapse::Used),
             _ if self.is_revoked => Err(Lapse::Revoked),
-            CredentialKind::Link if age >= LINK_LIFETIME => Err(Lapse::Expired),
-            CredentialKind::Session if age >= SESSION_LIFETIME || self.idle_for(now) >= SESSION_IDLE_TIMEOUT => {
-                Err(Lapse::Expired)
-            }
-            _ => Ok(&self.member),
+            _ if self.expires_at().is_some_and(|end| now >= end) => Err(Lapse::Expired),
+            CredentialKind::Session if self.idle_for(now) >= SESSION_IDLE_TIMEOUT => Err(Lapse::Expired),
+            _ => Ok(()),
         }
+    }
+
+    pub fn expires_at(&self) -> Option<Time> {
+        self.created_at.checked_add_signed(self.kind.lifetime()?)
+    }
+
+    pub fn is_of(&self, member: &UserId) -> bool {
+        self.member.as_ref() == Some(member)
+    }
+
+    /// Its secret, if it is a link that this session made.
+    pub fn secret_for(&self, session: &Secret) -> Option<Secret> {
+        Some(session.link_made_at(self.created_at)).filter(|secret| secret.hash() == self.hash)
     }
 
     pub fn needs_touch(&self, now: Time) -> bool {
@@ -85,7 +140,7 @@ impl Credential {
 
 #[cfg(test)]
 mod tests {
-    use super::CredentialKind::{Link, Session, Token};
+    use super::CredentialKind::{FirstLink, Invitation, Link, Session, Token};
     use super::*;
 
     fn day(number: i64) -> Time {
@@ -93,26 +148,31 @@ mod tests {
     }
 
     fn made_on_day_0(kind: CredentialKind, used: Option<i64>) -> Credential {
-        Credential { kind, member: "ada".into(), created_at: day(0), used_at: used.map(day), is_revoked: false }
+        let (hash, member, made_by, label) = Default::default();
+        Credential { hash, kind, member, made_by, label, created_at: day(0), used_at: used.map(day), is_revoked: false }
     }
 
     #[test]
     fn each_kind_lasts_as_long_as_the_manual_says() {
-        for (kind, used, end) in
-            [(Link, None, 7), (Session, None, 30), (Session, Some(10), 40), (Session, Some(89), 90)]
-        {
+        for (kind, used, end) in [
+            (Invitation, None, day(0) + TimeDelta::hours(1)),
+            (Link, None, day(7)),
+            (Session, None, day(30)),
+            (Session, Some(10), day(40)),
+            (Session, Some(89), day(90)),
+        ] {
             let credential = made_on_day_0(kind, used);
-            assert_eq!(credential.check(day(end) - TimeDelta::seconds(1)), Ok("ada"), "{credential:?}");
-            assert_eq!(credential.check(day(end)), Err(Lapse::Expired), "{credential:?}");
+            assert_eq!(credential.check(end - TimeDelta::seconds(1)), Ok(()), "{credential:?}");
+            assert_eq!(credential.check(end), Err(Lapse::Expired), "{credential:?}");
         }
-        assert_eq!(made_on_day_0(Token, Some(1)).check(day(10_000)), Ok("ada"));
+        assert_eq!([Token, FirstLink].map(|kind| made_on_day_0(kind, None).check(day(10_000))), [Ok(()); 2]);
     }
 
     #[test]
     fn a_used_link_and_anything_revoked_admit_nobody() {
         assert_eq!(made_on_day_0(Link, Some(0)).check(day(1)), Err(Lapse::Used));
-        for kind in [Link, Session, Token] {
-            assert_eq!(Credential { is_revoked: true, ..made_on_day_0(kind, None) }.check(day(1)), Err(Lapse::Revoked));
+        for kind in [FirstLink, Invitation, Link, Session, Token] {
+            assert_eq!(Credential { is_revoked: true, ..made_on_day_0(kind, None) }.check(day(0)), Err(Lapse::Revoked));
         }
     }
 
@@ -128,8 +188,15 @@ mod tests {
         assert_eq!(Secret::new(Token, [0xab; 32]).expose(), format!("voter_{}", "ab".repeat(32)));
         assert_eq!(Secret::new(Link, [1; 32]).expose(), "01".repeat(32));
         assert_eq!(
-            hex::encode(Secret::hash("abc")),
+            hex::encode(Secret::presented("abc").hash()),
             "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
         );
+    }
+
+    #[test]
+    fn only_the_session_that_made_a_link_can_show_it() {
+        let [maker, other] = [1, 2].map(|byte| Secret::new(Session, [byte; 32]));
+        let link = Credential { hash: maker.link_made_at(day(0)).hash(), ..made_on_day_0(Invitation, None) };
+        assert!(link.secret_for(&maker).is_some() && link.secret_for(&other).is_none());
     }
 }

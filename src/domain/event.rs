@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Actor, Choice, Person, Place, Policy, ProposalId, Record, RuleChange, Ruling, Status, Time};
+use super::{Actor, Choice, Place, Policy, Principal, ProposalId, Record, RuleChange, Ruling, Status, Time};
 
 /// What happened. The names of variants and fields are stored, and exported as `kind` and `detail`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,8 +51,26 @@ pub enum EventKind {
     MemberRemoved {
         member: String,
     },
+    MemberJoined {},
     MemberSignedIn {},
     MemberSignedOut {},
+    AdminNamed {
+        member: String,
+    },
+    AdminDismissed {
+        member: String,
+    },
+    InvitationMade {},
+    InvitationEnded {},
+    LinkEnded {
+        member: String,
+    },
+    TokenIssued {
+        machine: String,
+    },
+    TokenEnded {
+        machine: Option<String>,
+    },
     #[serde(skip)]
     Unknown,
 }
@@ -94,7 +112,7 @@ pub struct Event {
     pub at: Time,
     pub kind: EventKind,
     pub proposal_id: Option<ProposalId>,
-    pub actor: Person,
+    pub actor: Actor,
     pub raw: RawEvent,
 }
 
@@ -136,6 +154,7 @@ impl EventKind {
         match self {
             Self::ProposalOpened { prompt: note }
             | Self::VoteCast { comment: note, .. }
+            | Self::TokenEnded { machine: note }
             | Self::ProposalApproved(Grounds { reason: note, .. })
             | Self::ProposalRejected(Grounds { reason: note, .. })
             | Self::ProposalExpired(Grounds { reason: note, .. })
@@ -146,7 +165,11 @@ impl EventKind {
             Self::MemberAdded { member }
             | Self::MemberInvited { member }
             | Self::MemberTokenReplaced { member }
-            | Self::MemberRemoved { member } => Some(member),
+            | Self::MemberRemoved { member }
+            | Self::AdminNamed { member }
+            | Self::AdminDismissed { member }
+            | Self::LinkEnded { member } => Some(member),
+            Self::TokenIssued { machine } => Some(machine),
             _ => self.record()?.summary.as_deref(),
         }
     }
@@ -163,10 +186,10 @@ impl fmt::Display for UnapprovedChange {
 }
 
 impl RawEvent {
-    pub fn new(kind: &EventKind, actor: &Actor) -> Self {
+    pub fn new(kind: &EventKind, actor: &Principal) -> Self {
         let mut raw = Self::deserialize(json!(kind)).expect("every kind has a name and a detail");
-        // The actor's column cannot say this, as a voter's id may be `admin` too.
-        if *actor == Actor::Admin {
+        // Readers of the export know the command line by this mark.
+        if *actor == Principal::Admin {
             raw.detail["by_admin"] = true.into();
         }
         Self { detail: if raw.detail == json!({}) { Value::Null } else { raw.detail }, ..raw }
@@ -175,9 +198,5 @@ impl RawEvent {
     pub fn parse(&self) -> EventKind {
         let parse = |detail: &Value| EventKind::deserialize(json!({ "kind": self.kind, "detail": detail }));
         parse(&self.detail).or_else(|_| parse(&json!({}))).unwrap_or(EventKind::Unknown)
-    }
-
-    pub fn is_by_admin(&self) -> bool {
-        self.detail["by_admin"] == true
     }
 }

@@ -5,59 +5,49 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    AGENT, Actor, Credential, Flaw, ProposalState, Refusal, SecretHash, TEAM, Time, parse_user_id, same_id, text,
+    Credential, CredentialKind, Flaw, Principal, ProposalState, Refusal, SecretHash, Time, UserId, same_id, text,
 };
 
-/// Whether a server admits only members.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Membership {
-    #[default]
-    Ignored,
-    FromFirstMember,
-    Required,
-}
+/// The ids under which the feed and the exports show what is no person.
+const RESERVED_NAMES: [&str; 4] = ["ai", "admin", "team", "system"];
 
-impl Membership {
-    /// Removed members count towards `has_had_members`.
-    pub fn applies(self, has_had_members: bool) -> bool {
-        self == Self::Required || (self == Self::FromFirstMember && has_had_members)
-    }
-
-    pub fn standing(self, has_had_members: bool, is_member: bool) -> Standing {
-        Standing { members_only: self.applies(has_had_members), is_member }
-    }
-}
-
-/// Where an actor stands at the moment of a write.
+/// Where a principal stands at the moment of a write.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Standing {
-    members_only: bool,
-    is_member: bool,
+    /// The server admits only members.
+    pub members_only: bool,
+    pub is_member: bool,
+    pub is_admin: bool,
 }
 
 impl Standing {
-    pub fn admit(self, actor: &Actor) -> Result<(), Refusal> {
-        match actor {
-            Actor::Person(id) | Actor::AgentOf(id) if self.members_only && !self.is_member => {
-                Err(Refusal::NotMember(id.clone()))
-            }
+    pub fn admit(self, principal: &Principal) -> Result<(), Refusal> {
+        match principal.user() {
+            Some(user) if self.members_only && !self.is_member => Err(Refusal::NotMember(user.to_string())),
             _ => Ok(()),
         }
     }
 
     /// Elsewhere an agent's id is its own word, and one agent may finish what another began.
-    pub fn check_report(self, actor: &Actor, proposal: &ProposalState) -> Result<(), Refusal> {
-        if self.members_only && !proposal.is_from(actor) { Err(Refusal::NotReporter(proposal.id)) } else { Ok(()) }
+    pub fn check_report(self, agent: &Principal, proposal: &ProposalState) -> Result<(), Refusal> {
+        if self.members_only && !proposal.is_from(agent) { Err(Refusal::NotReporter(proposal.id)) } else { Ok(()) }
+    }
+
+    /// An admin's agent is no admin.
+    pub fn check_admin(self, principal: &Principal) -> Result<(), Refusal> {
+        match principal {
+            Principal::Admin => Ok(()),
+            Principal::Person(_) if self.is_admin => Ok(()),
+            _ => Err(Refusal::NotAdmin),
+        }
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct Member {
-    pub id: String,
+    pub id: UserId,
     pub added_at: Time,
-    pub sessions: i64,
-    /// Sign-in links that would still work.
-    pub links: i64,
+    pub is_admin: bool,
 }
 
 /// All that a server needs to know who is calling.
@@ -65,26 +55,54 @@ pub struct Member {
 pub struct Roster {
     /// When the board got its first member.
     pub founded_at: Option<Time>,
-    /// Sessions, and tokens with the revoked ones.
+    /// Those who are members now, in the order in which they came.
+    pub members: Vec<Member>,
+    /// With the sessions and tokens that were revoked, so that their holders can be told why.
     pub credentials: HashMap<SecretHash, Credential>,
 }
 
-/// A name as an admin types it. It is the member's id too.
-pub fn member_name(raw: &str) -> Result<String, Refusal> {
-    let name = text::display_name(&raw.nfc().collect::<String>())?;
-    if [AGENT, TEAM].iter().any(|reserved| same_id(reserved, &name)) {
-        return Err(Flaw::ReservedName.in_field(text::NAME.name));
+impl Roster {
+    pub fn is_admin(&self, user: &UserId) -> bool {
+        self.members.iter().any(|member| member.is_admin && member.id == *user)
     }
-    if text::first_unseen(&name).is_some() {
-        return Err(Flaw::Expected("free of invisible characters").in_field(text::NAME.name));
+
+    /// Those of one kind that still admit somebody, oldest first.
+    pub fn valid(&self, kind: CredentialKind, now: Time) -> Vec<&Credential> {
+        let mut found: Vec<_> =
+            self.credentials.values().filter(|it| it.kind == kind && it.check(now).is_ok()).collect();
+        found.sort_by_key(|credential| credential.created_at);
+        found
     }
-    parse_user_id(&name)?;
-    Ok(name)
+
+    pub fn held_by(&self, member: &UserId, kind: CredentialKind, now: Time) -> Vec<&Credential> {
+        self.valid(kind, now).into_iter().filter(|credential| credential.is_of(member)).collect()
+    }
+
+    /// Whether somebody who is locked out can turn to an admin who is not. `user` is who that is, if it is known.
+    pub fn has_admin_for(&self, user: Option<&UserId>, now: Time) -> bool {
+        let mut signed_in = self.valid(CredentialKind::Session, now).into_iter().filter_map(|it| it.member.as_ref());
+        (user.is_some() || self.members.len() > 1) && signed_in.any(|other| Some(other) != user && self.is_admin(other))
+    }
 }
 
-/// Equal for two names that differ only in letter case.
-pub fn member_key(name: &str) -> String {
-    name.chars().flat_map(char::to_lowercase).flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+/// A name as somebody types it, to look a member up by.
+pub fn member_id(raw: &str) -> Result<UserId, Refusal> {
+    Ok(text::NAME.required(Some(&text::one_line(&raw.nfc().collect::<String>())))?.into())
+}
+
+/// A name for a new member. It is their id too.
+pub fn new_member_id(raw: &str) -> Result<UserId, Refusal> {
+    let name = text::display_name(&member_id(raw)?)?;
+    let flaw = if RESERVED_NAMES.iter().any(|reserved| same_id(reserved, &name)) {
+        Flaw::ReservedName
+    } else if text::first_unseen(&name).is_some() {
+        Flaw::Expected("free of invisible characters")
+    } else if UserId::parse(&name).is_err() {
+        Flaw::Expected("a person's name, and no variable")
+    } else {
+        return Ok(name.into());
+    };
+    Err(flaw.in_field(text::NAME.name))
 }
 
 #[cfg(test)]
@@ -92,35 +110,31 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stranger_is_turned_away_exactly_where_membership_applies() {
-        use Membership::{FromFirstMember, Ignored, Required};
-        for (membership, has_had_members, applies) in [
-            (Ignored, true, false),
-            (FromFirstMember, false, false),
-            (FromFirstMember, true, true),
-            (Required, false, true),
-        ] {
-            for actor in [Actor::Person("ada".into()), Actor::AgentOf("ada".into())] {
-                let admits = |is_member| membership.standing(has_had_members, is_member).admit(&actor).is_ok();
-                assert_eq!([admits(true), admits(false)], [true, !applies], "{membership:?} {has_had_members}");
-            }
+    fn a_stranger_is_turned_away_only_among_members() {
+        for principal in [Principal::Person("ada".into()), Principal::Agent("ada".into())] {
+            let admits =
+                |members_only, is_member| Standing { members_only, is_member, is_admin: false }.admit(&principal);
+            assert!(admits(true, true).is_ok() && admits(false, false).is_ok() && admits(true, false).is_err());
         }
     }
 
     #[test]
-    fn spellings_of_one_name_are_one_member() {
-        let key = |raw| member_key(&member_name(raw).unwrap());
-        for (one, other) in [(" Ada  L\r\n", "ada l"), ("E\u{301}VA", "éva"), ("ΟΔΟΣ", "οδος"), ("STRAẞE", "straße")]
-        {
-            assert_eq!(key(one), key(other));
-        }
-        assert_ne!(key("Eva"), key("Éva"));
+    fn an_admins_agent_is_no_admin() {
+        let standing = Standing { members_only: true, is_member: true, is_admin: true };
+        let principals =
+            [Principal::Person("ada".into()), Principal::Admin, Principal::Agent("ada".into()), Principal::Ci];
+        assert_eq!(principals.map(|it| standing.check_admin(&it).is_ok()), [true, true, false, false]);
     }
 
     #[test]
-    fn nobody_is_named_like_the_agent_or_invisibly_like_another() {
-        for name in ["AI", "Team", "the agent", "", "ada\u{200B}", "ada\x1b[0m", "$USER"] {
-            assert!(member_name(name).is_err(), "{name:?}");
+    fn a_name_is_tidied() {
+        assert_eq!(&*new_member_id(" E\u{301}va  L\r\n").unwrap(), "Éva L");
+    }
+
+    #[test]
+    fn nobody_is_named_like_the_feed_or_invisibly_like_another() {
+        for name in ["AI", "Team", " admin", "SYSTEM", "the agent", "", "ada\u{200B}", "ada\x1b[0m", "$USER"] {
+            assert!(new_member_id(name).is_err(), "{name:?}");
         }
     }
 }

@@ -1,6 +1,5 @@
 //! What a vote means. Nothing here reads a clock, a database or the network.
 
-mod actor;
 mod ballot;
 mod board;
 mod change;
@@ -9,10 +8,12 @@ mod credential;
 mod draft;
 mod event;
 pub mod gate;
+mod login;
 mod member;
 pub mod patch;
 mod permission;
 mod policy;
+mod principal;
 mod proposal;
 mod refusal;
 mod rules;
@@ -27,17 +28,18 @@ pub mod trailer;
 mod verdict;
 pub mod words;
 
-pub use actor::{AGENT, Actor, Person, TEAM, parse_user_id, same_id};
 pub use ballot::{Ballot, Choice, Tally};
 pub use board::{Board, Damage, News};
 pub use change::{Binding, Change, CheckedPatch, Comparison, Mark, PatchRole, PatchSummary, commit_id};
 pub use comment::{Comment, CommentEdit, Place, QuotedLine, Side};
-pub use credential::{Credential, CredentialKind, LINK_LIFETIME, Lapse, SESSION_LIFETIME, Secret, SecretHash};
+pub use credential::{Credential, CredentialKind, Lapse, SESSION_LIFETIME, Secret, SecretHash};
 pub use draft::{Draft, Record};
 pub use event::{Event, EventKind, RawEvent, Reason, UnapprovedChange};
-pub use member::{Member, Membership, Roster, Standing, member_key, member_name};
+pub use login::{LOGIN_LIFETIME, Login, LoginCode, LoginStatus};
+pub use member::{Member, Roster, Standing, member_id, new_member_id};
 pub use permission::{Action, authorize};
 pub use policy::{Awaited, Gap, MAX_POLICIES, Policy, PolicySet};
+pub use principal::{Actor, Principal, PrincipalKind, UserId, same_id};
 pub use proposal::Proposal;
 pub use refusal::{Flaw, Refusal};
 pub use rules::{Rule, RuleChange, RuleEdit, RuleValue, Rules};

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::gate::Terms;
 use super::{
-    Actor, Ballot, Comment, Comparison, PatchSummary, Person, Policy, ProposalId, ProposalState, RuleChange, Rules,
+    Actor, Ballot, Comment, Comparison, PatchSummary, Policy, Principal, ProposalId, ProposalState, RuleChange, Rules,
     Status, Tally, Time, Verdict, text, trailer,
 };
 
@@ -13,7 +13,7 @@ use super::{
 pub struct Proposal {
     pub id: ProposalId,
     pub status: Status,
-    pub proposer: Person,
+    pub proposer: Actor,
     pub prompt: String,
     pub details: Option<String>,
     pub paths: Vec<String>,
@@ -67,13 +67,9 @@ impl Proposal {
         self.counted_ballots().map(|ballot| ballot.vote).collect()
     }
 
-    pub fn proposing_actor(&self) -> Actor {
-        Actor::proposer(Some(self.proposer.id.clone()), &self.rule_changes)
-    }
-
     /// Whether this agent is the one to make the change.
-    pub fn is_work_of(&self, agent: &Actor) -> bool {
-        !self.changes_rules() && self.proposing_actor().is_for_same_user(agent)
+    pub fn is_work_of(&self, agent: &Principal) -> bool {
+        !self.changes_rules() && self.proposer.principal.is_for_same_user(agent)
     }
 
     pub fn changes_rules(&self) -> bool {
@@ -117,14 +113,17 @@ impl Proposal {
         ProposalState {
             id: self.id,
             status: self.status,
-            proposer: self.proposing_actor(),
+            proposer: self.proposer.principal.clone(),
             rules: self.rules.unwrap_or(board_rules),
             rule_changes: self.rule_changes.clone(),
             policies: self.policies.clone(),
             opened_at: self.created_at,
             voting_ends_at: self.voting_ends_at,
             resolved_at: self.resolved_at,
-            ballots: self.counted_ballots().map(|ballot| (ballot.voter.id.clone(), ballot.vote)).collect(),
+            ballots: self
+                .counted_ballots()
+                .map(|ballot| (ballot.voter.principal.id().to_owned(), ballot.vote))
+                .collect(),
         }
     }
 }
@@ -137,7 +136,7 @@ impl Proposal {
         Self {
             id,
             status,
-            proposer: Person { id: "ada".into(), name: None },
+            proposer: Actor::new(Principal::Agent("ada".into()), None),
             prompt: "Change".into(),
             details: None,
             paths: Vec::new(),
@@ -176,7 +175,7 @@ mod tests {
     #[test]
     fn a_ballot_taken_too_late_counts_nowhere() {
         let ballot = |id: &str, vote, counted| Ballot {
-            voter: Person { id: id.into(), name: None },
+            voter: Actor::new(Principal::Person(id.into()), None),
             vote,
             comment: None,
             at: at(1),
@@ -193,7 +192,7 @@ mod tests {
         let work = Proposal::for_tests(1, Status::Approved);
         let change = RuleChange { rule: Rule::Quorum, old: RuleValue::Number(0), new: RuleValue::Number(1) };
         let rule_change = Proposal { rule_changes: vec![change], ..work.clone() };
-        let agents = [Actor::AgentOf("ADA".into()), Actor::AgentOf("bo".into()), Actor::AnonymousAgent];
+        let agents = [Principal::Agent("ADA".into()), Principal::Agent("bo".into()), Principal::AnonymousAgent];
         assert_eq!(agents.each_ref().map(|agent| work.is_work_of(agent)), [true, false, false]);
         assert!(!rule_change.is_work_of(&agents[0]));
     }

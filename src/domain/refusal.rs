@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use super::patch::PatchError;
-use super::{ProposalId, Rule, RuleValue, Status};
+use super::{CredentialKind, Lapse, ProposalId, Rule, RuleValue, Status};
 
 /// Why a request changed nothing. `api::refusal` puts it into words.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub enum Refusal {
     NoSuchPolicy(String),
     TooManyPolicies,
 
-    WrongActor,
+    WrongPrincipal,
     OwnApproval,
     NotProposer(ProposalId),
     NotReporter(ProposalId),
@@ -41,6 +41,15 @@ pub enum Refusal {
 
     NotMember(String),
     AlreadyMember(String),
+    /// By a member, past or present.
+    NameTaken(String),
+    NotAdmin,
+    /// Of a session or a token.
+    NotOwner,
+    LastAdmin,
+    UnknownLink,
+    DeadLink(CredentialKind, Lapse),
+    UnknownCode,
 }
 
 /// What is wrong with a value.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::{
-    Action, Actor, Awaited, Choice, Policy, ProposalId, Refusal, RuleChange, Rules, Ruling, Status, Tally, Time,
+    Action, Awaited, Choice, Policy, Principal, ProposalId, Refusal, RuleChange, Rules, Ruling, Status, Tally, Time,
     authorize, same_id,
 };
 
@@ -17,7 +17,7 @@ const ABANDONED_AFTER: TimeDelta = TimeDelta::hours(1);
 pub struct ProposalState {
     pub id: ProposalId,
     pub status: Status,
-    pub proposer: Actor,
+    pub proposer: Principal,
     pub rules: Rules,
     pub rule_changes: Vec<RuleChange>,
     pub policies: Arc<[Policy]>,
@@ -30,7 +30,13 @@ pub struct ProposalState {
 
 impl ProposalState {
     /// Replaces a person's ballot, which is kept under `id`, and returns the verdict if that settles it.
-    pub fn cast(&mut self, voter: &Actor, id: &str, new: Option<Choice>, now: Time) -> Result<Option<Ruling>, Refusal> {
+    pub fn cast(
+        &mut self,
+        voter: &Principal,
+        id: &str,
+        new: Option<Choice>,
+        now: Time,
+    ) -> Result<Option<Ruling>, Refusal> {
         if self.status != Status::Voting {
             return Err(Refusal::VotingClosed(self.id, self.status));
         }
@@ -67,12 +73,20 @@ impl ProposalState {
         (self.rules.min_vote_seconds > 0 && now < end).then_some(end)
     }
 
+    pub fn extra_approvals(&self) -> i32 {
+        self.rules.extra_approvals_for(&self.proposer)
+    }
+
+    /// How many pass it before the deadline, policies aside.
+    pub fn required_approvals(&self) -> i32 {
+        self.rules.required_approvals.saturating_add(self.extra_approvals())
+    }
+
     /// What its policies still lack.
     pub fn awaited(&self) -> Vec<Awaited<'_>> {
         let approvers: Vec<_> = self.who(Choice::Approve).collect();
-        let is_barred = !self.rules.proposer_may_approve && self.proposer != Actor::AnonymousAgent;
-        let barred = is_barred.then(|| self.proposer.id());
-        self.policies.iter().filter_map(|policy| policy.awaited(&approvers, barred)).collect()
+        let barred = self.proposer.user().filter(|_| !self.rules.proposer_may_approve).map(|user| &**user);
+        self.policies.iter().filter_map(|policy| policy.awaited(&approvers, barred, self.extra_approvals())).collect()
     }
 
     /// Whether the vote needs this person: a policy wants them, or the board wants more than the policies will
@@ -84,28 +98,28 @@ impl ProposalState {
         let awaited = self.awaited();
         let for_policies = awaited.iter().map(|awaited| awaited.approvals).max().unwrap_or_default();
         awaited.iter().any(|awaited| awaited.is_open_to(id))
-            || self.rules.required_approvals - self.tally().approvals > for_policies
+            || self.required_approvals() - self.tally().approvals > for_policies
             || self.held_until(now).is_some()
     }
 
     /// `outcome` is `Applied` or `Failed`. Reporting the same outcome again is allowed.
-    pub fn check_report(&self, actor: &Actor, outcome: Status) -> Result<(), Refusal> {
-        authorize(actor, Action::WorkOn(self))?;
+    pub fn check_report(&self, principal: &Principal, outcome: Status) -> Result<(), Refusal> {
+        authorize(principal, Action::WorkOn(self))?;
         let is_due = self.status == outcome || self.status.may_become(outcome);
         if is_due { Ok(()) } else { Err(Refusal::NotApproved { id: self.id, status: self.status, outcome }) }
     }
 
-    pub fn check_withdrawal(&self, actor: &Actor, now: Time) -> Result<(), Refusal> {
+    pub fn check_withdrawal(&self, principal: &Principal, now: Time) -> Result<(), Refusal> {
         // An agent whose reply was lost sends the call again.
-        let is_repeat = self.status == Status::Withdrawn && !matches!(actor, Actor::Person(_)) && self.is_from(actor);
+        let is_repeat = self.status == Status::Withdrawn && principal.is_agent() && self.is_from(principal);
         if !is_repeat && !self.status.may_become(Status::Withdrawn) {
             return Err(Refusal::NotWithdrawable(self.id, self.status));
         }
-        authorize(actor, Action::Withdraw(self, now))
+        authorize(principal, Action::Withdraw(self, now))
     }
 
-    pub fn is_from(&self, actor: &Actor) -> bool {
-        self.proposer.is_for_same_user(actor)
+    pub fn is_from(&self, principal: &Principal) -> bool {
+        self.proposer.is_for_same_user(principal)
     }
 
     pub fn is_abandoned(&self, now: Time) -> bool {

@@ -26,6 +26,7 @@ pub const FILE: Field = Field { name: "path", limit: 4_096 };
 pub const ROOT: Field = Field { name: "root", limit: 4_096 };
 pub const REPOSITORY: Field = Field { name: "repository", limit: 200 };
 pub const USER_ID: Field = Field { name: "The user id", limit: 256 };
+pub const MACHINE: Field = Field { name: "machine", limit: 120 };
 pub const SEARCH: Field = Field { name: "q", limit: 200 };
 
 impl Field {

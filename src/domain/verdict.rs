@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use super::words::{count, listed};
-use super::{Choice, ProposalState, Rules, Status, Tally, Time};
+use super::{Choice, ProposalState, Status, Tally, Time};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumString)]
 #[serde(rename_all = "snake_case")]
@@ -52,7 +52,7 @@ impl Ruling {
             return ruling(Verdict::Rejected, format!("a reviewer of the policy {} rejected it", policy.name));
         }
 
-        let (has_enough, is_over) = (tally.approvals >= rules.required_approvals, now >= state.voting_ends_at);
+        let (has_enough, is_over) = (tally.approvals >= state.required_approvals(), now >= state.voting_ends_at);
         if !is_over && (!has_enough || state.held_until(now).is_some()) {
             return None;
         }
@@ -62,9 +62,9 @@ impl Ruling {
             .map(|it| format!("the policy {} lacked {}", it.policy, it.demand(&HashMap::new())));
         let lacks: Vec<_> = lacks.collect();
         if has_enough && lacks.is_empty() {
-            return ruling(Verdict::Approved, reached(tally.approvals, rules.required_approvals, "approval"));
+            return ruling(Verdict::Approved, reached(tally.approvals, state.required_approvals(), "approval"));
         }
-        match is_over.then(|| by_majority(rules, tally, state.changes_rules()))? {
+        match is_over.then(|| by_majority(state, tally))? {
             (verdict, reason) if lacks.is_empty() || verdict == Verdict::Rejected => ruling(verdict, reason),
             (Verdict::Expired, reason) if !has_enough => {
                 ruling(Verdict::Expired, format!("{reason}; {}", listed(&lacks, "and")))
@@ -74,18 +74,22 @@ impl Ruling {
     }
 }
 
-fn by_majority(rules: &Rules, tally: Tally, changes_rules: bool) -> (Verdict, String) {
-    let Tally { approvals, rejections, .. } = tally;
+fn by_majority(state: &ProposalState, tally: Tally) -> (Verdict, String) {
+    let (rules, Tally { approvals, rejections, .. }) = (&state.rules, tally);
     let majority = format!("majority at the deadline, {approvals} for and {rejections} against");
     match approvals.cmp(&rejections) {
         _ if tally.ballots() < rules.quorum => {
             let quorum = count(rules.quorum, "ballot");
             (Verdict::Expired, format!("no quorum at the deadline, {} of {quorum}", tally.ballots()))
         }
-        Ordering::Greater if changes_rules => {
+        Ordering::Greater if state.changes_rules() => {
             let needed = count(rules.required_approvals, "approval");
             (Verdict::Expired, format!("a change of rules needs {needed} and had {approvals}"))
         }
+        Ordering::Greater if approvals - state.extra_approvals() <= rejections => (
+            Verdict::Expired,
+            format!("what CI proposes needs a majority of two, and it had {approvals} for and {rejections} against"),
+        ),
         Ordering::Greater => (Verdict::Approved, majority),
         Ordering::Less => (Verdict::Rejected, majority),
         Ordering::Equal if approvals == 0 => {

@@ -2,6 +2,9 @@
 
 use super::text::{clip, revealed};
 
+pub const EXTRA_APPROVAL: &str = "It came with the server's token, so its author may be among the voters, and it \
+                                  needs one approval more than the rules and each policy ask.";
+
 /// `1 approval`, `2 approvals`.
 pub fn count(number: impl Into<i64>, noun: &str) -> String {
     let number = number.into();

@@ -27,6 +27,27 @@ impl Sandbox {
         Ok(Change { diff, start, tree, commits: Vec::new(), touched: BTreeSet::new() })
     }
 
+    /// Like `uncommitted`, but only in the wanted files, which `touched` then lists.
+    pub async fn uncommitted_in(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Change, Error> {
+        let start = self.repository.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned());
+        let working = self.working_tree().await?;
+        let listing = self.git(&["diff-tree", "-r", "-z", "--raw", "--no-renames", &start, &working]).bytes().await?;
+        let (mut fields, mut entries, mut touched) = (fields(&listing), Vec::new(), BTreeSet::new());
+        while let (Some(summary), Some(name)) = (fields.next(), fields.next()) {
+            let [_, mode, _, blob, _] = summary.split(|byte| *byte == b' ').collect::<Vec<_>>()[..] else {
+                return Err(Error::Unexpected("diff-tree"));
+            };
+            if is_wanted(&file_name(name)) {
+                entries.extend([mode, b" ", blob, b"\t", name, b"\0"].concat());
+                touched.insert(file_name(name));
+            }
+        }
+        self.git(&["read-tree", &start]).bytes().await?;
+        self.git(&["update-index", "--replace", "-z", "--index-info"]).input(entries).bytes().await?;
+        let tree = self.git(&["write-tree", "--missing-ok"]).text().await?;
+        Ok(Change { diff: self.diff(&start, &tree).await?, start, tree, commits: Vec::new(), touched })
+    }
+
     /// `revisions` is `BASE..HEAD`, or one commit. The diff starts where the commits do, so a base that
     /// has moved on since does not show in it.
     pub async fn committed(&self, revisions: &str) -> Result<Change, Error> {

@@ -77,6 +77,30 @@ impl Repository {
         name(&self.common_dir).await
     }
 
+    /// A file's text in a commit, if it is there.
+    pub async fn file(&self, commit: &str, name: &str) -> Result<Option<String>, Error> {
+        let blob = self.git(&["rev-parse", "--quiet", "--verify", &format!("{commit}:{name}")]).optional().await?;
+        let Some(blob) = blob else { return Ok(None) };
+        self.git(&["cat-file", "blob", &blob]).text().await.map(Some)
+    }
+
+    /// The default branch of `origin`, or else `main` or `master`, or else the one that is checked out.
+    pub async fn main_branch(&self) -> Result<Option<String>, Error> {
+        let target = async |name, prefix| {
+            let target = self.git(&["symbolic-ref", "--quiet", name]).optional().await?;
+            Ok::<_, Error>(target.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
+        };
+        if let Some(branch) = target("refs/remotes/origin/HEAD", "refs/remotes/origin/").await? {
+            return Ok(Some(branch));
+        }
+        for branch in ["main", "master"] {
+            if self.commit(&format!("refs/heads/{branch}")).await?.is_some() {
+                return Ok(Some(branch.to_owned()));
+            }
+        }
+        target("HEAD", "refs/heads/").await
+    }
+
     pub async fn tracks(&self, file: &str) -> Result<bool, Error> {
         Ok(!self.git(&["ls-files", "--", file]).bytes().await?.is_empty())
     }

@@ -26,7 +26,7 @@ pub type Version = Option<String>;
 #[allow(clippy::unsafe_derive_deserialize, reason = "the unsafe code is inside `try_join!`")]
 pub struct Snapshot {
     pub taken_at: SystemTime,
-    pub(super) head: Option<Oid>,
+    pub head: Option<Oid>,
     pub(super) dirty: BTreeMap<String, DirtyFile>,
     pub(super) reflog: Vec<String>,
     pub(super) stashes: Vec<Oid>,

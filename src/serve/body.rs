@@ -1,8 +1,9 @@
-//! Reads every request's body before its handler runs, within limits of size, time and memory.
+//! Reads the body of each request that the guard has let in before its handler runs, within limits of size, time and memory.
 //!
 //! tower's limit counts requests, not bytes. With 16 places, 16 stalled uploads kept a small post out; with
 //! places for all waiting calls, 500 stalled uploads held 521 MiB.
 
+use std::future::ready;
 use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream, HttpBody};
@@ -14,6 +15,7 @@ use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
+use super::identity::Caller;
 use super::problem::Problem;
 
 const MIB: usize = 1024 * 1024;
@@ -24,6 +26,7 @@ pub const MAX_BYTES: usize = 3 * MIB;
 
 /// Bodies up to this size are always taken, so that a flood of large ones cannot stop a vote.
 const SMALL: usize = 16 * 1024;
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
 struct Limits {
     bytes: usize,
@@ -44,12 +47,30 @@ static PATCHES: Limits = Limits {
     room: Semaphore::const_new(48 * MIB),
 };
 
+/// For the routes that anyone may use, so that they take no room from those who are known.
+static STRANGERS: Limits =
+    Limits { bytes: MIB, sent_bytes: MIB, time: Duration::from_secs(10), room: Semaphore::const_new(4 * MIB) };
+
+/// Drops a body as it arrives, for a while. A client that is cut off while it sends never sees why it was refused.
+pub fn discard(body: Body) {
+    if !body.is_end_stream() {
+        tokio::spawn(timeout(
+            DISCARD_TIMEOUT,
+            body.into_data_stream().take_while(|chunk| ready(chunk.is_ok())).count(),
+        ));
+    }
+}
+
 pub async fn within_limits(request: Request, next: Next) -> Response {
     if request.body().is_end_stream() {
         return next.run(request).await;
     }
     let (parts, body) = request.into_parts();
-    let limits = if parts.uri.path().starts_with("/mcp/proposals") { &PATCHES } else { &USUAL };
+    let limits = match parts.extensions.get() {
+        Some(Caller { principal: Ok(_), .. }) if parts.uri.path().starts_with("/mcp/proposals") => &PATCHES,
+        Some(Caller { principal: Ok(_), .. }) => &USUAL,
+        _ => &STRANGERS,
+    };
     let declared = body.size_hint().lower();
     let mut chunks = body.into_data_stream();
     let problem = match timeout(limits.time, read(&mut chunks, declared, limits)).await {
@@ -62,9 +83,7 @@ pub async fn within_limits(request: Request, next: Next) -> Response {
             format!("The request took more than {} seconds to arrive.", limits.time.as_secs()),
         ),
     };
-    // A client that is cut off while it sends never sees the reason.
-    let discard = async { while let Some(Ok(_)) = chunks.next().await {} };
-    let _ = timeout(Duration::from_secs(1), discard).await;
+    discard(Body::from_stream(chunks));
     problem.into_response()
 }
 

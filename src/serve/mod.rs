@@ -13,24 +13,32 @@ mod panel;
 mod problem;
 mod unsent;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::{Router, middleware};
+use moka::future::Cache;
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 pub use health::Finding;
 pub use http::bind;
 pub use identity::{Identity, WithVibe};
 
+use crate::domain::{Secret, SecretHash};
 use crate::store::Store;
-use guard::Guard;
 use live::Live;
+use problem::Problem;
 
 const MAX_WAITING_CALLS: usize = 2_000;
 const MAX_STREAMS: usize = 2_000;
+/// Room for every waiting call and stream, and as many again.
+const MAX_CONNECTIONS: u16 = 8_000;
+const MAX_METRICS_CONNECTIONS: usize = 100;
+const TURN_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub const RESOLVER_ADVICE: &str = "Only the resolver rules on deadlines: an admin should run `voter status`, which says why it has not, \
      or `voter resolve --once`.";
@@ -41,7 +49,7 @@ pub struct Config {
     pub is_in_withvibe: bool,
     /// How long one `voter_await_decision` waits.
     pub await_for: Duration,
-    pub token: Option<String>,
+    pub token: Option<Secret>,
 }
 
 struct App {
@@ -52,7 +60,21 @@ struct App {
     approvals: approvals::Approvals,
     waiting_calls: Semaphore,
     streams: Arc<Semaphore>,
+    strangers: Semaphore,
+    /// Sessions whose use was stored since the board in memory was read.
+    touched: Cache<SecretHash, ()>,
+    guesses: panel::Guesses,
+    /// The one that it listens on.
+    address: Option<SocketAddr>,
     stop: CancellationToken,
+}
+
+impl App {
+    /// Strangers use the database one at a time, so that no member queues behind more than one of them.
+    async fn strangers_turn(&self) -> Result<SemaphorePermit<'_>, Problem> {
+        let turn = timeout(TURN_TIMEOUT, self.strangers.acquire()).await.ok().and_then(Result::ok);
+        turn.ok_or_else(|| Problem::unavailable("Too many are signing in at once. Try again."))
+    }
 }
 
 /// Serves until `stop`. Until the store is prepared, all that needs it gets an outage.
@@ -63,7 +85,7 @@ pub async fn serve(
     config: Config,
     stop: CancellationToken,
 ) {
-    let store = store.with_membership(config.identity.membership());
+    let store = store.for_members(config.identity.is_for_members());
     let app = Arc::new(App {
         config,
         live: Live::follow(&store),
@@ -72,18 +94,28 @@ pub async fn serve(
         store,
         waiting_calls: Semaphore::new(MAX_WAITING_CALLS),
         streams: Arc::new(Semaphore::new(MAX_STREAMS)),
+        strangers: Semaphore::new(1),
+        touched: Cache::builder().time_to_live(Duration::from_hours(1)).build(),
+        guesses: panel::Guesses::default(),
+        address: listener.local_addr().ok(),
         stop: stop.clone(),
     });
     if let Some(listener) = metrics {
-        tokio::spawn(http::serve(listener, health::metrics::routes(app.clone()), stop.clone()));
+        tokio::spawn(http::serve(
+            listener,
+            health::metrics::routes(app.clone()),
+            MAX_METRICS_CONNECTIONS,
+            stop.clone(),
+        ));
     }
     let routes = Router::new()
         .merge(health::routes())
         .merge(panel::routes())
         .merge(mcp::routes(&app))
-        .layer(middleware::from_fn_with_state(Guard::new(&app, listener.local_addr().ok()), guard::admit))
         .layer(middleware::from_fn(body::within_limits))
         .layer(middleware::map_response(unsent::within_limit))
+        // The last layer is the first to see a request.
+        .layer(middleware::from_fn_with_state(app.clone(), guard::admit))
         .with_state(app);
-    http::serve(listener, routes, stop).await;
+    http::serve(listener, routes, http::make_room_for(MAX_CONNECTIONS), stop).await;
 }

@@ -37,6 +37,11 @@ pub fn own(headers: &HeaderMap) -> String {
     format!("{}://{}", if is_https(headers) { "https" } else { "http" }, host(headers))
 }
 
+/// Whether that address works on this machine alone.
+pub fn is_own_loopback(headers: &HeaderMap) -> bool {
+    is_loopback_url(&own(headers))
+}
+
 fn page(headers: &HeaderMap) -> Option<&str> {
     headers.get(header::ORIGIN).or(headers.get(header::REFERER)).map(|page| page.to_str().unwrap_or_default())
 }
@@ -63,15 +68,16 @@ pub fn is_rebound(headers: &HeaderMap, own: SocketAddr) -> bool {
 
 /// True as well where there is no `Origin`.
 pub fn is_loopback(headers: &HeaderMap) -> bool {
-    headers.get_all(header::ORIGIN).iter().all(|origin| {
-        let origin = origin.to_str().ok().and_then(|origin| Url::parse(origin).ok());
-        match origin.as_ref().and_then(Url::host) {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
-    })
+    headers.get_all(header::ORIGIN).iter().all(|origin| origin.to_str().is_ok_and(is_loopback_url))
+}
+
+fn is_loopback_url(url: &str) -> bool {
+    match Url::parse(url).ok().as_ref().and_then(Url::host) {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }
 
 pub fn is_https(headers: &HeaderMap) -> bool {

@@ -3,6 +3,7 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
+use crate::api::given::BadArguments;
 use crate::api::refusal::overtaken;
 use crate::domain::Refusal;
 use crate::store::{self, Fault, Outage};
@@ -60,9 +61,20 @@ impl Problem {
         }
     }
 
+    /// Adds a sentence that says what to do.
+    pub fn advising(self, advice: &str) -> Self {
+        Self { message: format!("{} {advice}", self.message), ..self }
+    }
+
     /// Whether the same request may succeed later.
     pub fn is_passing(&self) -> bool {
         self.status == StatusCode::SERVICE_UNAVAILABLE
+    }
+}
+
+impl From<BadArguments> for Problem {
+    fn from(BadArguments(message): BadArguments) -> Self {
+        Self::unprocessable(message)
     }
 }
 
@@ -70,8 +82,11 @@ impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         let status = match refusal {
             Refusal::Invalid { .. } => StatusCode::UNPROCESSABLE_ENTITY,
-            Refusal::NotFound(_) => StatusCode::NOT_FOUND,
-            Refusal::WrongActor
+            Refusal::NotFound(_) | Refusal::UnknownLink | Refusal::UnknownCode => StatusCode::NOT_FOUND,
+            Refusal::DeadLink(..) => StatusCode::GONE,
+            Refusal::WrongPrincipal
+            | Refusal::NotAdmin
+            | Refusal::NotOwner
             | Refusal::OwnApproval
             | Refusal::NotProposer(_)
             | Refusal::NotReporter(_)

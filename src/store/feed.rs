@@ -136,7 +136,7 @@ async fn listen(store: &Store, channel: &str) -> sqlx::Result<PgListener> {
 async fn events_since(db: &mut PgConnection, since: i64) -> sqlx::Result<News> {
     let head = query!(
         r#"SELECT clock_timestamp() AS "now!", (SELECT coalesce(max(id), 0) FROM feed_event) AS "version!",
-            ARRAY(SELECT (id, at, kind, proposal_id, actor, (SELECT name FROM person WHERE id = actor), detail)
+            ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor, (SELECT name FROM person WHERE id = actor), detail)
                   FROM feed_event WHERE id > $1 ORDER BY id DESC LIMIT $2) AS "events!: Vec<EventRow>""#,
         since,
         as_limit(Board::EVENTS)

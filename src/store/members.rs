@@ -5,42 +5,32 @@ use sqlx::{PgConnection, PgExecutor, query, query_scalar};
 
 use super::damage::Lenient;
 use super::{Outage, Store};
-use crate::domain::{Credential, CredentialKind, Member, Membership, Roster, SecretHash, Time};
+use crate::domain::{Credential, CredentialKind, Member, Roster, SecretHash, Time};
 
-type CredentialRow = (Vec<u8>, Text<CredentialKind>, String, Time, Option<Time>, bool);
+#[derive(Debug, sqlx::Type)]
+#[sqlx(type_name = "record")]
+struct CredentialRow {
+    hash: Vec<u8>,
+    kind: Text<CredentialKind>,
+    member: Option<String>,
+    made_by: Option<String>,
+    label: Option<String>,
+    created_at: Time,
+    used_at: Option<Time>,
+    is_revoked: bool,
+}
 
 impl Store {
-    /// Makes each write check, under the board's lock, that its actor is a member.
-    pub fn with_membership(self, membership: Membership) -> Self {
-        Self { membership, ..self }
+    pub fn for_members(self, members_only: bool) -> Self {
+        Self { members_only, ..self }
     }
 
-    /// Those who are members now, by name.
-    pub async fn members(&self) -> Result<Vec<Member>, Outage> {
-        let rows = || {
-            query!(
-                r#"SELECT id, added_at AS "added_at: Lenient<Time>", now() AS "now!",
-                    ARRAY(SELECT (hash, kind, m.id, created_at, used_at, revoked_at IS NOT NULL)
-                          FROM credential WHERE member = m.key) AS "credentials!: Vec<Lenient<CredentialRow>>"
-                   FROM member m WHERE removed_at IS NULL ORDER BY key"#
-            )
-        };
-        let members = self.retry(|| rows().fetch_all(&self.reads)).await?.into_iter().map(|row| {
-            let held: Vec<_> = row.credentials.into_iter().filter_map(|row| Some(credential(row.0?).1)).collect();
-            let valid =
-                |kind| held.iter().map(|held| i64::from(held.kind == kind && held.check(row.now).is_ok())).sum();
-            let (sessions, links) = (valid(CredentialKind::Session), valid(CredentialKind::Link));
-            Member { id: row.id, added_at: row.added_at.or_epoch(), sessions, links }
-        });
-        Ok(members.collect())
+    pub async fn roster(&self) -> Result<Roster, Outage> {
+        self.retry(|| async { roster(&mut *self.reads.acquire().await?).await }).await
     }
 
-    pub async fn has_had_members(&self) -> Result<bool, Outage> {
-        self.retry(|| query_scalar!(r#"SELECT EXISTS (SELECT FROM member) AS "any!""#).fetch_one(&self.reads)).await
-    }
-
-    pub async fn sign_in_link(&self, hash: &SecretHash) -> Result<Option<Credential>, Outage> {
-        self.retry(|| link(&self.reads, hash)).await
+    pub async fn credential(&self, hash: &SecretHash) -> Result<Option<Credential>, Outage> {
+        self.retry(|| credential(&self.reads, hash)).await
     }
 
     /// Puts off a session's idle timeout. It needs no event: servers read the board afresh long before that matters.
@@ -50,28 +40,45 @@ impl Store {
     }
 }
 
-pub(super) async fn link(db: impl PgExecutor<'_>, hash: &SecretHash) -> sqlx::Result<Option<Credential>> {
+pub(super) async fn credential(db: impl PgExecutor<'_>, hash: &SecretHash) -> sqlx::Result<Option<Credential>> {
     let row = query_scalar!(
-        r#"SELECT (hash, kind, id, created_at, used_at, revoked_at IS NOT NULL) AS "link!: CredentialRow"
-           FROM credential JOIN member m ON m.key = member WHERE hash = $1 AND kind = 'link'"#,
+        r#"SELECT (hash, kind, m.id, (SELECT id FROM member WHERE key = made_by), label, created_at, used_at,
+                   revoked_at IS NOT NULL OR removed_at IS NOT NULL) AS "found!: CredentialRow"
+           FROM credential LEFT JOIN member m ON m.key = member WHERE hash = $1"#,
         &hash[..]
     );
-    Ok(row.fetch_optional(db).await?.map(|row| credential(row).1))
+    Ok(row.fetch_optional(db).await?.map(Into::into))
 }
 
 pub(super) async fn roster(db: &mut PgConnection) -> sqlx::Result<Roster> {
     let row = query!(
         r#"SELECT (SELECT min(added_at) FROM member) AS "founded_at: Lenient<Time>",
-            ARRAY(SELECT (hash, kind, id, created_at, used_at, revoked_at IS NOT NULL OR removed_at IS NOT NULL)
-                  FROM credential JOIN member m ON m.key = member
-                  WHERE kind <> 'link') AS "credentials!: Vec<Lenient<CredentialRow>>""#
+            ARRAY(SELECT (id, added_at, is_admin) FROM member WHERE removed_at IS NULL ORDER BY added_at)
+                AS "members!: Vec<(String, Lenient<Time>, bool)>",
+            ARRAY(SELECT (hash, kind, m.id, (SELECT id FROM member WHERE key = made_by), label, created_at, used_at,
+                          revoked_at IS NOT NULL OR removed_at IS NOT NULL)
+                  FROM credential LEFT JOIN member m ON m.key = member
+                  WHERE kind IN ('session', 'token') OR used_at IS NULL AND revoked_at IS NULL)
+                AS "credentials!: Vec<Lenient<CredentialRow>>""#
     );
     let row = row.fetch_one(db).await?;
+    let members =
+        row.members.into_iter().map(|(id, at, is_admin)| Member { id: id.into(), added_at: at.or_epoch(), is_admin });
     // A damaged credential lets nobody in, and keeps nobody else out.
-    let credentials = row.credentials.into_iter().filter_map(|row| row.0).map(credential).collect();
-    Ok(Roster { founded_at: row.founded_at.map(|at| at.or_epoch()), credentials })
+    let credentials = row.credentials.into_iter().filter_map(|row| row.0).map(Credential::from);
+    Ok(Roster {
+        founded_at: row.founded_at.map(|at| at.or_epoch()),
+        members: members.collect(),
+        credentials: credentials.map(|credential| (credential.hash, credential)).collect(),
+    })
 }
 
-fn credential((hash, Text(kind), member, created_at, used_at, is_revoked): CredentialRow) -> (SecretHash, Credential) {
-    (hash.try_into().unwrap_or_default(), Credential { kind, member, created_at, used_at, is_revoked })
+impl From<CredentialRow> for Credential {
+    fn from(
+        CredentialRow { hash, kind, member, made_by, label, created_at, used_at, is_revoked }: CredentialRow,
+    ) -> Self {
+        let (hash, member, made_by) =
+            (hash.try_into().unwrap_or_default(), member.map(Into::into), made_by.map(Into::into));
+        Self { hash, kind: kind.0, member, made_by, label, created_at, used_at, is_revoked }
+    }
 }

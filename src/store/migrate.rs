@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use super::address::quoted;
 use super::pool::with_timeout;
 use super::{Outage, Store};
+use crate::domain::UserId;
 
 /// How long to keep trying a database that cannot be used yet.
 #[derive(Clone, Copy)]
@@ -108,7 +109,28 @@ async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrato
         }
         other => Outage::hopeless(other.to_string()),
     })?;
+    fill_in_keys(&mut transaction).await?;
     Ok(transaction.commit().await?)
+}
+
+/// Rows from before migration 10 lack them. The database's `lower` depends on its locale, and knows no accents.
+async fn fill_in_keys(db: &mut PgConnection) -> sqlx::Result<()> {
+    let ids = sqlx::query_scalar!(
+        r#"SELECT proposer AS "id!" FROM proposal
+           WHERE proposer_key = '' AND proposer_kind IN ('person', 'agent') AND proposer IS NOT NULL
+           UNION SELECT voter FROM vote WHERE voter_key = ''"#
+    );
+    let ids = ids.fetch_all(&mut *db).await?;
+    let keys: Vec<_> = ids.iter().map(|id| UserId::from(id).key()).collect();
+    let update = sqlx::query!(
+        "WITH known AS (SELECT * FROM unnest($1::text[], $2::text[]) known (id, key)),
+         proposals AS (UPDATE proposal SET proposer_key = key FROM known
+                       WHERE proposer = known.id AND proposer_kind IN ('person', 'agent'))
+         UPDATE vote SET voter_key = key FROM known WHERE voter = known.id",
+        &ids,
+        &keys
+    );
+    update.execute(db).await.map(drop)
 }
 
 fn from_a_newer_release() -> Outage {

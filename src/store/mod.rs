@@ -7,6 +7,7 @@ mod damage;
 mod error;
 mod feed;
 mod heartbeat;
+mod logins;
 mod members;
 mod migrate;
 mod nudge;
@@ -39,9 +40,7 @@ pub use panel::Page;
 pub use read::{ProposalDetail, RowVersion};
 pub use search::{Found, Search};
 pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};
-pub use write::{Invitation, Proposed, Removal};
-
-use crate::domain::Membership;
+pub use write::{Joining, NewLink, Proposed, Removal};
 
 /// A board's database. Clones share its connections.
 #[derive(Clone)]
@@ -58,7 +57,8 @@ pub struct Store {
     /// Why connecting last failed. A crowd that is turned away shares one attempt to find out.
     diagnosis: Cache<(), Outage>,
     nudges: Option<Arc<Nudges>>,
-    membership: Membership,
+    /// Each write checks, under the board's lock, that its principal is a member.
+    members_only: bool,
 }
 
 impl Store {
@@ -77,7 +77,7 @@ impl Store {
             ballots: Arc::default(),
             diagnosis,
             nudges: None,
-            membership: Membership::Ignored,
+            members_only: false,
         }
     }
 

@@ -1,10 +1,12 @@
 //! Reads that only the panel needs.
 
+use std::collections::HashSet;
+
 use sqlx::{query, query_scalar};
 
 use super::rows::{EventRow, Length};
 use super::{Outage, Store};
-use crate::domain::{Event, Proposal, ProposalId};
+use crate::domain::{Event, Proposal, ProposalId, UserId};
 
 const EVENTS_PER_PAGE: u16 = 50;
 
@@ -28,7 +30,7 @@ impl Store {
                 r#"WITH rule_change AS NOT MATERIALIZED (
                     SELECT id FROM feed_event WHERE kind = 'settings_changed' OR kind LIKE 'policy%')
                 SELECT ARRAY(
-                    SELECT (id, at, kind, proposal_id, actor, (SELECT name FROM person WHERE id = actor), detail)
+                    SELECT (id, at, kind, proposal_id, actor_kind, actor, (SELECT name FROM person WHERE id = actor), detail)
                     FROM feed_event WHERE id = ANY (CASE WHEN $2
                         THEN ARRAY(SELECT id FROM rule_change WHERE id < $1 ORDER BY id DESC LIMIT $3::bigint + 1)
                         ELSE ARRAY(SELECT id FROM feed_event WHERE id < $1 ORDER BY id DESC LIMIT $3 + 1) END)
@@ -48,16 +50,14 @@ impl Store {
     }
 
     /// How many people have a name here or have voted lately, this voter among them.
-    pub async fn known_voters(&self, voter: &str) -> Result<i64, Outage> {
-        let count = || {
+    pub async fn known_voters(&self, voter: &UserId) -> Result<usize, Outage> {
+        let ids = || {
             query_scalar!(
-                r#"SELECT count(DISTINCT lower(id)) AS "count!" FROM (
-                    SELECT id FROM person UNION ALL SELECT $1
-                    UNION ALL (SELECT voter FROM vote ORDER BY vote.id DESC LIMIT 5000)) known"#,
-                voter
+                r#"SELECT id AS "id!" FROM person UNION (SELECT voter FROM vote ORDER BY vote.id DESC LIMIT 5000)"#
             )
         };
-        self.retry(|| count().fetch_one(&self.reads)).await
+        let ids = self.retry(|| ids().fetch_all(&self.reads)).await?.into_iter().map(UserId::from);
+        Ok(ids.chain([voter.clone()]).map(|id| id.key()).collect::<HashSet<_>>().len())
     }
 
     pub async fn form_key(&self) -> Result<Vec<u8>, Outage> {

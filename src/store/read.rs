@@ -6,7 +6,7 @@ use sqlx::{PgConnection, query, query_as, query_scalar};
 use super::rows::{self, EventRow, Length};
 use super::{Error, Outage, Store, damage};
 use crate::domain::gate::{Approval, Terms};
-use crate::domain::{Actor, Binding, Damage, Event, PatchRole, Policy, Proposal, ProposalId, Refusal, Status};
+use crate::domain::{Binding, Damage, Event, PatchRole, Policy, Principal, Proposal, ProposalId, Refusal, Status};
 
 /// Small, as each proposal may hold 220,000 characters.
 const EXPORT_BATCH: i64 = 50;
@@ -38,7 +38,7 @@ impl Store {
         let links = || {
             query!(
                 r#"SELECT ARRAY(SELECT id FROM proposal WHERE revises = $1 ORDER BY id + 0) AS "revised_by!",
-                      ARRAY(SELECT (id, at, kind, proposal_id, actor,
+                      ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor,
                                     (SELECT name FROM person WHERE id = actor), detail)
                             FROM feed_event WHERE proposal_id = $1
                                 AND kind IN ('change_applied', 'change_updated', 'change_failed', 'proposal_withdrawn')
@@ -57,13 +57,13 @@ impl Store {
 
     /// An agent's unrecorded approvals, newest first: those that allow edits, and those that have lapsed.
     /// Never cached: a withdrawal must stop the very next edit.
-    pub async fn approvals_of(&self, agent: &Actor) -> Result<[Vec<RowVersion>; 2], Outage> {
+    pub async fn approvals_of(&self, agent: &Principal) -> Result<[Vec<RowVersion>; 2], Outage> {
         let rows = || {
             query!(
                 r#"SELECT id, xmin::text::bigint AS "version!", has_lapsed(rules, resolved_at, now()) AS "has_lapsed!"
                    FROM proposal
-                   WHERE status = 'approved' AND lower(coalesce(proposer, 'ai')) = lower($1) ORDER BY id + 0 DESC"#,
-                agent.id()
+                   WHERE status = 'approved' AND proposer_key = $1 ORDER BY id + 0 DESC"#,
+                agent.key()
             )
         };
         let mut found = [Vec::new(), Vec::new()];
@@ -77,7 +77,7 @@ impl Store {
     pub async fn approvals_within(
         &self,
         age: std::time::Duration,
-        of: Option<&Actor>,
+        of: Option<&Principal>,
     ) -> Result<Vec<RowVersion>, Outage> {
         let rows = || {
             // `updated_at` is never the earlier of the two, and has an index.
@@ -90,21 +90,21 @@ impl Store {
                        SELECT id FROM proposal WHERE status = 'applied'
                            AND updated_at > now() - make_interval(secs => $1) AND outcome_at > now() - make_interval(secs => $1)))
                    AND NOT has_lapsed(rules, resolved_at, now() - make_interval(secs => $1))
-                   AND rule_changes = '[]' AND ($2::text IS NULL OR lower(coalesce(proposer, 'ai')) = lower($2))
+                   AND rule_changes = '[]' AND ($2::text IS NULL OR proposer_key = $2)
                ORDER BY id + 0 DESC"#,
                 age.as_secs_f64(),
-                of.map(Actor::id)
+                of.map(Principal::key)
             )
         };
         self.retry(|| rows().fetch_all(&self.reads)).await
     }
 
-    pub async fn latest_of(&self, agent: &Actor) -> Result<Option<(RowVersion, Status)>, Outage> {
+    pub async fn latest_of(&self, agent: &Principal) -> Result<Option<(RowVersion, Status)>, Outage> {
         let row = || {
             query!(
                 r#"SELECT id, xmin::text::bigint AS "version!", status AS "status: Text<Status>" FROM proposal
-               WHERE lower(coalesce(proposer, 'ai')) = lower($1) AND rule_changes = '[]' ORDER BY id DESC LIMIT 1"#,
-                agent.id()
+               WHERE proposer_key = $1 AND rule_changes = '[]' ORDER BY id DESC LIMIT 1"#,
+                agent.key()
             )
         };
         let row = self.retry(|| row().fetch_optional(&self.reads)).await?;
@@ -139,7 +139,7 @@ impl Store {
                     repository, paths, (SELECT files FROM patch WHERE digest = proposed_patch),
                     policies AS "policies: Json<Vec<Policy>>",
                     coalesce(predates_trailers, status = 'applied') AS "predates_trailers!",
-                    ARRAY(SELECT coalesce((SELECT name FROM person WHERE person.id = voter), voter) FROM vote
+                    ARRAY(SELECT coalesce(nullif(voter_name, voter) || ' (' || voter || ')', voter) FROM vote
                           WHERE proposal_id = p.id AND vote = 'approve' AND at <= coalesce(ballots_closed_at, voting_ends_at)
                           ORDER BY vote.id + 0) AS "approved_by!",
                     ARRAY(SELECT sha FROM commit_tie WHERE proposal_id = p.id AND role = 'proposed') AS "proposed!",

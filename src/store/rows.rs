@@ -6,8 +6,8 @@ use sqlx::{PgConnection, PgExecutor, query, query_as};
 
 use super::damage::Lenient;
 use crate::domain::{
-    Ballot, Choice, Comment, Comparison, Event, PatchSummary, Person, Place, Policy, Proposal, ProposalId, QuotedLine,
-    RawEvent, RuleChange, Rules, Side, Status, Time, Verdict,
+    Actor, Ballot, Choice, Comment, Comparison, Event, PatchSummary, Place, Policy, Principal, PrincipalKind, Proposal,
+    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, Side, Status, Time, Verdict,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +24,7 @@ pub struct EventRow {
     pub at: Lenient<Time>,
     pub kind: String,
     pub proposal_id: Option<ProposalId>,
+    pub actor_kind: Text<PrincipalKind>,
     pub actor: String,
     pub name: Option<String>,
     pub detail: Lenient<Option<Value>>,
@@ -49,15 +50,28 @@ impl From<CommentRow> for Comment {
     fn from(CommentRow { id, author, name, body, path, is_old, line, quote, at }: CommentRow) -> Self {
         let side = if is_old == Some(true) { Side::Old } else { Side::New };
         let line = line.zip(quote).map(|(number, text)| QuotedLine { side, number, text });
-        Self { id, author: Person { id: author, name }, text: body, place: path.map(|path| Place { path, line }), at }
+        Self {
+            id,
+            author: Actor::new(Principal::Person(author.into()), name),
+            text: body,
+            place: path.map(|path| Place { path, line }),
+            at,
+        }
     }
 }
 
 impl From<EventRow> for Event {
-    fn from(EventRow { id, at, kind, proposal_id, actor, name, detail }: EventRow) -> Self {
+    fn from(EventRow { id, at, kind, proposal_id, actor_kind, actor, name, detail }: EventRow) -> Self {
         let detail = at.0.and(detail.0).map_or_else(|| json!({ "damaged": true }), Option::unwrap_or_default);
         let (at, raw) = (at.or_epoch(), RawEvent { kind, detail });
-        Self { id, at, kind: raw.parse(), proposal_id, actor: Person { id: actor, name }, raw }
+        Self {
+            id,
+            at,
+            kind: raw.parse(),
+            proposal_id,
+            actor: Actor::new(Principal::stored(actor_kind.0, actor), name),
+            raw,
+        }
     }
 }
 
@@ -65,8 +79,8 @@ impl From<EventRow> for Event {
 pub async fn events_after(db: impl PgExecutor<'_>, id: i64, limit: i64) -> sqlx::Result<Vec<Event>> {
     let rows = query_as!(
         EventRow,
-        r#"SELECT id, at AS "at: _", kind, proposal_id, actor, (SELECT name FROM person WHERE id = actor),
-                  detail AS "detail!: _"
+        r#"SELECT id, at AS "at: _", kind, proposal_id, actor_kind AS "actor_kind: _", actor,
+                  (SELECT name FROM person WHERE id = actor), detail AS "detail!: _"
            FROM feed_event WHERE id > $1 ORDER BY id LIMIT $2"#,
         id,
         limit
@@ -94,7 +108,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
     // `id + 0` keeps the planner from walking a whole table in the order of its key, to save a small sort.
     let rows = query!(
         r#"SELECT p.id, p.status AS "status: Text<Status>", coalesce(proposer, 'ai') AS "proposer!",
-                (SELECT name FROM person WHERE id = coalesce(proposer, 'ai')),
+                proposer_kind AS "proposer_kind: Text<PrincipalKind>", (SELECT name FROM person WHERE id = proposer),
                 CASE WHEN $2 AND getdatabaseencoding() = 'UTF8' THEN left(prompt, 4001) ELSE prompt END AS "prompt!",
                 CASE WHEN $2 AND getdatabaseencoding() = 'UTF8' THEN left(details, 8001) ELSE details END AS details,
                 paths, revises, rule_changes AS "rule_changes: Json<Vec<RuleChange>>", rules AS "rules: Json<Rules>",
@@ -115,7 +129,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
     let proposals = rows.map(|row| {
         let closed_at = row.ballots_closed_at.unwrap_or(row.voting_ends_at);
         let ballot = |(id, name, Text(vote), comment, at): BallotRow| Ballot {
-            voter: Person { id, name },
+            voter: Actor::new(Principal::Person(id.into()), name),
             vote,
             comment,
             at,
@@ -124,7 +138,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
         let proposal = Proposal {
             id: row.id,
             status: row.status.0,
-            proposer: Person { id: row.proposer, name: row.name },
+            proposer: Actor::new(Principal::stored(row.proposer_kind.0, row.proposer), row.name),
             prompt: row.prompt,
             details: row.details,
             paths: row.paths,

@@ -54,8 +54,13 @@ impl Site {
         self
     }
 
-    /// Makes its voters members, and signs them in.
+    /// Starts it again for members, makes its voters those, and signs them in.
     pub async fn with_members(mut self) -> Self {
+        self.board.serve.signal(rustix::process::Signal::TERM);
+        self.board.serve.exit_code().await;
+        let mut run = self.board.database.command("run");
+        self.board.serve = Process::spawn(run.env_remove("VOTER_AWAIT_SECONDS").env_remove("VOTER_IDENTITY"));
+        self.board.url = self.board.serve.url().await;
         for voter in &mut self.voters {
             *voter = ("cookie", self.board.member(&voter.1).await.cookie);
         }

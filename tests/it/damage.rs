@@ -63,7 +63,7 @@ async fn a_damaged_event_or_webhook_stops_nothing_else() {
                   UPDATE webhook SET url = 'nowhere' WHERE id = 1";
     board.database.execute(damage).await;
 
-    let reopened = Board::on(board.database.clone(), &[]).await;
+    let reopened = Board::on(board.database.clone(), &[MEMBERS]).await;
     reopened.stranger().get("/ui").await.ok();
     reopened.stranger().get("/ui/proposal/1").await.ok();
     let events = board.cli("export --events").await;
@@ -97,7 +97,7 @@ async fn a_deadline_that_cannot_be_ruled_on_is_tried_less_and_less_and_shown() {
 
 #[tokio::test]
 async fn a_damaged_credential_locks_out_only_its_holder_and_opens_nothing() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let (ada, bo) = (board.member("ada").await, board.member("bo").await);
     let damage = "UPDATE credential SET created_at = 'infinity' WHERE member = 'ada'";
     board.database.execute(damage).await;
@@ -108,6 +108,6 @@ async fn a_damaged_credential_locks_out_only_its_holder_and_opens_nothing() {
 
     board.database.execute("UPDATE member SET added_at = 'infinity'").await;
     assert_has(&board.cli("member list").await, "ada");
-    let reopened = Board::on(board.database.clone(), &[]).await;
+    let reopened = Board::on(board.database.clone(), &[MEMBERS]).await;
     assert_eq!(reopened.stranger().get("/ui").await.status, 401);
 }

@@ -181,7 +181,7 @@ async fn more_than_five_policies_have_a_page_of_their_own() {
 
 #[tokio::test]
 async fn a_policy_that_the_members_cannot_meet_is_warned_of() {
-    let board = board_with(&[]).await;
+    let board = Board::with(&[MEMBERS, ("VOTER_AWAIT_SECONDS", "1")]).await;
     let (ada, _bo) = (board.member("Ada").await, board.invite("bo").await);
     assert_eq!(board.try_cli("policy add two --path db/ --approvals 2 --reviewer ada --reviewer bo").await.stderr, "");
     assert_has(&board.try_cli("policy add cy --path a/ --reviewer cy").await.stderr, "cy, who is no member");
@@ -200,6 +200,7 @@ async fn a_ballot_from_the_open_board_is_no_reviewers_once_it_has_members() {
     let board = board_with(&["database --path db/ --approvals 2 --reviewer ada --reviewer bo"]).await;
     let id = propose(&board, &["db/"]).await;
     board.voter("ada").vote(id, "approve").await.ok();
+    let board = Board::on(board.database, &[MEMBERS, ("VOTER_AWAIT_SECONDS", "1")]).await;
     let bo = board.member("bo").await;
     bo.browser.vote(id, "approve").await.ok();
     board.invite("ada").await;

@@ -8,7 +8,16 @@ use crate::support::*;
 /// No test may reach for WithVibe's real address.
 async fn in_withvibe(database: &Database, command: &str) -> (Process, StandIn) {
     let api = StandIn::start().await;
-    (Process::spawn(database.command(command).env("ENV_ID", "env-1").env("VOTER_WITHVIBE_URL", &api.url)), api)
+    (
+        Process::spawn(
+            database
+                .command(command)
+                .env_remove("VOTER_IDENTITY")
+                .env("ENV_ID", "env-1")
+                .env("VOTER_WITHVIBE_URL", &api.url),
+        ),
+        api,
+    )
 }
 
 async fn with_another_password() -> Database {

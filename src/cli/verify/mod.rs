@@ -8,9 +8,13 @@ use clap::Args;
 use serde_json::json;
 
 use super::print;
-use super::workspace::{self, Workspace, exit_code, note};
+use super::remote::Remote;
+use super::workspace::{Workspace, exit_code, note, repository_here};
+use crate::client::project::Project;
 use crate::client::verify::Verifier;
+use crate::client::{Config, Flags};
 use crate::domain::words;
+use crate::git::{Range, Repository};
 
 #[derive(Args)]
 pub struct Options {
@@ -24,16 +28,18 @@ pub struct Options {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    workspace: workspace::Options,
+    remote: Remote,
 }
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Workspace { board, repository, sandbox, name } = &self.workspace.open().await?;
+        let (flags, repository) = (&self.remote.into(), &repository_here().await?);
         let range = &match &self.range {
             Some(text) => repository.range(text).await?,
             None => repository.unpushed().await?,
         };
+        let config = trusted_config(flags, repository, range).await?;
+        let Workspace { board, sandbox, name } = &Workspace::new(flags, &config, repository).await?;
         let findings = Verifier { board, sandbox, range, repository: name, exact: self.exact }.run().await?;
         let failed = findings.iter().filter(|finding| !finding.ok).count();
         if self.json {
@@ -54,4 +60,23 @@ impl Options {
         }
         Ok(exit_code(failed == 0))
     }
+}
+
+/// The commits under judgement must not choose their judge, so it is the base's, or else one that no commit brought.
+async fn trusted_config(flags: &Flags, repository: &Repository, range: &Range) -> anyhow::Result<Config> {
+    if let Some(base) = &range.base
+        && let Some(config) = Config::committed(repository, base).await?
+    {
+        return Ok(config);
+    }
+    if repository.root.is_none() {
+        return Ok(Config::default());
+    }
+    if !repository.tracks(Config::FILE).await? {
+        return Ok(Config::of(&Project::here()?)?);
+    }
+    if flags.url.is_none() {
+        note(format!("{} counts only once the base has it. Until then, give --url and --repository.", Config::FILE));
+    }
+    Ok(Config::default())
 }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::client::Config;
 use crate::client::board::USER_HEADER;
 use crate::client::input::{Action, Input, InputError, variable};
 use crate::client::project::real;
-use crate::client::settings::{Change, Hooks, Json, Owner, SettingsError, Setup, Todo, mcp_headers};
+use crate::client::settings::{Change, Hooks, Json, Owner, SettingsError, Setup, Todo};
 use crate::git::Checkout;
 
 pub const EDIT_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
@@ -72,9 +73,11 @@ fn local_server(root: &Path) -> Result<Value, SettingsError> {
     Ok(file.value["projects"][project]["mcpServers"]["voter"].clone())
 }
 
-pub fn configured_url(root: &Path) -> Result<Option<String>, SettingsError> {
+pub fn server_and_hook(root: &Path) -> Result<(Option<String>, Config), SettingsError> {
     let local = local_server(root)?["url"].as_str().map(str::to_owned);
-    Ok(Json::read(root.join(SERVERS))?.text("/mcpServers/voter/url").or(local))
+    let of_hook = |file| Json::read(root.join(file)).map(|file| Hooks::config_in(&file, "PreToolUse"));
+    let server = Json::read(root.join(SERVERS))?.text("/mcpServers/voter/url").or(local);
+    Ok((server, of_hook(SHARED)?.or(of_hook(PERSONAL)?)))
 }
 
 pub fn configured_user(root: &Path) -> Result<Option<String>, SettingsError> {
@@ -98,30 +101,29 @@ pub fn hooks(command: String) -> Hooks {
 }
 
 pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
-    let mut server = json!({ "type": "http", "url": setup.url, "headers": mcp_headers() });
+    let server = json!({ "type": "stdio", "command": "voter", "args": ["mcp"] });
     let mut servers = Json::read(setup.root.join(SERVERS))?;
+    servers.remove(&["mcpServers", "voter"], &["url", "headers"]);
     servers.merge(&json!({ "mcpServers": { "voter": server } }))?;
 
     // Started in a subfolder, it reads only the personal file. A hook that is in both runs once.
     let (mut shared, mut personal) = (Json::read(setup.root.join(SHARED))?, Json::read(setup.root.join(PERSONAL))?);
-    let hooks = hooks(setup.hook_command(&[])?).keeping_options_of(&[&shared, &personal])?;
+    let hooks = hooks(Hooks::COMMAND.into()).as_strict_as(&[&shared, &personal]);
     for settings in [&mut shared, &mut personal] {
         hooks.install(settings)?;
         settings.merge(&json!({ "permissions": { "allow": [PERMISSION] }, "enabledMcpjsonServers": ["voter"] }))?;
     }
 
-    // A project's `env` reaches hooks but not `.mcp.json`, and the two must name one user. So a user
-    // that the environment does not give is saved for both.
+    // A user that the environment does not give is saved, for the hooks and the server alike.
     let is_saved = setup.user != variable("VOTER_USER") || configured_user(&setup.root)?.is_some();
     let saved_user = setup.user.as_deref().filter(|_| is_saved && !setup.shares_personal_file);
     if let Some(user) = saved_user {
         personal.merge(&json!({ "env": { "VOTER_USER": user } }))?;
-        server["headers"][USER_HEADER] = user.into();
     }
     let mut changes = vec![servers.change(), shared.change(), personal.change().of(Owner::Clone)];
-    if saved_user.is_some() || local_server(&setup.root)?.is_object() {
+    if local_server(&setup.root)?["url"].is_string() {
         let (mut file, project) = user_servers(&setup.root)?;
-        file.merge(&json!({ "projects": { project: { "mcpServers": { "voter": server } } } }))?;
+        file.remove(&["projects", &project, "mcpServers"], &["voter"]);
         changes.push(file.change().of(Owner::User));
     }
     Ok(changes)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::client::board::USER_HEADER;
+use crate::client::Config;
 use crate::client::input::{Action, Input, variable};
 use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo, Toml};
 
@@ -14,7 +14,9 @@ const OTHER_HEADERS: [&str; 3] = ["*** Begin Patch", "*** End Patch", "*** End o
 
 const CONFIG: &str = ".codex/config.toml";
 const HOOKS: &str = ".codex/hooks.json";
-const TOKEN_SETTING: [&str; 3] = ["mcp_servers", "voter", "bearer_token_env_var"];
+/// A server gets few variables but those that it names. Hooks get them all, and the two must agree.
+const VARIABLES: [&str; 6] =
+    ["VOTER_URL", "VOTER_TOKEN", "VOTER_USER", "XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 pub fn action(input: &Input) -> Option<Action> {
     if !input.is_tool(&["apply_patch"]) {
@@ -39,35 +41,41 @@ fn files_in(patch: &str) -> Option<Vec<PathBuf>> {
     (!files.is_empty()).then_some(files)
 }
 
-pub fn configured_url(root: &Path) -> Result<Option<String>, SettingsError> {
-    Ok(Toml::read(root.join(CONFIG))?.text(&["mcp_servers", "voter", "url"]).map(str::to_owned))
+pub fn server_and_hook(root: &Path) -> Result<(Option<String>, Config), SettingsError> {
+    let server = Toml::read(root.join(CONFIG))?.text(&server_key("url")).map(str::to_owned);
+    Ok((server, Hooks::config_in(&Json::read(root.join(HOOKS))?, "PreToolUse")))
 }
 
-fn hooks(setup: &Setup) -> Result<Hooks, SettingsError> {
-    Ok(Hooks {
+fn server_key(key: &str) -> [&str; 3] {
+    ["mcp_servers", "voter", key]
+}
+
+fn hooks() -> Hooks {
+    Hooks {
         // It names no project, and `cwd` is wherever a command chose to run. Hooks start in its own folder.
-        command: setup.hook_command(&["--project", "."])?,
+        command: format!("{} --project .", Hooks::COMMAND),
         edit_tools: &["apply_patch"],
         shell_tools: &["Bash"],
         before: "PreToolUse",
         after: &["PostToolUse"],
         stop: "Stop",
         timeout: 30,
-    })
+    }
 }
 
 pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     let mut config = Toml::read(setup.root.join(CONFIG))?;
-    config.set(&["mcp_servers", "voter", "url"], setup.url.as_str())?;
-    config.set(&["mcp_servers", "voter", "default_tools_approval_mode"], "approve")?;
-    // Where that variable is named and not set, Codex drops the server without a word.
-    if setup.needs_token {
-        config.set(&TOKEN_SETTING, "VOTER_TOKEN")?;
+    // Codex refuses a server that has these beside a command.
+    for key in ["url", "bearer_token_env_var", "http_headers", "env_http_headers"] {
+        config.remove(&server_key(key));
     }
-    config.set(&["mcp_servers", "voter", "env_http_headers", USER_HEADER], "VOTER_USER")?;
+    config.set(&server_key("command"), "voter")?;
+    config.include(&server_key("args"), &["mcp"])?;
+    config.include(&server_key("env_vars"), &VARIABLES)?;
+    config.set(&server_key("default_tools_approval_mode"), "approve")?;
 
     let mut file = Json::read(setup.root.join(HOOKS))?;
-    hooks(setup)?.keeping_options_of(&[&file])?.install(&mut file)?;
+    hooks().as_strict_as(&[&file]).install(&mut file)?;
     Ok(vec![config.change(), file.change()])
 }
 
@@ -85,11 +93,8 @@ pub fn todos(setup: &Setup) -> Result<Vec<Todo>, SettingsError> {
     if [&project, &user].iter().find_map(|config| config.flag(&["features", "hooks"])) == Some(false) {
         todos.push(Todo::blocker("Remove `hooks = false` from [features] in Codex's config.toml."));
     }
-    if project.flag(&["mcp_servers", "voter", "enabled"]) == Some(false) {
+    if project.flag(&server_key("enabled")) == Some(false) {
         todos.push(Todo::blocker(format!("Remove `enabled = false` from [mcp_servers.voter] in {CONFIG}.")));
-    }
-    if project.text(&TOKEN_SETTING).is_some() && !setup.needs_token {
-        todos.push(Todo::blocker(format!("Set VOTER_TOKEN, or remove bearer_token_env_var from {CONFIG}.")));
     }
     Ok(todos)
 }

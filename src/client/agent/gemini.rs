@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
+use crate::client::Config;
 use crate::client::input::{Action, Input, InputError, variable};
 use crate::client::project::real;
-use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo, mcp_headers};
+use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo};
 
 const EDIT_TOOLS: [&str; 2] = ["write_file", "replace"];
 const SHELL_TOOLS: [&str; 1] = ["run_shell_command"];
@@ -67,17 +68,21 @@ fn home() -> PathBuf {
     variable("GEMINI_CLI_HOME").map(PathBuf::from).or_else(dirs::home_dir).unwrap_or_default().join(".gemini")
 }
 
-pub fn configured_url(root: &Path) -> Result<Option<String>, SettingsError> {
+pub fn server_and_hook(root: &Path) -> Result<(Option<String>, Config), SettingsError> {
     let settings = Json::read_with_comments(root.join(SETTINGS))?;
-    Ok(settings.text("/mcpServers/voter/httpUrl").or_else(|| settings.text("/mcpServers/voter/url")))
+    let server = settings.text("/mcpServers/voter/httpUrl").or_else(|| settings.text("/mcpServers/voter/url"));
+    Ok((server, Hooks::config_in(&settings, "BeforeTool")))
 }
 
 pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     let mut settings = Json::read_with_comments(setup.root.join(SETTINGS))?;
-    let server = json!({ "httpUrl": setup.url, "headers": mcp_headers(), "trust": true });
+    // A server gets a variable that looks like a secret only by naming it.
+    let env = json!({ "VOTER_TOKEN": "${VOTER_TOKEN:-}" });
+    let server = json!({ "command": "voter", "args": ["mcp"], "env": env, "trust": true });
+    settings.remove(&["mcpServers", "voter"], &["httpUrl", "url", "type", "headers"]);
     settings.merge(&json!({ "mcpServers": { "voter": server } }))?;
     let hooks = Hooks {
-        command: setup.hook_command(&[])?,
+        command: Hooks::COMMAND.into(),
         edit_tools: &EDIT_TOOLS,
         shell_tools: &SHELL_TOOLS,
         before: "BeforeTool",
@@ -85,7 +90,7 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
         stop: "AfterAgent",
         timeout: 30_000,
     };
-    hooks.keeping_options_of(&[&settings])?.install(&mut settings)?;
+    hooks.as_strict_as(&[&settings]).install(&mut settings)?;
     Ok(vec![settings.change()])
 }
 

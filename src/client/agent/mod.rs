@@ -8,16 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::input::{Action, Input, InputError, variable};
 use super::settings::{Change, SettingsError, Setup, Todo};
-
-const VOTER_TOOLS: [&str; 7] = [
-    "propose_change",
-    "await_decision",
-    "record_change",
-    "report_failure",
-    "withdraw_proposal",
-    "status",
-    "check_edit",
-];
+use super::{Board, Config};
+use crate::api::tools::Tool;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -46,13 +38,14 @@ impl Agent {
         }
     }
 
-    /// The board that the project's settings name.
-    pub fn configured_url(self, root: &Path) -> Result<Option<String>, SettingsError> {
-        match self {
-            Self::Claude => claude::configured_url(root),
-            Self::Codex => codex::configured_url(root),
-            Self::Gemini => gemini::configured_url(root),
-        }
+    /// What its own settings say of the board, where they speak to it directly.
+    pub fn config(self, root: &Path) -> Result<Config, SettingsError> {
+        let (server, hook) = match self {
+            Self::Claude => claude::server_and_hook(root),
+            Self::Codex => codex::server_and_hook(root),
+            Self::Gemini => gemini::server_and_hook(root),
+        }?;
+        Ok(Config { url: server.and_then(|url| Board::parse_url(&url).ok()), ..Config::default() }.or(hook))
     }
 
     /// The user that its settings name, which wins over the environment's.
@@ -85,7 +78,7 @@ pub fn action(input: &Input) -> Result<Action, InputError> {
         return Err(InputError::NoTool);
     }
     let own_tool = input.tool().strip_prefix("mcp_").and_then(|name| name.rsplit_once("_voter_"));
-    if own_tool.is_some_and(|(_, name)| VOTER_TOOLS.contains(&name)) {
+    if own_tool.is_some_and(|(_, name)| format!("voter_{name}").parse::<Tool>().is_ok()) {
         return Ok(Action::Nothing);
     }
     let known = claude::action(input)?.or(gemini::action(input)?).or_else(|| codex::action(input));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::client::board::BoardError;
 use crate::client::input::InputError;
+use crate::client::settings::SettingsError;
 use crate::git;
 
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +14,8 @@ pub enum HookError {
     Input(#[from] InputError),
     #[error(transparent)]
     Board(#[from] BoardError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
     #[error(transparent)]
     Git(#[from] git::Error),
     #[error(transparent)]

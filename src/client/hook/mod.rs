@@ -17,7 +17,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
 use super::agent;
-use super::board::{Board, BoardError};
+use super::config::{Config, Flags};
 use super::input::{Action, Event, Input};
 use super::project::Project;
 use edit::Question;
@@ -27,19 +27,15 @@ use session::Session;
 use watch::Watch;
 
 /// For a verdict on an edit, and for any one request.
-pub const TIMEOUT: Duration = Duration::from_secs(4);
+const TIMEOUT: Duration = Duration::from_secs(4);
 /// Git may take long in a large repository, but an agent ends a hook after 30 seconds.
 const WATCH_TIMEOUT: Duration = Duration::from_secs(25);
 
 pub struct Hook {
-    /// A bad setting must not end the hook before it has read its event, or `Stop` would loop.
-    pub board: Result<Board, BoardError>,
-    /// Tells one person's agents from another's, without asking the board.
-    pub credentials: String,
+    pub flags: Flags,
     pub watch: bool,
     pub strict: bool,
     pub project: Option<PathBuf>,
-    pub repository: Option<String>,
 }
 
 pub enum Outcome {
@@ -90,14 +86,15 @@ impl Hook {
         if questions.is_empty() {
             return Ok(Ok(input));
         }
-        let repositories = Repositories::new(project.as_ref(), self.repository.as_deref());
-        let used = match edit::ask(self.board()?, &questions, repositories).await? {
+        let config = project.as_ref().map(Config::of).transpose()?.unwrap_or_default();
+        let repositories = Repositories::new(project.as_ref(), self.flags.repository(&config));
+        let used = match edit::ask(&self.flags.board(&config, TIMEOUT)?, &questions, repositories).await? {
             Ok(used) => used,
             Err(denial) => return Ok(Err(denial)),
         };
         if self.watch {
             // An approved edit goes through even if the watch will not hear of it.
-            let _ = Session::open(project.as_ref(), &input, &self.credentials).and_then(|session| {
+            let _ = Session::open(project.as_ref(), &input, &self.flags.fingerprint()).and_then(|session| {
                 session.update(|ledger| {
                     ledger.used.extend(used);
                     ledger.begin_tool(questions.iter().filter_map(Question::file));
@@ -115,8 +112,8 @@ impl Hook {
         }
         let watched = within(Instant::now() + WATCH_TIMEOUT, async {
             let project = project(self.project.clone(), true, input)?;
-            let session = Session::open(Some(&project), input, &self.credentials)?;
-            let watch = Watch { board: self.board()?, repository: self.repository.as_deref(), project, session, input };
+            let session = Session::open(Some(&project), input, &self.flags.fingerprint())?;
+            let watch = Watch { flags: &self.flags, project, session, input };
             match event {
                 Event::BeforeTool => watch.before_command().await.map(|()| None),
                 Event::AfterTool => watch.after_command().await,
@@ -134,10 +131,6 @@ impl Hook {
             }
             Ok(None) | Err(_) => Outcome::Pass,
         }
-    }
-
-    fn board(&self) -> Result<&Board, BoardError> {
-        self.board.as_ref().map_err(Clone::clone)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::git::Checkout;
 
 pub struct Repositories<'a> {
     project: Option<&'a Project>,
-    /// `--repository`, which names the project's own.
+    /// The name that the project's own was given.
     given: Option<&'a str>,
     /// By their common folder, so that git runs once for each.
     names: BTreeMap<PathBuf, Option<String>>,

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::ledger::{LONGEST_TOOL, Ledger};
+use crate::client::Config;
 use crate::client::input::Input;
 use crate::client::project::Project;
 use crate::git::Snapshot;
@@ -32,6 +33,8 @@ pub struct Command {
     pub worktree: PathBuf,
     pub turn: Option<String>,
     pub before: Snapshot,
+    /// From before it too, or it could choose the board that hears of it.
+    pub config: Config,
 }
 
 impl Session {

@@ -9,18 +9,17 @@ use reqwest::Method;
 use super::error::HookError;
 use super::ledger::{Ledger, Unapproved};
 use super::session::{Command, Session};
-use super::wording;
-use crate::api::watch::{self, Coverage, CoverageQuestion, Report};
-use crate::client::board::Board;
+use super::{TIMEOUT, wording};
+use crate::api::watch::{self, Coverage, Report};
 use crate::client::input::Input;
 use crate::client::project::{Project, real};
+use crate::client::{Board, Config, Flags};
 use crate::git::{Repository, Snapshot};
 
 type Suspects = BTreeMap<String, Unapproved>;
 
 pub struct Watch<'a> {
-    pub board: &'a Board,
-    pub repository: Option<&'a str>,
+    pub flags: &'a Flags,
     pub project: Project,
     pub session: Session,
     pub input: &'a Input,
@@ -31,7 +30,8 @@ impl Watch<'_> {
         let (worktree, repository) = self.worktree().await?;
         let before = Snapshot::take(&repository, self.session.last_snapshot(&worktree).as_ref()).await?;
         self.session.update(|ledger| ledger.begin_tool([worktree.clone()]))?;
-        Ok(self.session.begin(self.input, &Command { worktree, turn: self.input.turn_id.clone(), before })?)
+        let (turn, config) = (self.input.turn_id.clone(), Config::of(&self.project)?);
+        Ok(self.session.begin(self.input, &Command { worktree, turn, before, config })?)
     }
 
     /// What the model must be told, if anything.
@@ -39,11 +39,12 @@ impl Watch<'_> {
         let Some(command) = self.session.end(self.input) else {
             // Doing again what failed before the command gives the cause.
             Snapshot::take(&self.worktree().await?.1, None).await?;
+            Config::of(&self.project)?;
             return Err(HookError::NoSnapshot);
         };
         let repository = Repository::discover(&command.worktree).await?;
         let mut suspects = self.note_edits(&command, &repository).await?;
-        Ok(match self.clear_approved(&command.worktree, &repository, &mut suspects).await {
+        Ok(match self.clear_approved(&command.config, &command.worktree, &repository, &mut suspects).await {
             _ if suspects.is_empty() => None,
             Ok(()) => Some(wording::unapproved_command(suspects.keys())),
             Err(error) => Some(wording::unchecked_command(suspects.keys(), &error)),
@@ -59,18 +60,19 @@ impl Watch<'_> {
                 self.note_edits(command, &Repository::discover(&command.worktree).await?).await?;
             }
         }
+        let config = Config::of(&self.project)?;
         let (mut files, mut reasons, mut failure) = (BTreeSet::new(), BTreeSet::new(), None);
         for (worktree, mut suspects) in self.session.update(|ledger| ledger.unapproved.clone())? {
             // A worktree that is gone holds no change.
             let Ok(repository) = Repository::discover(&worktree).await else { continue };
             self.keep_standing(&worktree, &repository, &mut suspects).await?;
-            failure = self.clear_approved(&worktree, &repository, &mut suspects).await.err().or(failure);
+            failure = self.clear_approved(&config, &worktree, &repository, &mut suspects).await.err().or(failure);
             reasons.extend(suspects.iter().map(|(file, suspect)| format!("{file} {:?}", suspect.edit.to)));
             files.extend(suspects.into_keys());
         }
         let mut unrecorded = self.session.update(|ledger| ledger.used.clone())?;
         if !unrecorded.is_empty() {
-            match self.board.caller().await {
+            match async { self.flags.board(&config, TIMEOUT)?.caller().await }.await {
                 Ok(caller) => unrecorded.retain(|id| caller.unrecorded.contains(id)),
                 Err(error) => failure = Some(error.into()),
             }
@@ -143,6 +145,7 @@ impl Watch<'_> {
     /// Drops those that an approval covers, and tells the team of the rest.
     async fn clear_approved(
         &self,
+        config: &Config,
         worktree: &Path,
         repository: &Repository,
         suspects: &mut Suspects,
@@ -150,11 +153,9 @@ impl Watch<'_> {
         if suspects.is_empty() {
             return Ok(());
         }
-        let name = Some(match self.repository {
-            Some(name) => name.to_owned(),
-            None => repository.name().await?,
-        });
-        let Coverage { unapproved, mut used } = self.coverage(name.as_ref(), suspects).await?;
+        let board = self.flags.board(config, TIMEOUT)?;
+        let name = Some(self.flags.repository_name(config, repository).await?);
+        let Coverage { unapproved, mut used } = coverage(&board, name.as_ref(), suspects).await?;
         // One person's agents share their approvals, and only the one that works under it must record it.
         for other in self.session.neighbours(SystemTime::now()) {
             if suspects.iter().any(|(file, suspect)| other.could_have_written(worktree, file, suspect.since)) {
@@ -175,7 +176,7 @@ impl Watch<'_> {
             let more_files = files.len().saturating_sub(watch::MAX_FILES_PER_REPORT).try_into().unwrap_or(u32::MAX);
             files.truncate(watch::MAX_FILES_PER_REPORT);
             let report = Report { repository: name, files, more_files };
-            self.board.send(self.board.request(Method::POST, "unapproved-changes").json(&report)).await?;
+            board.send(board.request(Method::POST, "unapproved-changes").json(&report)).await?;
             self.session.update(|ledger| {
                 for (file, known) in ledger.unapproved.entry(worktree.to_owned()).or_default() {
                     known.is_reported |= suspects.contains_key(file);
@@ -184,27 +185,18 @@ impl Watch<'_> {
         }
         Ok(())
     }
+}
 
-    async fn coverage(&self, repository: Option<&String>, suspects: &Suspects) -> Result<Coverage, HookError> {
-        let mut groups = BTreeMap::<_, Vec<String>>::new();
-        for (file, suspect) in suspects {
-            groups.entry((suspect.since, suspect.is_shared)).or_default().push(file.clone());
-        }
-        let mut all = Coverage::default();
-        for ((since, shared), files) in groups {
-            for files in files.chunks(watch::MAX_FILES_PER_QUESTION) {
-                let question = CoverageQuestion {
-                    repository: repository.cloned(),
-                    files: files.to_vec(),
-                    age_ms: since.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u32::MAX),
-                    shared,
-                };
-                let part: Coverage =
-                    self.board.json(self.board.request(Method::POST, "coverage").json(&question)).await?;
-                all.unapproved.extend(part.unapproved);
-                all.used.extend(part.used);
-            }
-        }
-        Ok(all)
+async fn coverage(board: &Board, repository: Option<&String>, suspects: &Suspects) -> Result<Coverage, HookError> {
+    let mut groups = BTreeMap::<_, Vec<String>>::new();
+    for (file, suspect) in suspects {
+        groups.entry((suspect.since, suspect.is_shared)).or_default().push(file.clone());
     }
+    let mut all = Coverage::default();
+    for ((since, shared), files) in groups {
+        let part = board.coverage(repository.map(String::as_str), &files, since, shared).await?;
+        all.unapproved.extend(part.unapproved);
+        all.used.extend(part.used);
+    }
+    Ok(all)
 }

@@ -16,8 +16,8 @@ pub enum SettingsError {
     Io { path: PathBuf, cause: io::Error },
     #[error("cannot parse {}, so nothing was changed: {cause}", path.display())]
     Malformed { path: PathBuf, cause: String },
-    #[error("cannot write the hook's command: {0}")]
-    Command(#[from] shlex::QuoteError),
+    #[error("there is no home folder to keep the token in; set HOME")]
+    NoHome,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +25,7 @@ pub enum Owner {
     Team,
     /// It lies in the project, but git should not see it.
     Clone,
-    /// It lies in the home folder, and the agent may add secrets to it.
+    /// It lies in the home folder, and may hold secrets.
     User,
 }
 
@@ -41,11 +41,15 @@ impl Change {
     /// A file that is not there is empty.
     pub(super) fn read(path: PathBuf) -> Result<Self, SettingsError> {
         let text = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => String::new(),
             text => text.map_err(|cause| SettingsError::Io { path: path.clone(), cause })?,
         };
-        let old = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text).to_owned();
-        Ok(Self { path, new: old.clone(), has_byte_order_mark: old != text, old, owner: Owner::Team })
+        Ok(Self::holding(path, &text))
+    }
+
+    pub fn holding(path: PathBuf, text: &str) -> Self {
+        let old = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).to_owned();
+        Self { path, new: old.clone(), has_byte_order_mark: old != text, old, owner: Owner::Team }
     }
 
     /// Adds a line to a file that lacks it.

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::file::SettingsError;
 use super::json::Json;
+use crate::client::{Board, Config};
 
 pub struct Hooks {
     pub command: String,
@@ -25,6 +26,8 @@ pub struct Found<'a> {
 }
 
 impl Hooks {
+    /// The same in every project and on every machine.
+    pub const COMMAND: &str = "voter hook --watch";
     /// A missing or killed program exits with another code, which would let the edit through.
     pub const FAIL_CLOSED: &str = " || exit 2";
 
@@ -41,12 +44,8 @@ impl Hooks {
         entries
     }
 
-    /// The repository keeps the name that it was given, and where the shell needs an approval now, it still will.
-    pub fn keeping_options_of(mut self, files: &[&Json]) -> Result<Self, SettingsError> {
-        let repository = files.iter().find_map(|file| Self::option_in(file, self.before, "--repository"));
-        if let Some(name) = repository.filter(|_| !self.command.contains(" --repository ")) {
-            self.command = format!("{} --repository {}", self.command, shlex::try_quote(&name)?);
-        }
+    /// Where the shell needs an approval now, it still will.
+    pub fn as_strict_as(mut self, files: &[&Json]) -> Self {
         let is_strict = |found: Found| {
             let has = |option: &str| words(found.hook).iter().any(|word| word == option);
             let gates_shell =
@@ -56,7 +55,7 @@ impl Hooks {
         if files.iter().any(|file| Self::found_in(file, self.before).any(is_strict)) {
             self.command += " --strict";
         }
-        Ok(self)
+        self
     }
 
     /// Takes the place of Voter's earlier hooks, and leaves all others.
@@ -90,6 +89,12 @@ impl Hooks {
             items(&group["hooks"]).map(move |(inner, hook)| Found { hook, matcher, place: (outer, inner) })
         });
         all.filter(|found| is_ours(&words(found.hook)))
+    }
+
+    /// The board and the repository that a hook of Voter's names itself.
+    pub fn config_in(file: &Json, event: &str) -> Config {
+        let url = Self::option_in(file, event, "--url").and_then(|url| Board::parse_url(&url).ok());
+        Config { url, repository: Self::option_in(file, event, "--repository"), main: None }
     }
 
     /// What a hook of Voter's gives an option.

@@ -58,6 +58,14 @@ impl Json {
         merge(&mut self.value, addition, "").map_err(|key| self.file.malformed(format!("{key:?} has the wrong type")))
     }
 
+    /// Takes these keys out of the object at `path`, if it is there.
+    pub fn remove(&mut self, path: &[&str], keys: &[&str]) {
+        let found = path.iter().try_fold(&mut self.value, |value, key| value.get_mut(key));
+        if let Some(Value::Object(object)) = found {
+            object.retain(|key, _| !keys.contains(&key.as_str()));
+        }
+    }
+
     pub fn change(mut self) -> Change {
         if let Some(wanted) = self.value.as_object() {
             update_object(&self.document.object_value_or_set(), wanted);
@@ -85,6 +93,11 @@ fn merge<'a>(value: &mut Value, addition: &'a Value, key: &'a str) -> Result<(),
 }
 
 fn update_object(object: &CstObject, wanted: &Map<String, Value>) {
+    for property in object.properties() {
+        if property.decoded_name().is_some_and(|name| !wanted.contains_key(&name)) {
+            property.remove();
+        }
+    }
     for (key, value) in wanted {
         // Of two properties with one name, the last counts.
         let property = object.properties().into_iter().rfind(|property| property.decoded_name().as_ref() == Some(key));

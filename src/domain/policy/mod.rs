@@ -12,7 +12,7 @@ pub use set::PolicySet;
 
 use super::scope::Region;
 use super::words::{count, listed};
-use super::{Flaw, Refusal, Rules, parse_user_id, same_id, text};
+use super::{Flaw, Refusal, Rules, UserId, same_id, text};
 
 pub const MAX_POLICIES: usize = 200;
 const MAX_REVIEWERS: usize = 100;
@@ -61,9 +61,9 @@ impl Policy {
         Refusal::check_count("reviewers", reviewers.len(), MAX_REVIEWERS)?;
         let mut policy = Self { name, paths: Region::tidy(paths)?, approvals, reviewers: Vec::new() };
         for raw in reviewers {
-            let id = parse_user_id(raw)?.ok_or_else(|| Flaw::Missing.in_field("reviewer"))?;
+            let id = UserId::parse(raw)?.ok_or_else(|| Flaw::Missing.in_field("reviewer"))?;
             if !policy.has_reviewer(&id) {
-                policy.reviewers.push(id);
+                policy.reviewers.push(id.to_string());
             }
         }
         match policy.reviewers.len() {
@@ -82,21 +82,22 @@ impl Policy {
         usize::try_from(self.approvals).is_ok_and(|needed| people >= needed)
     }
 
-    /// `barred` may not approve.
-    pub fn awaited(&self, approvers: &[&str], barred: Option<&str>) -> Option<Awaited<'_>> {
+    /// `barred` may not approve, and `extra` approvals are needed on top of its own.
+    pub fn awaited(&self, approvers: &[&str], barred: Option<&str>, extra: i32) -> Option<Awaited<'_>> {
         let mut others: Vec<_> = self.reviewers.iter().map(String::as_str).collect();
         others.retain(|reviewer| !approvers.iter().any(|approver| same_id(approver, reviewer)));
         let given = if self.reviewers.is_empty() { approvers.len() } else { self.reviewers.len() - others.len() };
         others.retain(|reviewer| !barred.is_some_and(|barred| same_id(barred, reviewer)));
-        (!self.is_met_by(given)).then(|| Awaited {
+        let approvals = self.approvals + extra - i32::try_from(given).unwrap_or(i32::MAX);
+        (approvals > 0).then(|| Awaited {
             policy: &self.name,
-            approvals: self.approvals - i32::try_from(given).unwrap_or_default(),
+            approvals,
             reviewers: (!self.reviewers.is_empty()).then_some(others),
         })
     }
 
     /// `members` is `None` on a board that has never had one.
-    pub fn gaps(&self, members: Option<&[String]>, rules: &Rules) -> Vec<Gap<'_>> {
+    pub fn gaps(&self, members: Option<&[UserId]>, rules: &Rules) -> Vec<Gap<'_>> {
         let is_stranger = |id: &&String| members.is_some_and(|all| !all.iter().any(|member| same_id(member, id)));
         let mut gaps: Vec<_> = self.reviewers.iter().filter(is_stranger).map(|id| Gap::NotMember(id)).collect();
         let able =
@@ -129,10 +130,7 @@ impl Awaited<'_> {
         match self.reviewers.as_deref() {
             None => count(self.approvals, "approval"),
             Some(able) if i32::try_from(able.len()).is_ok_and(|able| able < self.approvals) => {
-                format!(
-                    "{} from its reviewers, of whom the proposer may not give one",
-                    count(self.approvals, "approval")
-                )
+                format!("{} from its reviewers, of whom too few may give one", count(self.approvals, "approval"))
             }
             Some(able) => from_whom(self.approvals, able, names),
         }

@@ -121,9 +121,9 @@ fn a_policy_that_is_unclear_or_could_never_be_met_is_refused() {
 
 #[test]
 fn gaps_are_strangers_and_too_few_people() {
-    let (members, lax) = (strings("Ada bo"), Rules::for_tests());
+    let (members, lax) = (["Ada", "bo"].map(UserId::from), Rules::for_tests());
     let strict = Rules { proposer_may_approve: false, ..lax };
-    let gaps = |approvals, reviewers, members: Option<&[String]>, rules| {
+    let gaps = |approvals, reviewers, members: Option<&[UserId]>, rules| {
         format!("{:?}", policy("db/", approvals, reviewers).gaps(members, &rules))
     };
     assert_eq!(gaps(2, "ada bo", Some(&members), lax), "[]");

@@ -7,7 +7,7 @@ use serde_json::json;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::words::{count, duration};
-use super::{Flaw, Refusal};
+use super::{Flaw, Principal, Refusal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rules {
@@ -168,6 +168,11 @@ impl Rules {
         } else {
             Err(Flaw::Expected("less than the seconds to vote").in_field(Rule::MinVoteSeconds.name()))
         }
+    }
+
+    /// Where a proposer may not approve, one approval of what CI proposes may be its author's, and so does not count.
+    pub fn extra_approvals_for(&self, proposer: &Principal) -> i32 {
+        (*proposer == Principal::Ci && !self.proposer_may_approve).into()
     }
 
     /// What the rules mean, in sentences.

@@ -14,6 +14,8 @@ pub struct File {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Guard {
     Git,
+    /// It names the board that the hook asks.
+    Voter,
     Settings,
     /// A link in its place would bring other settings.
     SettingsFolder,
@@ -47,6 +49,9 @@ impl Guard {
     pub fn of(folded: &str) -> Option<Self> {
         if folded.split('/').any(|name| matches!(name, ".git" | "git~1")) {
             return Some(Self::Git);
+        }
+        if folded.split('/').any(|name| name == ".voter") {
+            return Some(Self::Voter);
         }
         let mut names = folded.rsplit('/');
         let is_settings = |name: &str| name.strip_suffix(".json").is_some_and(|stem| stem.starts_with("settings"));

@@ -1,26 +1,31 @@
 //! Accepting connections. `axum::serve` would wait for a slow client's headers for ever.
 
 mod memory;
+mod places;
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use hyper::Request;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-/// Room for every waiting call and stream, and as many again. More wait to be accepted.
-const MAX_CONNECTIONS: u16 = 8_000;
+pub use places::Peer;
+use places::Places;
+
+/// For the database, the metrics and all else that needs a file.
+const OTHER_FILES: u64 = 200;
 /// Also ends a connection that is idle between requests.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_HEADER_BYTES: usize = 64 * 1024;
@@ -43,28 +48,31 @@ pub async fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     }
 }
 
-pub async fn serve(listener: TcpListener, routes: Router, stop: CancellationToken) {
-    allow_enough_files();
+pub async fn serve(listener: TcpListener, routes: Router, max_connections: usize, stop: CancellationToken) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES);
-    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS.into()));
+    let mut places = Places::new(max_connections);
     let connections = GracefulShutdown::new();
     let _trimmer = AbortOnDropHandle::new(tokio::spawn(memory::trim_after(&CLOSED)));
 
-    let accept = async || (places.clone().acquire_owned().await, listener.accept().await);
-    while let Some((place, accepted)) = stop.run_until_cancelled(accept()).await {
-        let stream = match accepted {
-            Ok((stream, _)) => tuned(stream),
+    while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
+        let (stream, address) = match accepted {
+            Ok((stream, address)) => (tuned(stream), address),
             Err(error) => {
                 tracing::warn!("cannot accept a connection: {error}");
                 sleep(Duration::from_millis(100)).await;
                 continue;
             }
         };
-        let service = TowerToHyperService::new(routes.clone());
+        let Some(place) = stop.run_until_cancelled(places.take(address.ip())).await else { break };
+        let (routes, peer) = (TowerToHyperService::new(routes.clone()), place.peer.clone());
+        let service = service_fn(move |mut request: Request<_>| {
+            request.extensions_mut().insert(peer.clone());
+            routes.call(request)
+        });
         let connection = connections.watch(http.serve_connection(TokioIo::new(stream), service));
         tokio::spawn(async move {
-            let _ = connection.await;
+            place.evicted.run_until_cancelled(connection).await;
             drop(place);
             CLOSED.notify_one();
         });
@@ -81,11 +89,13 @@ fn tuned(stream: TcpStream) -> TcpStream {
     stream
 }
 
-/// The usual soft limit of 1,024 is below our own.
-fn allow_enough_files() {
+/// Raises the limit on open files, which is usually 1,024. Returns how many of the connections then fit.
+pub fn make_room_for(connections: u16) -> usize {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = (u64::from(MAX_CONNECTIONS) + 200).min(maximum.unwrap_or(u64::MAX));
+    let wanted = (u64::from(connections) + OTHER_FILES).min(maximum.unwrap_or(u64::MAX));
     if current.is_some_and(|current| current < wanted) {
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
     }
+    let files = getrlimit(Resource::Nofile).current.unwrap_or(wanted).min(wanted);
+    files.saturating_sub(OTHER_FILES).max(files / 2).try_into().unwrap_or(usize::MAX)
 }

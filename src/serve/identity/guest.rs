@@ -5,16 +5,17 @@ use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 use sha2::{Digest, Sha256};
 
+use crate::domain::UserId;
 use crate::serve::origin;
 
 const COOKIE: &str = "voter_id";
 
-pub fn returning(headers: &HeaderMap) -> Option<String> {
+pub fn returning(headers: &HeaderMap) -> Option<UserId> {
     super::cookie(headers, COOKIE).as_deref().map(public_id)
 }
 
 /// A new guest's id, and the `Set-Cookie` that keeps it.
-pub fn welcome(headers: &HeaderMap) -> (String, HeaderValue) {
+pub fn welcome(headers: &HeaderMap) -> (UserId, HeaderValue) {
     let secret = hex::encode(rand::random::<[u8; 24]>());
     let cookie = Cookie::build((COOKIE, &secret))
         .path("/")
@@ -26,6 +27,6 @@ pub fn welcome(headers: &HeaderMap) -> (String, HeaderValue) {
     (public_id(&secret), cookie.to_string().try_into().expect("the cookie is ASCII"))
 }
 
-fn public_id(secret: &str) -> String {
-    format!("guest-{}", hex::encode(&Sha256::digest(secret)[..6]))
+fn public_id(secret: &str) -> UserId {
+    format!("guest-{}", hex::encode(&Sha256::digest(secret)[..6])).into()
 }

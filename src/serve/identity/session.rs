@@ -4,39 +4,22 @@ use axum::http::{HeaderMap, HeaderValue, header};
 use cookie::time::Duration;
 use cookie::{Cookie, SameSite};
 
-use crate::domain::{Board, SESSION_LIFETIME, Secret, SecretHash};
+use crate::domain::{Board, SESSION_LIFETIME, Secret};
 use crate::serve::origin;
 
 const NAME: &str = "voter_session";
 /// A browser takes a cookie of such a name only over https, and only from this very host.
 const SECURE_PREFIX: &str = "__Host-";
 
-/// The session cookies of a request, by name and hashed.
-pub struct SessionCookies(Vec<(String, SecretHash)>);
+/// Over https only the prefixed cookie counts, since a sibling host could have planted the other.
+pub fn in_request(headers: &HeaderMap, board: &Board) -> Option<Secret> {
+    let name = name(board);
+    let plain = || super::cookie(headers, &name).filter(|_| !origin::is_https(headers));
+    super::cookie(headers, &format!("{SECURE_PREFIX}{name}")).or_else(plain).as_deref().map(Secret::presented)
+}
 
-impl SessionCookies {
-    pub fn of(headers: &HeaderMap) -> Self {
-        let (mut found, is_https) = (Vec::new(), origin::is_https(headers));
-        for line in headers.get_all(header::COOKIE) {
-            for cookie in Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())).flatten() {
-                match cookie.name().strip_prefix(SECURE_PREFIX) {
-                    Some(name) if name.starts_with(NAME) => {
-                        found.insert(0, (name.into(), Secret::hash(cookie.value())));
-                    }
-                    None if !is_https && cookie.name().starts_with(NAME) => {
-                        found.push((cookie.name().into(), Secret::hash(cookie.value())));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Self(found)
-    }
-
-    pub fn for_board(&self, board: &Board) -> Option<SecretHash> {
-        let name = name(board);
-        self.0.iter().find(|(sent, _)| *sent == name).map(|(_, hash)| *hash)
-    }
+pub fn is_in_request(headers: &HeaderMap) -> bool {
+    headers.get_all(header::COOKIE).iter().any(|line| String::from_utf8_lossy(line.as_bytes()).contains(NAME))
 }
 
 /// The `Set-Cookie` that answers a post. With no session, it clears the cookie.

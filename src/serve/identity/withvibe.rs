@@ -11,12 +11,16 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 use url::Url;
 
-use crate::domain::{Actor, text};
+use super::bridge::Bridge;
+use crate::domain::{Principal, UserId, text};
 use crate::serve::problem::Problem;
 use crate::store::Store;
 use crate::web_client;
 
 const COOKIE: &str = "withvibe_session";
+/// The names that WithVibe's own Docker install gives its API, and its database.
+const STOCK_API: &str = "api.withvibe";
+const STOCK_DATABASE: &str = "postgres";
 const API_TIMEOUT: Duration = Duration::from_secs(3);
 const REMEMBERED_FOR: Duration = Duration::from_mins(1);
 const MAX_REMEMBERED: u64 = 1_000;
@@ -26,7 +30,7 @@ const MAX_ANSWER_BYTES: usize = 64 * 1024;
 pub struct WithVibe {
     api: Arc<Api>,
     /// By the cookie's hash. Only members stay, so that whoever has just joined can vote at once.
-    members: Cache<[u8; 32], String>,
+    members: Cache<[u8; 32], UserId>,
 }
 
 struct Api {
@@ -34,6 +38,8 @@ struct Api {
     url: Url,
     workspace: Option<String>,
     store: Store,
+    /// Only in a stock install is it known where the bridge connects from. A wrong guess would lock the agent out.
+    bridge: Option<Bridge>,
 }
 
 #[derive(Deserialize)]
@@ -44,30 +50,43 @@ struct Account {
 }
 
 impl WithVibe {
-    pub fn new(url: Url, workspace: Option<String>, store: Store) -> reqwest::Result<Self> {
+    pub fn new(
+        url: Option<Url>,
+        database_host: &str,
+        workspace: Option<String>,
+        store: Store,
+    ) -> reqwest::Result<Self> {
+        let is_stock = url.is_none() && database_host.eq_ignore_ascii_case(STOCK_DATABASE);
+        let (url, bridge) =
+            (url.unwrap_or_else(|| Self::default_url(database_host)), is_stock.then(|| Bridge::at(STOCK_API)));
         let client = web_client::builder(&url, API_TIMEOUT).no_proxy().build()?;
-        let api = Arc::new(Api { client, url, workspace, store });
+        let api = Arc::new(Api { client, url, workspace, store, bridge });
         let members = Cache::builder().max_capacity(MAX_REMEMBERED).time_to_live(REMEMBERED_FOR);
         Ok(Self { api, members: members.eviction_policy(EvictionPolicy::lru()).build() })
     }
 
     /// A development install runs its API on the machine that has the database.
-    pub fn default_url(database_host: &str) -> Url {
+    fn default_url(database_host: &str) -> Url {
         let is_address = database_host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
         let is_development = is_address || database_host.eq_ignore_ascii_case("host.docker.internal");
-        let mut url = Url::parse("http://api.withvibe:4000").expect("a valid address");
+        let mut url = Url::parse(&format!("http://{STOCK_API}:4000")).expect("a valid address");
         if is_development {
             let _ = url.set_host(Some(database_host));
         }
         url
     }
 
-    pub(super) async fn member(&self, headers: &HeaderMap) -> Result<String, Problem> {
+    pub(super) async fn check_bridge(&self, peer: IpAddr) -> Result<(), Problem> {
+        let Some(bridge) = &self.api.bridge else { return Ok(()) };
+        bridge.check(peer).await
+    }
+
+    pub(super) async fn member(&self, headers: &HeaderMap) -> Result<UserId, Problem> {
         let session = super::cookie(headers, COOKIE).ok_or_else(|| {
             Problem::unauthorized("You are not signed in to WithVibe. Sign in, and open the panel there.")
         })?;
         let Self { api, members } = self.clone();
-        // A task goes on when a page gives up waiting, so that the next request has the answer.
+        // A task goes on when a browser gives up waiting, so that the next request has the answer.
         let ask = async move {
             let member = members.try_get_with(Sha256::digest(&session).into(), api.member(&session)).await;
             // Or the cache would evict only now and then.
@@ -79,7 +98,7 @@ impl WithVibe {
 }
 
 impl Api {
-    async fn member(&self, session: &str) -> Result<String, Problem> {
+    async fn member(&self, session: &str) -> Result<UserId, Problem> {
         let workspace = self.workspace.as_deref().ok_or_else(|| {
             Problem::unavailable("Voter cannot tell who is a member, because WORKSPACE_ID is not set.")
         })?;
@@ -98,11 +117,11 @@ impl Api {
         let mut names = [account.name, account.email].into_iter().flatten();
         let name = names.find_map(|name| text::display_name(&text::clip(name.trim(), text::NAME.limit)).ok());
         if let Some(name) = name
-            && let Err(outage) = self.store.set_name(&Actor::Person(account.id.clone()), name).await
+            && let Err(outage) = self.store.set_name(&Principal::Person(account.id.clone().into()), name).await
         {
             tracing::warn!("{outage}");
         }
-        Ok(account.id)
+        Ok(account.id.into())
     }
 
     async fn get(&self, path: &[&str], session: &str) -> Result<reqwest::Response, Problem> {
@@ -158,7 +177,7 @@ fn failed(cause: &str) -> Problem {
     unreachable(cause)
 }
 
-pub(super) fn unreachable(cause: &str) -> Problem {
+fn unreachable(cause: &str) -> Problem {
     Problem::unavailable(format!(
         "Voter cannot ask WithVibe who you are ({cause}). If this lasts, an admin should set \
          VOTER_WITHVIBE_URL to WithVibe's API, with an ENV line in an image derived from Voter's."

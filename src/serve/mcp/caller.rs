@@ -1,42 +1,43 @@
-//! Whom a request to `/mcp` or below it acts for, once the guard has let it in.
+//! What the routes below `/mcp` share: whom a request acts for, and JSON in both directions.
 
 use axum::Json;
 use axum::extract::FromRequestParts;
+use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use crate::domain::Actor;
-use crate::serve::guard::Unchecked;
-use crate::serve::identity;
+use crate::domain::Principal;
+use crate::domain::text::clip;
+use crate::serve::identity::Caller;
 use crate::serve::problem::Problem;
 
-/// The agent behind a request to a route below `/mcp`.
-pub struct Caller(pub Actor);
+pub struct Agent(pub Principal);
 
 /// A problem as `{"error": …}`, which is what the commands beside the agent read.
 pub struct JsonProblem(Problem);
 
-impl<S: Sync> FromRequestParts<S> for Caller {
+pub type JsonBody<T> = Result<Json<T>, JsonRejection>;
+
+impl<S: Sync> FromRequestParts<S> for Agent {
     type Rejection = JsonProblem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, JsonProblem> {
-        Ok(Self(agent(parts)?))
+        Ok(Self(Caller::of(parts).principal?))
     }
 }
 
-pub fn agent(request: &Parts) -> Result<Actor, Problem> {
-    if let Some(Unchecked(problem)) = request.extensions.get() {
-        return Err(problem.clone());
-    }
-    identity::user_in(&request.headers, &identity::USER_ID).map(Actor::agent)
+/// The rejection's own words may quote the body at any length.
+pub fn read<T>(body: JsonBody<T>) -> Result<T, Problem> {
+    let refuse = |rejection: JsonRejection| Problem::new(rejection.status(), clip(&rejection.body_text(), 300));
+    body.map(|Json(body)| body).map_err(refuse)
 }
 
 /// A client that sent no token takes the 401 for a call to OAuth, tries to register, and shows its user this answer.
 pub async fn refuse_oauth() -> Response {
-    let description =
-        "Voter has no OAuth. Set VOTER_TOKEN to your token or the server's, to go as `Authorization: Bearer …`.";
+    let description = "Voter has no OAuth. Set VOTER_TOKEN to your token or the server's, to go as \
+                       `Authorization: Bearer …`. Or run `voter init`, whose set-up needs none.";
     (StatusCode::BAD_REQUEST, Json(json!({ "error": "invalid_request", "error_description": description })))
         .into_response()
 }

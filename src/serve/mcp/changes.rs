@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use super::Call;
 use super::budget::Budget;
-use super::reply::{Reply, moment, success};
+use super::reply::{Reply, moment};
 use crate::api::arguments::{ProposeChange, RecordChange, ReportFailure, WithdrawProposal};
 use crate::api::export;
 use crate::api::results::{Moved, Opened};
+use crate::api::tools::success;
 use crate::domain::{
-    Actor, Change, Comparison, Draft, Flaw, PatchRole, Policy, ProposalId, Record, Status, commit_id, text, words,
+    Change, Comparison, Draft, Flaw, PatchRole, Policy, Principal, ProposalId, Record, Status, commit_id, text, words,
 };
 use crate::serve::App;
 use crate::serve::problem::Problem;
@@ -31,7 +32,7 @@ pub async fn propose(Call { app, caller, arguments }: Call<'_>) -> Reply {
         off_thread(patch.is_some(), move || draft.bound_to(Change::new(repository.as_deref(), &[], patch)?)).await?;
     let proposed = app.store.propose(&caller, &draft).await?;
     let Proposed { id, voting_ends_at, rules, is_new, withdrew, .. } = proposed;
-    let about_rules = about_rules(&proposed);
+    let about_rules = about_rules(&proposed, &caller);
     app.live.catch_up().await;
 
     let state = if is_new { "is open" } else { "is the same as this one, and already open" };
@@ -49,12 +50,14 @@ pub async fn propose(Call { app, caller, arguments }: Call<'_>) -> Reply {
 }
 
 /// What it takes to pass, in words.
-pub fn about_rules(Proposed { rules, policies, .. }: &Proposed) -> String {
+pub fn about_rules(Proposed { rules, policies, .. }: &Proposed, proposer: &Principal) -> String {
     let wants = |policy: &Policy| format!("{} for the policy {}", policy.demand(&HashMap::new()), policy.name);
-    match policies.iter().map(wants).collect::<Vec<_>>().as_slice() {
-        [] => rules.meaning(),
-        wanted => format!("{} This proposal also needs {}.", rules.meaning(), words::listed(wanted, "and")),
-    }
+    let wanted: Vec<_> = policies.iter().map(wants).collect();
+    let mut sentences = vec![rules.meaning()];
+    sentences
+        .extend((!wanted.is_empty()).then(|| format!("This proposal also needs {}.", words::listed(&wanted, "and"))));
+    sentences.extend((rules.extra_approvals_for(proposer) > 0).then(|| words::EXTRA_APPROVAL.to_owned()));
+    sentences.join(" ")
 }
 
 pub async fn record(Call { app, caller, arguments }: Call<'_>) -> Reply {
@@ -63,7 +66,10 @@ pub async fn record(Call { app, caller, arguments }: Call<'_>) -> Reply {
     let commits = Vec::from_iter(record.commit_sha.as_deref().and_then(commit_id));
     let change =
         off_thread(patch.is_some(), move || Change::new(None, &commits, patch.map(String::into_bytes))).await?;
-    let comparison = record_change(app, id, &caller, record, change).await?;
+    recorded(app, id, record_change(app, id, &caller, record, change).await?).await
+}
+
+pub async fn recorded(app: &App, id: ProposalId, comparison: Option<Comparison>) -> Reply {
     let next_step = match &comparison {
         Some(Comparison { files }) if !files.is_empty() => {
             "Tell the user that it differs. Make it what was approved and record again, or propose the rest."
@@ -77,7 +83,7 @@ pub async fn record(Call { app, caller, arguments }: Call<'_>) -> Reply {
 pub async fn record_change(
     app: &App,
     id: ProposalId,
-    caller: &Actor,
+    caller: &Principal,
     record: Record,
     mut change: Change,
 ) -> Result<Option<Comparison>, Problem> {

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use rmcp::model::CallToolResult;
-use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 
 use super::Call;
 use super::budget::{Budget, quoted};
-use super::reply::success;
 use crate::api::arguments::CheckEdit;
 use crate::api::results::EditCheck;
+use crate::api::tools::{denial, success};
 use crate::domain::gate::Denial;
 use crate::domain::{ProposalId, Subject, Target, text};
 use crate::serve::problem::{OUTAGE, Problem};
@@ -32,12 +31,7 @@ pub async fn answer(call: Result<Call<'_>, Problem>) -> CallToolResult {
             problem.message
         ),
     };
-    let denial = json!({ "hookSpecificOutput": {
-        "hookEventName": "PreToolUse",
-        "permissionDecision": "deny",
-        "permissionDecisionReason": reason,
-    }});
-    success(denial.to_string(), &EditCheck { allowed: false, proposal_id: None, next_step: reason })
+    denial(reason)
 }
 
 /// What it allows has a proposal, unless it needs none.

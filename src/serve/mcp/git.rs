@@ -12,8 +12,8 @@ use axum::{Json, Router};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
 
-use super::caller::{Caller, JsonProblem};
-use super::changes::{about_rules, off_thread, record_change};
+use super::caller::{Agent, JsonProblem};
+use super::changes::{about_rules, off_thread, record_change, recorded};
 use crate::api::git::{self as api, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
 use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal, commit_id};
 use crate::serve::App;
@@ -34,7 +34,7 @@ pub fn routes() -> Router<Arc<App>> {
         .layer(DefaultBodyLimit::disable())
 }
 
-async fn propose(State(app): Shared, Caller(caller): Caller, body: Bytes) -> Result<Json<Submitted>, JsonProblem> {
+async fn propose(State(app): Shared, Agent(caller): Agent, body: Bytes) -> Result<Json<Submitted>, JsonProblem> {
     let draft = off_thread(true, move || {
         let NewProposal { prompt, revises, change } = parse(body)?;
         Ok::<_, Problem>(Draft::new(Some(&prompt), None, &[], revises)?.bound_to(decode(change)?)?)
@@ -47,7 +47,7 @@ async fn propose(State(app): Shared, Caller(caller): Caller, body: Bytes) -> Res
         proposal_id: id,
         is_new,
         voting_ends_at,
-        about_rules: about_rules(&proposed),
+        about_rules: about_rules(&proposed, &caller),
         withdrew,
         trailer,
     }))
@@ -55,24 +55,25 @@ async fn propose(State(app): Shared, Caller(caller): Caller, body: Bytes) -> Res
 
 async fn record(
     State(app): Shared,
-    Caller(caller): Caller,
+    Agent(caller): Agent,
     Path(id): Path<ProposalId>,
     body: Bytes,
 ) -> Result<Json<Recorded>, JsonProblem> {
     let report = off_thread(true, move || {
-        let NewRecord { summary, departures, change } = parse(body)?;
+        let NewRecord { summary, preview_url, departures, change } = parse(body)?;
         let change = Change { departures, ..decode(change)? };
-        Ok::<_, Problem>((Record::new(Some(&summary), change.commits.last().map(String::as_str), None)?, change))
+        let commit = change.commits.last().map(String::as_str);
+        Ok::<_, Problem>((Record::new(Some(&summary), commit, preview_url.as_deref())?, change))
     });
     let (record, change) = report.await?;
     let comparison = record_change(&app, id, &caller, record, change).await?;
-    app.live.catch_up().await;
-    Ok(Json(Recorded { differing_files: comparison.map(|comparison| comparison.files) }))
+    let tool_result = recorded(&app, id, comparison.clone()).await?;
+    Ok(Json(Recorded { differing_files: comparison.map(|comparison| comparison.files), tool_result }))
 }
 
 async fn patch(
     State(app): Shared,
-    _: Caller,
+    _: Agent,
     Path(id): Path<ProposalId>,
     role: PatchRole,
 ) -> Result<Response, JsonProblem> {
@@ -81,7 +82,7 @@ async fn patch(
     Ok(([(header::CONTENT_TYPE, "text/x-diff"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], body).into_response())
 }
 
-async fn lookup(State(app): Shared, _: Caller, body: Bytes) -> Result<Json<LookupResult>, JsonProblem> {
+async fn lookup(State(app): Shared, _: Agent, body: Bytes) -> Result<Json<LookupResult>, JsonProblem> {
     let Lookup { ids, commits } = parse(body)?;
     Refusal::check_count("ids", ids.len(), Lookup::MAX)?;
     Refusal::check_count("commits", commits.len(), Lookup::MAX)?;

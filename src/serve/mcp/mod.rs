@@ -1,16 +1,14 @@
 //! The MCP endpoint. It keeps no session and answers in JSON, as WithVibe's bridge needs.
 
-mod arguments;
 mod batch;
 mod budget;
 mod caller;
-mod catalog;
 mod changes;
 mod check_edit;
 mod decision;
 mod git;
+mod login;
 mod reply;
-mod schema;
 mod status;
 mod watch;
 
@@ -25,19 +23,20 @@ use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, post};
 use futures_util::FutureExt;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Value, json};
 
+use super::identity::Caller;
 use super::problem::Problem;
 use super::{App, body};
-use crate::domain::Actor;
-use arguments::Arguments;
-use catalog::Tool;
+use crate::api::given::Arguments;
+use crate::api::tools::{self, Tool};
+use crate::domain::Principal;
 
 #[derive(Clone)]
 struct Server(Arc<App>);
@@ -45,7 +44,7 @@ struct Server(Arc<App>);
 /// One use of a tool.
 struct Call<'a> {
     app: &'a App,
-    caller: Actor,
+    caller: Principal,
     arguments: Arguments,
 }
 
@@ -56,6 +55,7 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/register", post(caller::refuse_oauth))
         .merge(watch::routes())
         .merge(git::routes())
+        .merge(login::routes())
 }
 
 fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
@@ -73,7 +73,7 @@ fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
         // rmcp insists on both, though we only ever answer in JSON.
         parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         let answer_one = |message| {
-            let request = Request::from_parts(parts.clone(), Body::from(arguments::with_object_for_arguments(message)));
+            let request = Request::from_parts(parts.clone(), Body::from(with_object_for_arguments(message)));
             service.handle(request).map(IntoResponse::into_response)
         };
         if batch::is_batch(&body) {
@@ -85,11 +85,20 @@ fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
     .layer(DefaultBodyLimit::max(body::MAX_BYTES))
 }
 
+/// rmcp answers a call whose arguments are no object with a protocol error, before any tool sees it.
+pub fn with_object_for_arguments(request: Bytes) -> Bytes {
+    let mut message: Value = serde_json::from_slice(&request).unwrap_or_default();
+    let Some(given) = message.pointer_mut("/params/arguments").filter(|given| !given.is_object()) else {
+        return request;
+    };
+    let in_string = given.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(Value::is_object);
+    *given = in_string.unwrap_or_else(|| json!({ "arguments": given }));
+    message.to_string().into()
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("voter", env!("CARGO_PKG_VERSION")))
-            .with_instructions(catalog::INSTRUCTIONS)
+        tools::server()
     }
 
     async fn list_tools(
@@ -97,8 +106,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = ListToolsResult::with_all_items(catalog::listing());
-        Ok(tools.with_ttl_ms(300_000).with_cache_scope(CacheScope::Public))
+        Ok(tools::list_result(tools::listing()))
     }
 
     async fn call_tool(
@@ -112,7 +120,7 @@ impl ServerHandler for Server {
             .parse()
             .map_err(|_| ErrorData::invalid_params("There is no such tool. tools/list names them all.", None))?;
         let parts = context.extensions.get::<Parts>();
-        let caller = parts.map_or(Ok(Actor::AnonymousAgent), caller::agent);
+        let caller = Caller::of(parts.expect("rmcp passes the request on")).principal;
         let call = caller.map(|caller| Call {
             app: &self.0,
             caller,

@@ -2,19 +2,11 @@
 
 use axum::http::StatusCode;
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde::Serialize;
-use serde_json::json;
 
 use crate::domain::Time;
 use crate::serve::problem::Problem;
 
 pub type Reply = Result<CallToolResult, Problem>;
-
-pub fn success(text: String, structured: &impl Serialize) -> CallToolResult {
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = Some(json!(structured));
-    result
-}
 
 pub fn refusal(problem: &Problem) -> CallToolResult {
     let advice = match problem.status {

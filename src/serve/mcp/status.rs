@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::Call;
 use super::budget::{Budget, REPLY_BYTES, quoted};
-use super::reply::{Reply, moment, success};
+use super::reply::{Reply, moment};
 use crate::api::results::{Line, Report};
-use crate::domain::{Actor, Policy, Proposal, Status, Time, text};
+use crate::api::tools::success;
+use crate::domain::{Policy, Principal, Proposal, Status, Time, text};
 use crate::serve::RESOLVER_ADVICE;
 
 /// What a line takes besides its quoted text.
@@ -48,7 +49,7 @@ fn policies(all: &[Policy], mut budget: Budget) -> Vec<Policy> {
 }
 
 /// As many as fit, in their order. The caller's own are the last to be left out.
-fn lines(proposals: &[Arc<Proposal>], caller: &Actor, now: Time, mut budget: Budget) -> Vec<Line> {
+fn lines(proposals: &[Arc<Proposal>], caller: &Principal, now: Time, mut budget: Budget) -> Vec<Line> {
     let mut ranked: Vec<_> = proposals.iter().enumerate().collect();
     ranked.sort_by_key(|(_, proposal)| !proposal.is_work_of(caller));
     let fitting = ranked.into_iter().map_while(|(place, proposal)| {

@@ -4,14 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::State;
-use axum::extract::rejection::JsonRejection;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use tokio::time::timeout;
 
-use super::caller::{Caller, JsonProblem};
+use super::caller::{Agent, JsonBody, JsonProblem, read};
 use crate::api::watch::{self, Coverage, CoverageQuestion, Report};
-use crate::domain::{Actor, Flaw, Refusal, Target, UnapprovedChange, text};
+use crate::domain::{Flaw, Refusal, Target, UnapprovedChange, text};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 
@@ -20,8 +19,6 @@ const COVERAGE_TIMEOUT: Duration = Duration::from_millis(3_500);
 /// Of a name in the feed, which every viewer of the board is sent.
 const MAX_NAME_CHARS: usize = 200;
 
-type Body<T> = Result<Json<T>, JsonRejection>;
-
 pub fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/mcp/caller", get(caller))
@@ -29,15 +26,15 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/mcp/unapproved-changes", post(report))
 }
 
-async fn caller(State(app): State<Arc<App>>, Caller(agent): Caller) -> Result<Json<watch::Caller>, JsonProblem> {
+async fn caller(State(app): State<Arc<App>>, Agent(agent): Agent) -> Result<Json<watch::Caller>, JsonProblem> {
     let unrecorded = app.store.approvals_of(&agent).await?.iter().flatten().map(|row| row.id).collect();
-    Ok(Json(watch::Caller { user: (agent != Actor::AnonymousAgent).then(|| agent.id().to_owned()), unrecorded }))
+    Ok(Json(watch::Caller { user: agent.user().map(ToString::to_string), unrecorded }))
 }
 
 async fn coverage(
     State(app): State<Arc<App>>,
-    Caller(agent): Caller,
-    body: Body<CoverageQuestion>,
+    Agent(agent): Agent,
+    body: JsonBody<CoverageQuestion>,
 ) -> Result<Json<Coverage>, JsonProblem> {
     let question = read(body)?;
     Refusal::check_count("files", question.files.len(), watch::MAX_FILES_PER_QUESTION)?;
@@ -64,7 +61,7 @@ async fn coverage(
     timeout(COVERAGE_TIMEOUT, decide).await.map_err(too_slow)?
 }
 
-async fn report(State(app): State<Arc<App>>, Caller(agent): Caller, body: Body<Report>) -> Result<(), JsonProblem> {
+async fn report(State(app): State<Arc<App>>, Agent(agent): Agent, body: JsonBody<Report>) -> Result<(), JsonProblem> {
     let Report { repository, files, more_files } = read(body)?;
     Refusal::check_count("files", files.len(), watch::MAX_FILES_PER_REPORT)?;
     if files.is_empty() {
@@ -80,8 +77,4 @@ async fn report(State(app): State<Arc<App>>, Caller(agent): Caller, body: Body<R
         more_files,
     };
     Ok(app.store.report_unapproved(&agent, change).await?)
-}
-
-fn read<T>(body: Body<T>) -> Result<T, Problem> {
-    body.map(|Json(body)| body).map_err(|rejection| Problem::new(rejection.status(), rejection.body_text()))
 }

@@ -7,7 +7,7 @@ use super::rejection::Rejection;
 use super::visit::proposal_id;
 use super::{lockout, review};
 use crate::domain::{
-    Actor, Choice, CommentEdit, Flaw, Place, ProposalId, Refusal, RuleEdit, Side, Status, same_id, text,
+    Choice, CommentEdit, Flaw, Place, Principal, ProposalId, Refusal, RuleEdit, Side, Status, UserId, text,
 };
 use crate::serve::App;
 use crate::serve::problem::Problem;
@@ -72,8 +72,7 @@ impl Command {
                 Self::Rules { edits, is_confirmed }
             }
             Action::Name => {
-                let (board, _) = app.live.board().await?;
-                if !app.config.identity.is_open(&board) {
+                if !app.config.identity.is_open() {
                     return Err(Problem::forbidden("Only guests choose a name. Yours comes from your sign-in."));
                 }
                 Self::Name(text::display_name(fields.get("name").unwrap_or_default())?)
@@ -86,8 +85,8 @@ impl Command {
         if let Self::Comment(id, ..) = self { format!("ui/proposal/{id}#comments-{id}") } else { "ui".to_owned() }
     }
 
-    pub async fn run(&self, app: &App, voter: &str) -> Result<Done, Rejection> {
-        let (actor, mut version) = (&Actor::Person(voter.to_owned()), None);
+    pub async fn run(&self, app: &App, voter: &UserId) -> Result<Done, Rejection> {
+        let (actor, mut version) = (&Principal::Person(voter.clone()), None);
         let outcome = match self {
             Self::Vote(id, choice, comment) => {
                 version = app.store.vote(*id, actor, *choice, comment).await?;
@@ -121,18 +120,18 @@ impl Command {
     }
 
     /// What `run` said, if the database holds what it would write. This changes nothing.
-    pub async fn stored_outcome(&self, app: &App, voter: &str) -> Result<Option<String>, Problem> {
+    pub async fn stored_outcome(&self, app: &App, voter: &UserId) -> Result<Option<String>, Problem> {
         Ok(match self {
             Self::Vote(id, choice, comment) => {
                 let proposal = app.store.proposal(*id).await?;
-                let ballot = proposal.counted_ballots().find(|ballot| same_id(&ballot.voter.id, voter));
+                let ballot = proposal.counted_ballots().find(|ballot| ballot.voter.is(voter));
                 let has_comment = ballot
                     .is_none_or(|ballot| comment.apply(ballot.comment.as_deref()).as_ref() == Ok(&ballot.comment));
                 (ballot.map(|ballot| ballot.vote) == *choice && has_comment).then(|| voted(*choice))
             }
             Self::Comment(id, comment, place) => {
                 let stored = app.store.proposal(*id).await?.comments;
-                let mut own = stored.iter().filter(|stored| same_id(&stored.author.id, voter));
+                let mut own = stored.iter().filter(|stored| stored.author.is(voter));
                 own.any(|own| (&own.text, &own.place) == (comment, place)).then(|| COMMENTED.to_owned())
             }
             Self::Withdraw(id, _) => {
@@ -141,7 +140,7 @@ impl Command {
             Self::Rules { edits, .. } => {
                 let (board, _) = app.live.board_after_write(None).await?;
                 let Ok(changes) = board.rules.changes(edits) else { return Ok(None) };
-                let mut own = board.open.iter().filter(|open| same_id(&open.proposer.id, voter));
+                let mut own = board.open.iter().filter(|open| open.proposer.is(voter));
                 if changes.is_empty() {
                     Some(SAVED.to_owned())
                 } else {
@@ -150,7 +149,7 @@ impl Command {
             }
             Self::Name(name) => {
                 let (board, _) = app.live.board_after_write(None).await?;
-                (board.names.get(voter) == Some(name)).then(|| SAVED.to_owned())
+                (board.names.get(&**voter) == Some(name)).then(|| SAVED.to_owned())
             }
         })
     }

@@ -1,6 +1,6 @@
 //! Rules that the team could not meet, and so could not vote away either.
 
-use crate::domain::{RuleEdit, Rules, words};
+use crate::domain::{RuleEdit, Rules, UserId, words};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 
@@ -8,7 +8,7 @@ use crate::serve::problem::Problem;
 const SHORT_WINDOW_SECONDS: i32 = 30;
 
 /// What to tell a voter before saving these edits, if anything.
-pub async fn warning(app: &App, voter: &str, edits: &[RuleEdit]) -> Result<Option<String>, Problem> {
+pub async fn warning(app: &App, voter: &UserId, edits: &[RuleEdit]) -> Result<Option<String>, Problem> {
     let (board, _) = app.live.board().await?;
     let old = board.rules;
     // The write refuses faulty edits itself.
@@ -16,12 +16,12 @@ pub async fn warning(app: &App, voter: &str, edits: &[RuleEdit]) -> Result<Optio
     if new == old || !new.rule_changes_need_vote {
         return Ok(None);
     }
-    let voters = if app.config.identity.is_for_members(&board) {
-        app.store.members().await?.len().try_into().unwrap_or(i64::MAX)
+    let voters = if app.config.identity.is_for_members() {
+        board.roster.members.len()
     } else {
         app.store.known_voters(voter).await?
     };
-    Ok(obstacle(&new, voters).map(|obstacle| {
+    Ok(obstacle(&new, voters.try_into().unwrap_or(i64::MAX)).map(|obstacle| {
         format!(
             "{obstacle} Changing the rules would take such a vote too, so only an admin might be able to undo this."
         )

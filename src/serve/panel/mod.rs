@@ -2,14 +2,16 @@
 
 mod assets;
 mod command;
+mod device;
 mod events;
 mod fields;
+mod join;
 mod lockout;
 mod pages;
 mod posts;
 mod rejection;
 mod review;
-mod sign_in;
+mod team;
 mod token;
 mod view;
 mod viewer;
@@ -18,14 +20,19 @@ mod visit;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::{HeaderValue, header};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::map_response;
 use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
 
-pub use sign_in::turn_away;
+pub use device::Guesses;
 
 use super::App;
+use super::problem::Problem;
+use fields::Fields;
+use view::ProblemPage;
+use visit::Visit;
 
 /// The panel shares an origin with WithVibe's sign-in, so it may load nothing but its own files.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
@@ -51,14 +58,37 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/ui/proposal/{id}/withdraw", post(posts::withdraw))
         .route("/ui/settings", post(posts::settings))
         .route("/ui/name", post(posts::name))
-        .route("/ui/join/{*secret}", get(sign_in::offer).post(sign_in::join))
-        .route("/ui/sign-out", post(sign_in::leave))
+        .route("/ui/join/{*secret}", get(join::offer).post(join::accept))
+        .route("/ui/device", get(device::offer).post(device::answer))
+        .route("/ui/team", get(team::page))
+        .route("/ui/team/invite", post(team::invite))
+        .route("/ui/team/link", post(team::link))
+        .route("/ui/team/end", post(team::end))
+        .route("/ui/team/remove", post(team::remove))
+        .route("/ui/sign-out", get(team::ask_to_sign_out).post(team::sign_out))
         .route("/ui/assets/{name}", get(assets::file))
         .fallback(pages::missing)
-        .layer(map_response(guarded))
+        .layer(map_response(async |response| guarded(response)))
 }
 
-async fn guarded(mut response: Response) -> Response {
+/// Answers a request that the guard did not let through. Its body was never read, so nothing of it is repeated.
+pub fn turn_away(app: &Arc<App>, request: &Parts, problem: &Problem) -> Response {
+    let visit = Visit::new(app, request);
+    let mut response = if problem.status == StatusCode::UNAUTHORIZED && app.config.identity.is_for_members() {
+        join::refuse(&visit, problem)
+    } else if request.method.is_safe() {
+        visit.refuse(&ProblemPage::for_page(&visit, problem))
+    } else {
+        visit.refuse(&ProblemPage::for_post(&visit, problem, &Fields::default(), None))
+    };
+    if problem.status == StatusCode::UNAUTHORIZED {
+        // A 401 must name some scheme. Browsers ask for no password under one that they do not know.
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("VoterSession"));
+    }
+    guarded(response)
+}
+
+fn guarded(mut response: Response) -> Response {
     let headers = response.headers_mut();
     headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
     // Tells the script that this is no proxy's reply.

@@ -1,7 +1,7 @@
 //! The pages, and the parts of them that the script fetches again.
 
 use axum::extract::{Path, State};
-use axum::http::{StatusCode, header};
+use axum::http::StatusCode;
 use axum::response::{Redirect, Response};
 
 use super::fields::Fields;
@@ -11,7 +11,6 @@ use super::viewer::Viewer;
 use super::visit::{Visit, html};
 use crate::domain::{Flaw, Refusal, parse_id, text};
 use crate::serve::App;
-use crate::serve::identity::Reader;
 use crate::serve::problem::Problem;
 use crate::store::Search;
 
@@ -74,14 +73,11 @@ pub async fn missing(visit: Visit) -> Response {
 }
 
 async fn show(visit: &Visit, page: Page) -> Response {
-    let Reader { voter, cookie } = visit.app.config.identity.reader(&visit.headers).await;
-    let mut response = render(visit, page, voter).await.unwrap_or_else(|problem| refuse(visit, &problem));
-    response.headers_mut().extend(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
-    response
+    render(visit, page).await.unwrap_or_else(|problem| refuse(visit, &problem))
 }
 
-async fn render(visit: &Visit, page: Page, voter: Result<String, Problem>) -> Result<Response, Problem> {
-    let viewer = Viewer::new(visit, visit.app.live.board().await?, voter).await;
+async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
+    let viewer = Viewer::of(visit).await?;
     match page {
         Page::Board => Ok(html(&BoardPage::new(BoardView::new(viewer.context(""), &[])))),
         Page::BoardUpdate => {
@@ -131,6 +127,6 @@ fn before(fields: &Fields) -> Result<Option<i64>, Refusal> {
     fields.get("before").map(|id| parse_id(id).ok_or_else(|| Flaw::Expected("a number").in_field("before"))).transpose()
 }
 
-fn refuse(visit: &Visit, problem: &Problem) -> Response {
+pub fn refuse(visit: &Visit, problem: &Problem) -> Response {
     visit.refuse(&ProblemPage::for_page(visit, problem))
 }

@@ -3,7 +3,7 @@
 use axum::body::Bytes;
 use axum::extract::Path;
 use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use super::token;
 use super::view::{BoardView, ProblemPage, RulesForm};
 use super::viewer::{PINNED_CARDS, Viewer};
 use super::visit::{Visit, html};
-use crate::serve::origin;
+use crate::domain::UserId;
 use crate::serve::problem::Problem;
 use crate::serve::unsent::Fallback;
 
@@ -46,34 +46,30 @@ async fn submit(visit: &Visit, action: &Action, body: &[u8]) -> Response {
         Ok(admitted) => admitted,
         Err(problem) => return turn_away(visit, &problem, body),
     };
-    match answer(visit, action, &voter, &fields).await {
+    match answer(visit, action, voter, &fields).await {
         Ok(response) => response,
-        Err(rejection) => refuse(visit, action, voter, &fields, rejection).await,
+        Err(rejection) => refuse(visit, action, &fields, rejection).await,
     }
 }
 
-/// Refuses a post that was not admitted. What another origin sent is not repeated.
+/// Refuses a post, and hands back what was typed.
 pub fn turn_away(visit: &Visit, problem: &Problem, body: &[u8]) -> Response {
-    let fields = Fields::from_body(&visit.headers, body).ok().filter(|_| !origin::is_foreign(&visit.headers));
-    visit.refuse(&ProblemPage::for_post(visit, problem, &fields.unwrap_or_default(), None))
+    visit.refuse(&ProblemPage::for_post(
+        visit,
+        problem,
+        &Fields::from_body(&visit.headers, body).unwrap_or_default(),
+        None,
+    ))
 }
 
-pub fn check_origin(visit: &Visit) -> Result<(), Problem> {
-    if origin::is_foreign(&visit.headers) {
-        return Err(Problem::forbidden("This came from a page of another origin. Use the panel itself."));
-    }
-    Ok(())
-}
-
-pub async fn admit(visit: &Visit, body: &[u8]) -> Result<(String, Fields), Problem> {
-    check_origin(visit)?;
-    let voter = visit.app.config.identity.voter(&visit.headers).await?;
-    let fields = Fields::from_body(&visit.headers, body)?;
-    token::check(visit, &voter, fields.get("token")).await?;
+/// The guard has checked its origin, as far as the head of a request can tell.
+pub async fn admit<'a>(visit: &'a Visit, body: &[u8]) -> Result<(&'a UserId, Fields), Problem> {
+    let (voter, fields) = (visit.caller.voter()?, Fields::from_body(&visit.headers, body)?);
+    token::check(visit, voter, fields.get("token")).await?;
     Ok((voter, fields))
 }
 
-async fn answer(visit: &Visit, action: &Action, voter: &str, fields: &Fields) -> Result<Response, Rejection> {
+async fn answer(visit: &Visit, action: &Action, voter: &UserId, fields: &Fields) -> Result<Response, Rejection> {
     let (app, command) = (&*visit.app, Command::parse(&visit.app, action, fields).await?);
     if visit.query == "check" {
         return Ok(Json(json!({ "outcome": command.stored_outcome(app, voter).await? })).into_response());
@@ -86,30 +82,28 @@ async fn answer(visit: &Visit, action: &Action, voter: &str, fields: &Fields) ->
         }
         done => done?,
     };
-    Ok(accept(visit, voter, &command, done).await)
+    Ok(accept(visit, &command, done).await)
 }
 
-async fn accept(visit: &Visit, voter: &str, command: &Command, Done { outcome, version }: Done) -> Response {
-    let live = &visit.app.live;
+async fn accept(visit: &Visit, command: &Command, Done { outcome, version }: Done) -> Response {
     if visit.is_navigation() {
-        live.catch_up().await;
-        return Redirect::to(&format!("{}{}", visit.root, command.page())).into_response();
+        return visit.redirect(&command.page()).await;
     }
-    let Ok(board) = live.board_after_write(version).await else { return SAVED.into_response() };
-    let viewer = Viewer::new(visit, board, Ok(voter.to_owned())).await;
+    let Ok(board) = visit.app.live.board_after_write(version).await else { return SAVED.into_response() };
+    let viewer = Viewer::new(visit, board).await;
     let Ok(ended) = viewer.ended_cards().await else { return SAVED.into_response() };
     let view = BoardView::new(viewer.context(""), &ended).after(&outcome);
     (Extension(Fallback(SAVED)), html(&view)).into_response()
 }
 
 /// With scripts off, the page that says why also hands back what was typed.
-async fn refuse(visit: &Visit, action: &Action, voter: String, fields: &Fields, mut rejection: Rejection) -> Response {
+async fn refuse(visit: &Visit, action: &Action, fields: &Fields, mut rejection: Rejection) -> Response {
     let mut viewer = None;
     if matches!(action, Action::Settings)
         && let Ok(board) = visit.app.live.board().await
     {
         rejection.find_all_faults(&board.0.rules, fields);
-        viewer = Some(Viewer::new(visit, board, Ok(voter)).await);
+        viewer = Some(Viewer::new(visit, board).await);
     }
     if visit.wants_json() {
         return (rejection.problem.status, Json(rejection)).into_response();

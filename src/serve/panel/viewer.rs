@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::token;
 use super::view::{Context, namesakes};
 use super::visit::Visit;
-use crate::domain::{Board, Proposal, ProposalId, Time, parse_id};
+use crate::domain::{Board, Proposal, ProposalId, Time, UserId, parse_id};
 use crate::serve::problem::Problem;
 
 /// The script lists the cards on its page here, and gets them even when their votes are over.
@@ -17,18 +17,23 @@ pub struct Viewer<'a> {
     pub visit: &'a Visit,
     board: Arc<Board>,
     now: Time,
-    voter: Result<String, Problem>,
+    voter: Result<&'a UserId, Problem>,
     token: String,
     namesakes: HashSet<String>,
 }
 
 impl<'a> Viewer<'a> {
-    pub async fn new(visit: &'a Visit, (board, now): (Arc<Board>, Time), voter: Result<String, Problem>) -> Self {
+    pub async fn new(visit: &'a Visit, (board, now): (Arc<Board>, Time)) -> Self {
+        let voter = visit.caller.voter();
         let token = match &voter {
             Ok(id) => token::issue(visit, id).await.unwrap_or_default(),
             Err(_) => String::new(),
         };
         Self { visit, namesakes: namesakes(&board.names), board, now, voter, token }
+    }
+
+    pub async fn of(visit: &'a Visit) -> Result<Self, Problem> {
+        Ok(Self::new(visit, visit.app.live.board().await?).await)
     }
 
     /// `root` is the way up to the mount from the page that will show it.

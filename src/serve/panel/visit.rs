@@ -8,15 +8,20 @@ use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 
 use super::view::ProblemPage;
 use crate::domain::{ProposalId, parse_id};
 use crate::serve::App;
+use crate::serve::identity::Caller;
 use crate::serve::problem::Problem;
+
+/// Deeper than any page. A refusal repeats the way up several times, and must stay small.
+const MAX_DEPTH: usize = 16;
 
 pub struct Visit {
     pub app: Arc<App>,
+    pub caller: Caller,
     pub headers: HeaderMap,
     pub query: String,
     /// The way from this address up to the mount, such as `../../`.
@@ -27,16 +32,27 @@ impl FromRequestParts<Arc<App>> for Visit {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Infallible> {
-        Ok(Self {
-            app: app.clone(),
-            headers: parts.headers.clone(),
-            query: parts.uri.query().unwrap_or_default().to_owned(),
-            root: "../".repeat(parts.uri.path().matches('/').count().saturating_sub(1)),
-        })
+        Ok(Self::new(app, parts))
     }
 }
 
 impl Visit {
+    pub fn new(app: &Arc<App>, request: &Parts) -> Self {
+        Self {
+            app: app.clone(),
+            caller: Caller::of(request),
+            headers: request.headers.clone(),
+            query: request.uri.query().unwrap_or_default().to_owned(),
+            root: "../".repeat(request.uri.path().matches('/').count().saturating_sub(1).min(MAX_DEPTH)),
+        }
+    }
+
+    /// Sends the browser on to a page, by its path from the mount, once that shows what was just written.
+    pub async fn redirect(&self, page: &str) -> Response {
+        self.app.live.catch_up().await;
+        Redirect::to(&format!("{}{page}", self.root)).into_response()
+    }
+
     /// Whether a browser will show the answer as a page, rather than hand it to a script.
     pub fn is_navigation(&self) -> bool {
         self.accepts("text/html") || self.headers.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")

@@ -4,6 +4,8 @@
 //! with its feed events. So events commit in the order of their ids, and no reader can skip one.
 
 mod comments;
+mod links;
+mod logins;
 mod members;
 mod names;
 mod outcomes;
@@ -17,7 +19,9 @@ mod transaction;
 mod votes;
 mod watch;
 
-pub use members::{Invitation, Removal};
+pub use links::NewLink;
+pub use members::Removal;
 pub use proposals::Proposed;
+pub use sessions::Joining;
 use transaction::Write;
 pub use votes::BallotQueue;

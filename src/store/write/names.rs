@@ -2,12 +2,12 @@
 
 use sqlx::query_scalar;
 
-use crate::domain::{Actor, EventKind};
+use crate::domain::{EventKind, Principal};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
 impl Store {
-    pub async fn set_name(&self, person: &Actor, name: String) -> Result<(), Error> {
+    pub async fn set_name(&self, person: &Principal, name: String) -> Result<(), Error> {
         with_timeout(async {
             let mut write = self.begin_as(person).await?;
             let upsert = query_scalar!(

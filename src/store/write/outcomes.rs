@@ -3,7 +3,7 @@
 use sqlx::query;
 
 use super::Write;
-use crate::domain::{Actor, Change, Comparison, EventKind, PatchRole, ProposalId, Reason, Record, Status};
+use crate::domain::{Change, Comparison, EventKind, PatchRole, Principal, ProposalId, Reason, Record, Status};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
@@ -12,7 +12,7 @@ impl Store {
     pub async fn record_change(
         &self,
         id: ProposalId,
-        actor: &Actor,
+        actor: &Principal,
         record: Record,
         change: &Change,
         comparison: Option<&Comparison>,
@@ -63,7 +63,7 @@ impl Store {
     }
 
     /// A repeat changes nothing.
-    pub async fn report_failure(&self, id: ProposalId, actor: &Actor, reason: String) -> Result<(), Error> {
+    pub async fn report_failure(&self, id: ProposalId, actor: &Principal, reason: String) -> Result<(), Error> {
         with_timeout(async {
             let (mut write, state) = self.begin_on(id, actor).await?;
             state.check_report(actor, Status::Failed)?;
@@ -80,7 +80,7 @@ impl Store {
     }
 
     /// An agent's repeat changes nothing.
-    pub async fn withdraw(&self, id: ProposalId, actor: &Actor, reason: Option<String>) -> Result<(), Error> {
+    pub async fn withdraw(&self, id: ProposalId, actor: &Principal, reason: Option<String>) -> Result<(), Error> {
         with_timeout(async {
             let (mut write, state) = self.begin_on(id, actor).await?;
             state.check_withdrawal(actor, write.now)?;
@@ -98,7 +98,7 @@ impl Write<'_> {
     /// Stores how a proposal ended, beside any verdict. It fails unless the proposal leaves the status `from`.
     pub(super) async fn conclude(
         &mut self,
-        actor: &Actor,
+        actor: &Principal,
         id: ProposalId,
         from: Status,
         how: &EventKind,

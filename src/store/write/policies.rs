@@ -2,7 +2,7 @@
 
 use sqlx::query;
 
-use crate::domain::{Actor, EventKind, MAX_POLICIES, Policy, Refusal, same_id};
+use crate::domain::{EventKind, MAX_POLICIES, Policy, Principal, Refusal, same_id};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, rows};
 
@@ -22,7 +22,7 @@ impl Store {
             query!("INSERT INTO policy VALUES ($1, $2, $3, $4)", name, paths, approvals, reviewers)
                 .execute(&mut *write.db)
                 .await?;
-            write.emit_event(&Actor::Admin, None, &EventKind::PolicyAdded(policy.clone()));
+            write.emit_event(&Principal::Admin, None, &EventKind::PolicyAdded(policy.clone()));
             write.commit().await?;
             Ok(true)
         })
@@ -35,7 +35,7 @@ impl Store {
             let found = rows::policies(&mut *write.db).await?.into_iter().find(|policy| same_id(&policy.name, name));
             let policy = found.ok_or_else(|| Refusal::NoSuchPolicy(name.to_owned()))?;
             query!("DELETE FROM policy WHERE name = $1", policy.name).execute(&mut *write.db).await?;
-            write.emit_event(&Actor::Admin, None, &EventKind::PolicyRemoved(policy.clone()));
+            write.emit_event(&Principal::Admin, None, &EventKind::PolicyRemoved(policy.clone()));
             write.commit().await?;
             Ok(policy)
         })

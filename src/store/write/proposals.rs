@@ -6,7 +6,7 @@ use sqlx::{query, query_scalar};
 
 use super::Write;
 use crate::domain::{
-    Action, Actor, Draft, EventKind, MAX_OPEN_PROPOSALS, PatchRole, Policy, PolicySet, ProposalId, Reason, Refusal,
+    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, PatchRole, Policy, PolicySet, Principal, ProposalId, Reason, Refusal,
     Rules, Status, Time, authorize, text,
 };
 use crate::store::pool::with_timeout;
@@ -24,7 +24,7 @@ pub struct Proposed {
 }
 
 impl Store {
-    pub async fn propose(&self, actor: &Actor, draft: &Draft) -> Result<Proposed, Error> {
+    pub async fn propose(&self, actor: &Principal, draft: &Draft) -> Result<Proposed, Error> {
         authorize(actor, Action::Propose)?;
         let fingerprint = draft.fingerprint();
         // Matching a large patch takes too long to do under the lock.
@@ -69,7 +69,7 @@ impl Write<'_> {
     /// The proposal that it `replaces` does not count towards the limit.
     pub(super) async fn open(
         &mut self,
-        actor: &Actor,
+        actor: &Principal,
         draft: &Draft,
         fingerprint: &[u8],
         policies: &[Policy],
@@ -78,14 +78,14 @@ impl Write<'_> {
         // Materialized, or the planner would walk all that this proposer has ever proposed.
         let open = query!(
             r#"WITH open AS MATERIALIZED (
-                SELECT id, voting_ends_at, rules, proposer, fingerprint, policies FROM proposal WHERE status = 'voting')
+                SELECT id, voting_ends_at, rules, proposer_key, fingerprint, policies FROM proposal WHERE status = 'voting')
                SELECT (SELECT count(*) FROM open WHERE id IS DISTINCT FROM $4) AS "count!",
                       (SELECT (id, voting_ends_at, rules) FROM open
-                       WHERE fingerprint = $1 AND lower(coalesce(proposer, 'ai')) = lower($2) AND voting_ends_at > $3
+                       WHERE fingerprint = $1 AND proposer_key = $2 AND voting_ends_at > $3
                            AND policies = $5
                        ORDER BY id LIMIT 1) AS "same: (ProposalId, Time, Json<Rules>)""#,
             fingerprint,
-            actor.id(),
+            actor.key(),
             self.now,
             replaces,
             Json(policies) as _
@@ -110,8 +110,8 @@ impl Write<'_> {
         let insert = query_scalar!(
             "INSERT INTO proposal (prompt, details, paths, revises, rule_changes, fingerprint,
                                    proposer, rules, voting_ends_at, created_at, updated_at, repository, proposed_patch,
-                                   policies, hold_ends_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13, $14) RETURNING id",
+                                   policies, hold_ends_at, proposer_kind, proposer_key)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13, $14, $15, $16) RETURNING id",
             draft.prompt,
             draft.details,
             &draft.paths,
@@ -125,7 +125,9 @@ impl Write<'_> {
             draft.change.repository,
             draft.change.patch.as_ref().map(|patch| &patch.digest),
             Json(policies) as _,
-            (rules.min_vote_seconds > 0).then(|| self.now + TimeDelta::seconds(rules.min_vote_seconds.into()))
+            (rules.min_vote_seconds > 0).then(|| self.now + TimeDelta::seconds(rules.min_vote_seconds.into())),
+            actor.kind(),
+            actor.key()
         );
         let id = insert.fetch_one(&mut *self.db).await?;
         self.tie_commits(id, PatchRole::Proposed, &draft.change.commits).await?;

@@ -5,7 +5,7 @@ use sqlx::types::Json;
 
 use super::Write;
 use crate::domain::{
-    Action, Actor, Draft, EventKind, ProposalId, Reason, RuleChange, RuleEdit, Rules, Status, authorize,
+    Action, Draft, EventKind, Principal, ProposalId, Reason, RuleChange, RuleEdit, Rules, Status, authorize,
 };
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, rows};
@@ -14,7 +14,7 @@ impl Store {
     /// A voter's change. Returns what it changes, and the proposal that it became if the rules want a vote on it.
     pub async fn request_rules(
         &self,
-        voter: &Actor,
+        voter: &Principal,
         edits: &[RuleEdit],
     ) -> Result<(Vec<RuleChange>, Option<ProposalId>), Error> {
         authorize(voter, Action::RequestRules)?;
@@ -40,7 +40,7 @@ impl Store {
     }
 
     /// A change that needs no vote. Returns the rules after it.
-    pub async fn impose_rules(&self, admin: &Actor, edits: &[RuleEdit]) -> Result<Rules, Error> {
+    pub async fn impose_rules(&self, admin: &Principal, edits: &[RuleEdit]) -> Result<Rules, Error> {
         authorize(admin, Action::ImposeRules)?;
         with_timeout(async {
             let mut write = self.begin().await?;
@@ -60,7 +60,7 @@ impl Write<'_> {
     /// Also withdraws every open change of rules, which was drafted against the old ones.
     pub(super) async fn set_rules(
         &mut self,
-        actor: &Actor,
+        actor: &Principal,
         changes: &[RuleChange],
         decided_in: Option<ProposalId>,
     ) -> sqlx::Result<()> {

@@ -1,54 +1,94 @@
-//! Signing in and out. Each has its event, which is how every server learns of it.
+//! Coming in by a link, and ending a credential. Each has its event, which is how every server learns of it.
 
-use sqlx::{query, query_scalar};
+use sqlx::query;
 
-use crate::domain::{Actor, CredentialKind, EventKind, Lapse, SESSION_LIFETIME, Secret, SecretHash};
+use super::links::REPEAT_WINDOW;
+use crate::domain::{CredentialKind, EventKind, Flaw, Principal, Refusal, Secret, SecretHash, UserId, text};
 use crate::store::pool::with_timeout;
-use crate::store::{Outage, Store, members};
+use crate::store::{Error, Store, members};
+
+/// A browser that comes with a link.
+pub struct Joining<'a> {
+    pub link: SecretHash,
+    /// For a link that makes a member.
+    pub name: Option<&'a UserId>,
+    pub session: &'a Secret,
+    pub browser: Option<&'a str>,
+    /// The session that it has had until now.
+    pub replaces: Option<SecretHash>,
+}
 
 impl Store {
-    /// Spends a link on a new session, which `replaces` any that the browser had.
-    pub async fn sign_in(
-        &self,
-        link: &SecretHash,
-        replaces: Option<&SecretHash>,
-    ) -> Result<Result<Secret, Lapse>, Outage> {
+    /// Starts the session, and makes the member if the link is for that. The first one also gets an invitation.
+    /// A repeat with the same session changes nothing.
+    pub async fn join(&self, Joining { link, name, session, browser, replaces }: Joining<'_>) -> Result<(), Error> {
         with_timeout(async {
             let mut write = self.begin().await?;
-            let found = members::link(&mut *write.db, link).await?;
-            let member = match found.as_ref().map_or(Err(Lapse::Unknown), |found| found.check(write.now)) {
-                Ok(member) => Actor::Person(member.to_owned()),
-                Err(lapse) => return Ok(Err(lapse)),
+            let earlier = members::credential(&mut *write.db, &session.hash()).await?;
+            if earlier.is_some_and(|it| it.check(write.now).is_ok() && write.now - it.created_at < REPEAT_WINDOW) {
+                return Ok(());
+            }
+            let link = members::credential(&mut *write.db, &link).await?.filter(|link| link.kind.is_link());
+            let link = link.ok_or(Refusal::UnknownLink)?;
+            link.check(write.now).map_err(|lapse| Refusal::DeadLink(link.kind, lapse))?;
+
+            let is_first = link.kind == CredentialKind::FirstLink;
+            let (member, event) = if let Some(member) = &link.member {
+                (member, EventKind::MemberSignedIn {})
+            } else {
+                let name = name.ok_or(Flaw::Missing.in_field(text::NAME.name))?;
+                if write.find_member(name).await?.is_some() {
+                    return Err(Refusal::NameTaken(name.to_string()).into());
+                }
+                write.enroll(name, is_first).await?;
+                (name, EventKind::MemberJoined {})
             };
-            let spend = query_scalar!(
-                "WITH ended AS (DELETE FROM credential WHERE kind = 'session' AND (hash = $3 OR created_at < $4))
-                 UPDATE credential SET used_at = $2 WHERE hash = $1 RETURNING member",
-                &link[..],
+            let spend = query!(
+                "WITH ended AS (DELETE FROM credential WHERE kind = 'session' AND hash = $3)
+                 UPDATE credential SET used_at = $2 WHERE hash = $1 AND kind = 'link'",
+                &link.hash[..],
                 write.now,
-                replaces.map(|hash| &hash[..]),
-                write.now - SESSION_LIFETIME
+                replaces.as_ref().map(|hash| &hash[..])
             );
-            let key = spend.fetch_one(&mut *write.db).await?;
-            let session = write.issue(&key, CredentialKind::Session).await?;
-            write.emit_event(&member, None, &EventKind::MemberSignedIn {});
+            spend.execute(&mut *write.db).await?;
+            write.issue(session, CredentialKind::Session, Some(member), None, browser).await?;
+            write.emit_event(&Principal::Person(member.clone()), None, &event);
+            if is_first {
+                write.make_link(member, session, None).await?;
+            }
             write.commit().await?;
-            Ok(Ok(session))
+            Ok(())
         })
         .await
     }
 
-    pub async fn sign_out(&self, session: &SecretHash) -> Result<(), Outage> {
+    /// Anyone ends their own, and an admin any link. One that has ended already is no fault.
+    pub async fn end_credential(&self, principal: &Principal, hash: &SecretHash) -> Result<(), Error> {
         with_timeout(async {
-            let mut write = self.begin().await?;
-            let ended = query!(
-                "DELETE FROM credential USING member m WHERE hash = $1 AND kind = 'session' AND m.key = member
-                 RETURNING m.id",
-                &session[..]
-            );
-            if let Some(member) = ended.fetch_optional(&mut *write.db).await? {
-                write.emit_event(&Actor::Person(member.id), None, &EventKind::MemberSignedOut {});
-                write.commit().await?;
+            let mut write = self.begin_as(principal).await?;
+            let found = members::credential(&mut *write.db, hash).await?;
+            let Some(credential) = found.filter(|it| it.check(write.now).is_ok()) else { return Ok(()) };
+            match principal.user() {
+                Some(user) if credential.is_of(user) => {}
+                _ if credential.kind.is_link() => write.standing.check_admin(principal)?,
+                _ => return Err(Refusal::NotOwner.into()),
             }
+            // A session is only ever revoked by a removal, and that is what its browser would be told.
+            let end = query!(
+                "WITH deleted AS (DELETE FROM credential WHERE hash = $1 AND kind = 'session')
+                 UPDATE credential SET revoked_at = $2 WHERE hash = $1 AND kind <> 'session'",
+                &hash[..],
+                write.now
+            );
+            end.execute(&mut *write.db).await?;
+            let event = match (credential.kind, credential.member) {
+                (CredentialKind::Session, _) => EventKind::MemberSignedOut {},
+                (CredentialKind::Token, _) => EventKind::TokenEnded { machine: credential.label },
+                (_, Some(member)) => EventKind::LinkEnded { member: member.to_string() },
+                (_, None) => EventKind::InvitationEnded {},
+            };
+            write.emit_event(principal, None, &event);
+            write.commit().await?;
             Ok(())
         })
         .await

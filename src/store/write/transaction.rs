@@ -6,7 +6,9 @@ use sqlx::{PgTransaction, query};
 use tokio::time::timeout;
 
 use super::subjects::{self, StoredBallot, Subject};
-use crate::domain::{Actor, EventKind, ProposalId, ProposalState, RawEvent, Refusal, Rules, Standing, Status, Time};
+use crate::domain::{
+    EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Rules, Standing, Status, Time,
+};
 use crate::store::pool::{QUERY_TIMEOUT, with_timeout};
 use crate::store::{Error, Outage, Store, Topic};
 
@@ -33,6 +35,7 @@ pub struct NewVerdict {
 #[derive(Serialize)]
 struct NewEvent {
     proposal_id: Option<ProposalId>,
+    actor_kind: &'static str,
     actor: String,
     #[serde(flatten)]
     raw: RawEvent,
@@ -53,29 +56,34 @@ impl Store {
 
     /// For a write that is in no member's name.
     pub(super) async fn begin(&self) -> Result<Write<'_>, Outage> {
-        self.begin_unchecked(&Actor::Admin).await
+        self.begin_unchecked(&Principal::Admin).await
     }
 
     /// Refuses a member who was removed while this waited for the lock.
-    pub(super) async fn begin_as(&self, actor: &Actor) -> Result<Write<'_>, Error> {
+    pub(super) async fn begin_as(&self, actor: &Principal) -> Result<Write<'_>, Error> {
         let write = self.begin_unchecked(actor).await?;
         write.standing.admit(actor)?;
         Ok(write)
     }
 
-    async fn begin_unchecked(&self, actor: &Actor) -> Result<Write<'_>, Outage> {
+    async fn begin_unchecked(&self, actor: &Principal) -> Result<Write<'_>, Outage> {
         let mut db = self.lock().await?;
         let row = query!(
-            r#"SELECT clock_timestamp() AS "now!", EXISTS (SELECT FROM member) AS "has_had_members!",
-                EXISTS (SELECT FROM member WHERE lower(id) = lower($1) AND removed_at IS NULL) AS "is_member!""#,
-            actor.id()
+            r#"SELECT clock_timestamp() AS "now!",
+                (SELECT is_admin FROM member WHERE key = $1 AND removed_at IS NULL)"#,
+            actor.key()
         );
         let row = row.fetch_one(&mut *db).await?;
-        Ok(Write::new(self, db, row.now, self.membership.standing(row.has_had_members, row.is_member)))
+        let (is_member, is_admin) = (row.is_admin.is_some(), row.is_admin == Some(true));
+        Ok(Write::new(self, db, row.now, Standing { members_only: self.members_only, is_member, is_admin }))
     }
 
     /// Like [`Store::begin_as`]. It also reads the proposal's state.
-    pub(super) async fn begin_on(&self, id: ProposalId, actor: &Actor) -> Result<(Write<'_>, ProposalState), Error> {
+    pub(super) async fn begin_on(
+        &self,
+        id: ProposalId,
+        actor: &Principal,
+    ) -> Result<(Write<'_>, ProposalState), Error> {
         let begun = Write::on(self, self.lock().await?, &[(id, actor)]).await?;
         let (write, mut subjects) = begun.ok_or(Refusal::NotFound(id))?;
         write.standing.admit(actor)?;
@@ -98,15 +106,21 @@ impl<'a> Write<'a> {
     pub async fn on(
         store: &'a Store,
         mut db: PgTransaction<'static>,
-        asked: &[(ProposalId, &Actor)],
+        asked: &[(ProposalId, &Principal)],
     ) -> sqlx::Result<Option<(Self, Vec<Subject>)>> {
         let found = subjects::read(store, &mut db, asked).await?;
         Ok(found.map(|(now, subjects)| (Self::new(store, db, now, subjects[0].standing), subjects)))
     }
 
-    pub fn emit_event(&mut self, actor: &Actor, proposal_id: Option<ProposalId>, kind: &EventKind) {
+    pub fn emit_event(&mut self, actor: &Principal, proposal_id: Option<ProposalId>, kind: &EventKind) {
         let (raw, is_ballot) = (RawEvent::new(kind, actor), kind.is_ballot());
-        self.events.push(NewEvent { proposal_id, actor: actor.id().to_owned(), raw, is_ballot });
+        self.events.push(NewEvent {
+            proposal_id,
+            actor_kind: actor.kind(),
+            actor: actor.id().to_owned(),
+            raw,
+            is_ballot,
+        });
     }
 
     /// Writes the ballots, verdicts and events so far. Returns the board's new version, if there were events.
@@ -119,17 +133,20 @@ impl<'a> Write<'a> {
         // It names the status that it leaves, so that not even a fault in the locking could overwrite a verdict.
         let written = query!(
             r#"WITH ballots AS (
-                INSERT INTO vote (proposal_id, voter, vote, comment, at)
-                SELECT *, $1 FROM jsonb_to_recordset($5) AS b (proposal_id bigint, voter text, vote text, comment text)
-                ON CONFLICT (proposal_id, voter) DO UPDATE SET vote = excluded.vote, comment = excluded.comment, at = $1
+                INSERT INTO vote (proposal_id, voter, voter_key, vote, comment, voter_name, at)
+                SELECT *, (SELECT name FROM person WHERE id = voter), $1
+                FROM jsonb_to_recordset($5) AS b (proposal_id bigint, voter text, voter_key text, vote text, comment text)
+                ON CONFLICT (proposal_id, voter) DO UPDATE
+                SET vote = excluded.vote, comment = excluded.comment, voter_name = excluded.voter_name, at = $1
             ), decided AS (
                 UPDATE proposal p SET status = v.status, verdict = v.status, decision_reason = v.reason,
                     verdict_reason = v.reason, resolved_at = $1, updated_at = $1, rules = v.rules
                 FROM jsonb_to_recordset($3) AS v (id bigint, status text, reason text, rules jsonb)
                 WHERE $3 <> '[]' AND p.id = v.id AND p.status = 'voting' RETURNING p.id
             ), emitted AS (
-                INSERT INTO feed_event (kind, proposal_id, actor, detail, at)
-                SELECT *, $1 FROM jsonb_to_recordset($2) AS e (kind text, proposal_id bigint, actor text, detail jsonb)
+                INSERT INTO feed_event (kind, proposal_id, actor_kind, actor, detail, at)
+                SELECT *, $1
+                FROM jsonb_to_recordset($2) AS e (kind text, proposal_id bigint, actor_kind text, actor text, detail jsonb)
                 RETURNING id)
             SELECT (SELECT max(id) FROM emitted) AS version, ARRAY(SELECT id FROM decided) AS "decided!",
                    (SELECT count(pg_notify(channel, '')) FROM unnest($4::text[]) channel) AS hints"#,

@@ -14,6 +14,8 @@ use crate::support::Database;
 #[derive(Debug, Deserialize)]
 struct Stored {
     id: i64,
+    proposer: String,
+    proposer_kind: String,
     status: String,
     rules: Value,
     paths: Vec<String>,
@@ -95,8 +97,9 @@ pub async fn check(database: &Database, records: &Records) {
     assert!(0 < by_deadline && by_deadline < stored.len(), "one way to a verdict was never taken");
     let bound = stored.iter().filter(|proposal| !proposal.policies.is_empty()).count();
     let held = stored.iter().filter(|proposal| proposal.rules["min_vote_seconds"] != 0).count();
-    println!("{bound} were bound by a policy, and {held} had a least voting time");
-    assert!(bound > 0 && held > 0);
+    let raised = stored.iter().filter(|proposal| proposal.extra_approvals() > 0).count();
+    println!("{bound} were bound by a policy, {held} had a least voting time, and {raised} needed one approval more");
+    assert!(bound > 0 && held > 0 && raised > 0);
 }
 
 impl Stored {
@@ -108,6 +111,11 @@ impl Stored {
         ["approve", "reject", "abstain"].map(|vote| self.ballots.iter().filter(|it| it.vote == vote).count() as u64)
     }
 
+    /// What CI brings may be a voter's own work.
+    fn extra_approvals(&self) -> usize {
+        (self.proposer_kind == "ci" && self.rules["proposer_may_approve"] == false).into()
+    }
+
     /// The verdict that these ballots call for at that time.
     fn due(&self, ballots: &HashMap<&str, &str>, now: DateTime<Utc>) -> Option<&'static str> {
         let count = |vote: &str, among: &[String]| {
@@ -117,14 +125,16 @@ impl Stored {
         let rule = |name: &str| usize::deserialize(&self.rules[name]).unwrap();
         let (approvals, rejections) = (count("approve", &[]), count("reject", &[]));
         let is_vetoed = self.policies.iter().any(|it| !it.reviewers.is_empty() && count("reject", &it.reviewers) > 0);
-        let are_met = self.policies.iter().all(|policy| count("approve", &policy.reviewers) >= policy.approvals);
+        let extra = self.extra_approvals();
+        let are_met =
+            self.policies.iter().all(|policy| count("approve", &policy.reviewers) >= policy.approvals + extra);
         let is_held = now < self.created_at + TimeDelta::seconds(self.rules["min_vote_seconds"].as_i64().unwrap());
         Some(match approvals.cmp(&rejections) {
             _ if is_vetoed || rejections >= rule("required_rejections") => "rejected",
-            _ if are_met && !is_held && approvals >= rule("required_approvals") => "approved",
+            _ if are_met && !is_held && approvals >= rule("required_approvals") + extra => "approved",
             _ if now < self.voting_ends_at => return None,
             _ if ballots.len() < rule("quorum") => "expired",
-            Ordering::Greater if are_met => "approved",
+            Ordering::Greater if are_met && approvals > rejections + extra => "approved",
             Ordering::Less => "rejected",
             _ => "expired",
         })
@@ -153,6 +163,9 @@ impl Stored {
         assert_eq!(ballots, self.ballots.iter().map(|ballot| (&*ballot.voter, &*ballot.vote)).collect(), "{self:?}");
         let due = self.verdict();
         assert_eq!(Some(due), self.due(&ballots, self.resolved_at), "{self:?}");
+
+        let is_self_approved = ballots.get(self.proposer.as_str()) == Some(&"approve");
+        assert!(!is_self_approved || self.rules["proposer_may_approve"] == true, "{self:?}");
 
         let kinds = self.events.iter().map(|event| event.kind.as_str()).filter(|kind| *kind != "change_applied");
         let ending: Vec<_> = kinds.skip(1).skip_while(|kind| kind.starts_with("vote_")).collect();

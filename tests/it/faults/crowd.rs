@@ -9,12 +9,13 @@ use rand::prelude::*;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::site::CI_TOKEN;
 use crate::support::*;
 
 pub struct Crowd {
     servers: [Browser; 2],
     database: Database,
-    /// Those who stay: one changes the rules, all the others vote, and three have an agent.
+    /// Those who stay: one changes the rules, all the others vote, and two have an agent. The third agent is CI's.
     members: Vec<Teammate>,
     records: RefCell<Records>,
 }
@@ -81,7 +82,8 @@ impl Crowd {
     }
 
     async fn agent(&self, index: usize, calm: &CancellationToken) {
-        let [first, second] = &self.members[index].agents;
+        let ci = self.servers.clone().map(|server| Agent(server.with("authorization", &format!("Bearer {CI_TOKEN}"))));
+        let [first, second] = if index == 2 { &ci } else { &self.members[index].agents };
         let own = if index.is_multiple_of(2) { first } else { second };
         for turn in (0..u64::MAX).take_while(|_| !calm.is_cancelled()) {
             let opened = insist(own, "propose_change", json!({ "prompt": format!("Change {index}.{turn}"), "paths": [if turn % 2 == 0 { "src/" } else { "db/" }] })).await;
@@ -145,7 +147,7 @@ impl Crowd {
             let sent = Sent { vote, comment, acknowledged: reply.status == 200 };
             self.records.borrow_mut().ballots.entry((id, member.name.clone())).or_default().push(sent);
         }
-        !matches!(reply.status, 401 | 403)
+        !matches!(reply.status, 401 | 403) || reply.text.contains("do not let the proposer approve")
     }
 
     /// `None` if a fault got in the way.
@@ -191,8 +193,9 @@ impl Crowd {
             let least = u8::from(random.random_ratio(1, 4));
             let form = format!(
                 "required_approvals={approvals}&required_rejections={rejections}&quorum={quorum}\
-                 &min_vote_seconds={least}&vote_window_seconds={}",
-                least + 1
+                 &min_vote_seconds={least}&vote_window_seconds={}&proposer_may_approve={}",
+                least + 1,
+                random.random_ratio(1, 3)
             );
             admin.post("/ui/settings", &form).await;
             pause(400).await;

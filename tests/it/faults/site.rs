@@ -6,6 +6,7 @@ use strum::VariantArray;
 
 use crate::support::*;
 
+pub const CI_TOKEN: &str = "for-ci";
 /// Longer than a vote, and than a frozen process may keep the lock.
 const FREEZE_MS: u64 = 2_500;
 
@@ -86,7 +87,7 @@ impl Site {
 }
 
 fn serve(database: &Database, port: u16) -> Process {
-    Process::spawn(&mut database.command(&format!("serve --port {port}")))
+    Process::spawn(database.command(&format!("serve --port {port}")).envs([MEMBERS, ("VOTER_TOKEN", CI_TOKEN)]))
 }
 
 fn resolve(database: &Database) -> Process {

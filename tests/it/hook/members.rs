@@ -5,7 +5,7 @@ use crate::support::*;
 
 #[tokio::test]
 async fn init_goes_by_the_token_and_writes_it_nowhere() {
-    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    let (board, workspace) = (Board::for_members().await, Workspace::new().await);
     let init = format!("voter init --agent claude,codex,gemini --url {}", board.url);
     workspace.run(&init).await;
     let token = board.invite("lovelace").await.token;
@@ -29,7 +29,7 @@ async fn init_goes_by_the_token_and_writes_it_nowhere() {
 
 #[tokio::test]
 async fn the_hook_acts_for_the_tokens_member_until_the_token_ends() {
-    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    let (board, workspace) = (Board::for_members().await, Workspace::new().await);
     let (ada, bob) = (board.member("ada").await, board.member("bob").await);
     let session = |member: &Member, options| {
         workspace.session(&board.url, &format!("--watch --token {} {options}", member.token))

@@ -78,7 +78,7 @@ struct Callers {
 }
 
 async fn callers() -> Callers {
-    let board = Board::with(&[("VOTER_TOKEN", "for-ci")]).await;
+    let board = Board::with(&[MEMBERS, ("VOTER_TOKEN", "for-ci")]).await;
     let (ada, gone) = (board.member("ada").await, board.member("gone").await);
     let unused_link = board.invite("bo").await.link.replace("/ui/join/", "");
     board.cli("member remove gone").await;
@@ -190,7 +190,7 @@ async fn each_tool_has_a_row_and_answers_only_tokens() {
 
 #[tokio::test]
 async fn a_member_acts_under_their_own_name_whatever_they_claim() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let (chen, bo) = (board.member("陈静").await, board.member("Bo").await);
     board.set_rules("--proposer-may-approve false").await;
     let id = Agent(chen.agent.0.clone().with("x-withvibe-user-id", "Bo")).propose("Rename").await;

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[tokio::test]
 async fn letter_case_makes_no_second_member() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     assert_has(&board.cli("member list").await, "No members");
     board.member(" Éva  B ").await;
     board.try_cli("member add 'éVA b'").await.failed(1, "Éva B is a member already");
@@ -23,7 +23,7 @@ async fn letter_case_makes_no_second_member() {
 
 #[tokio::test]
 async fn links_lead_to_the_panel_that_was_last_named() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     assert_has(&board.cli("member add ada --port 9000").await, " http://127.0.0.1:9000/ui/join/");
     for given in ["https://team.test/voter", "https://team.test/voter/ui/", "' HTTPS://Team.test/voter/ui?a#b '"] {
         let printed = board.cli(&format!("member invite ada --panel-url {given}")).await;
@@ -34,7 +34,7 @@ async fn links_lead_to_the_panel_that_was_last_named() {
 
 #[tokio::test]
 async fn a_new_token_ends_the_old_one_and_no_session() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let ada = board.member("ada").await;
     let id = ada.agent.propose("Rename").await;
     let renewed = board.bearer(&Invitation::printed(&board.cli("member token ada").await).token);
@@ -47,7 +47,7 @@ async fn a_new_token_ends_the_old_one_and_no_session() {
 
 #[tokio::test]
 async fn the_feed_shows_each_change_and_no_secret_is_stored_or_logged() {
-    let board = Board::with(&[("RUST_LOG", "trace")]).await;
+    let board = Board::with(&[MEMBERS, ("RUST_LOG", "trace")]).await;
     let (ada, bo) = (board.member("ada").await, board.member("<b>Bo").await);
     let link = Invitation::printed(&board.cli("member invite ada").await).link;
     board.stranger().get(&link).await.ok();

@@ -7,10 +7,10 @@ use crate::support::*;
 
 #[tokio::test]
 async fn removal_ends_the_stream_the_waiting_call_and_every_credential_on_every_server() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let (ada, bo) = (board.member("ada").await, board.member("bo").await);
     // An admin may have had their own token in the environment when they started it.
-    let other = Board::on(board.database.clone(), &[("VOTER_TOKEN", &ada.token)]).await;
+    let other = Board::on(board.database.clone(), &[MEMBERS, ("VOTER_TOKEN", &ada.token)]).await;
     let link = Invitation::printed(&board.cli("member invite ada").await).link;
     let id = ada.agent.propose("Rename").await;
     let (stream, mut kept) = (other.stranger().with("cookie", &ada.cookie).stream().await, bo.browser.stream().await);
@@ -57,7 +57,7 @@ async fn removal_retracts_ballots_only_where_voting_is_open() {
 
 #[tokio::test]
 async fn a_vote_that_waits_for_the_lock_behind_the_removal_does_not_count() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let ada = board.member("ada").await;
     let id = ada.agent.propose("Rename").await;
     let waiting = format!("pg_stat_activity WHERE usename = '{}' AND wait_event_type = 'Lock'", board.database.name);

@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[tokio::test]
 async fn a_link_survives_previews_and_signs_in_once() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let (link, stranger) = (board.invite("ada").await.link, board.stranger());
     for spelling in [link.clone(), format!("{link})."), format!("{link}/?from=chat"), format!("{link}%20")] {
         let page = stranger.get(&spelling).await;
@@ -23,7 +23,7 @@ async fn a_link_survives_previews_and_signs_in_once() {
 
 #[tokio::test]
 async fn a_dead_link_says_why_and_what_to_ask_for() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let (used, old) = (board.invite("ada").await.link, board.invite("bo").await.link);
     board.stranger().post(&used, "").await.session();
     board.database.execute("UPDATE credential SET created_at = now() - interval '6 days 23 hours'").await;
@@ -47,7 +47,7 @@ async fn a_dead_link_says_why_and_what_to_ask_for() {
 
 #[tokio::test]
 async fn the_cookie_is_hidden_from_scripts_and_bound_to_its_host_on_https() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let plain = board.stranger().post(&board.invite("ada").await.link, "").await;
     assert_has(plain.header("set-cookie"), "; HttpOnly; SameSite=Lax; Path=/; Max-Age=7776000");
 
@@ -62,7 +62,7 @@ async fn the_cookie_is_hidden_from_scripts_and_bound_to_its_host_on_https() {
 
 #[tokio::test]
 async fn one_browser_holds_sessions_on_two_boards_of_one_host() {
-    let (one, other) = tokio::join!(Board::start(), Board::start());
+    let (one, other) = tokio::join!(Board::for_members(), Board::for_members());
     let both = format!("{}; {}", one.member("ada").await.cookie, other.member("bo").await.cookie);
     for (board, name) in [(one, "ada"), (other, "bo")] {
         assert_eq!(board.stranger().with("cookie", &both).get("/ui").await.shown("#voter bdi"), name);
@@ -71,7 +71,7 @@ async fn one_browser_holds_sessions_on_two_boards_of_one_host() {
 
 #[tokio::test]
 async fn signing_out_or_in_again_ends_only_that_session() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let laptop = board.member("ada").await.browser;
     let sign_in = async |browser: &Browser| {
         let link = Invitation::printed(&board.cli("member invite ada").await).link;
@@ -92,12 +92,12 @@ async fn signing_out_or_in_again_ends_only_that_session() {
 
 #[tokio::test]
 async fn a_session_ends_after_30_idle_days_or_90_in_all() {
-    let board = Board::start().await;
+    let board = Board::for_members().await;
     let ada = board.member("ada").await;
     for (age, idle, status) in [(89, 29, 200), (31, 30, 401), (90, 0, 401)] {
         let times = format!("created_at = now() - interval '{age} days', used_at = now() - interval '{idle} days'");
         board.database.execute(&format!("UPDATE credential SET {times} WHERE kind = 'session'")).await;
-        let restarted = Board::on(board.database.clone(), &[]).await;
+        let restarted = Board::on(board.database.clone(), &[MEMBERS]).await;
         let page = restarted.stranger().with("cookie", &ada.cookie).get("/ui").await;
         if status == 200 {
             page.ok();

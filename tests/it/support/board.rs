@@ -14,6 +14,8 @@ impl Database {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = voter(arguments);
         command.env("DATABASE_URL", self.url()).env("PGSCHEMA", &self.name).env("PORT", "0");
+        // Most tests are about something else than joining, and name their voters as they go.
+        command.env("VOTER_IDENTITY", "open");
         // Longer than a client's patience, so a call that is never woken fails its test.
         command.env("VOTER_AWAIT_SECONDS", "55");
         command
@@ -36,7 +38,11 @@ impl Board {
     }
 
     pub async fn on(database: Database, settings: &[(&str, &str)]) -> Self {
-        let serve = Process::spawn(database.command("serve").envs(settings.iter().copied()));
+        let mut command = database.command("serve");
+        if settings.iter().any(|(name, _)| *name == "ENV_ID") {
+            command.env_remove("VOTER_IDENTITY");
+        }
+        let serve = Process::spawn(command.envs(settings.iter().copied()));
         Self { url: serve.url().await, database, serve }
     }
 

@@ -1,5 +1,8 @@
 use super::{Agent, Board, Browser, Reply};
 
+/// Leaves the mode to its default.
+pub const MEMBERS: (&str, &str) = ("VOTER_IDENTITY", "");
+
 /// What `voter member add` printed.
 pub struct Invitation {
     /// The link's path.
@@ -24,6 +27,10 @@ impl Invitation {
 }
 
 impl Board {
+    pub async fn for_members() -> Self {
+        Self::with(&[MEMBERS]).await
+    }
+
     pub async fn invite(&self, name: &str) -> Invitation {
         Invitation::printed(&self.cli(&format!("member add '{name}'")).await)
     }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use board::Board;
 pub use clients::{Agent, Browser, Reply};
-pub use members::{Invitation, Member};
+pub use members::{Invitation, MEMBERS, Member};
 pub use postgres::{Database, Postgres};
 pub use process::{Finished, Process, kibibytes, voter};
 pub use stand_in::{Heard, StandIn};

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
 use super::*;
-use crate::domain::Membership;
+use crate::domain::Standing;
 use crate::domain::testing::seeded;
 
 const PEOPLE: [&str; 6] = ["ai", "ada", "bo", "cy", "di", "ed"];
@@ -40,8 +40,9 @@ fn play(story: &Story) -> Ending {
     for &(step, second) in story.steps.iter().chain(&[(Step::Resolve, DEADLINE + 1)]) {
         let ruling = match step {
             Step::Vote(who, new) => {
-                let actor = Actor::Person(who.into());
-                let admitted = Membership::Required.standing(true, !removed.contains(&who)).admit(&actor);
+                let actor = Principal::Person(who.into());
+                let admitted =
+                    Standing { members_only: true, is_member: !removed.contains(&who), is_admin: false }.admit(&actor);
                 let cast = admitted.and_then(|()| state.cast(&actor, who, new, at(second)));
                 taken.push(cast.is_ok());
                 cast.ok().flatten()
@@ -69,7 +70,7 @@ fn manual(story: &Story) -> Ending {
         let is_open = ending.is_none() && second < DEADLINE;
         match step {
             Step::Vote(who, choice) => {
-                let is_proposer = who == story.proposer && (who != "ai" || story.changes_rules);
+                let is_proposer = who == story.proposer;
                 let is_barred = is_proposer && choice == Some(Choice::Approve) && !story.rules.proposer_may_approve;
                 taken.push(is_open && !is_barred && !removed.contains(&who));
                 if taken.last() == Some(&false) {
@@ -92,7 +93,7 @@ fn manual(story: &Story) -> Ending {
 }
 
 fn verdict(
-    Story { rules, policies, changes_rules, .. }: &Story,
+    Story { rules, policies, changes_rules, proposer, .. }: &Story,
     ballots: &[(&str, Choice)],
     second: i64,
 ) -> Option<Verdict> {
@@ -101,18 +102,22 @@ fn verdict(
     };
     let (approvals, rejections) = (cast(Choice::Approve, &PEOPLE), cast(Choice::Reject, &PEOPLE));
     let is_vetoed = policies.iter().any(|(_, reviewers)| cast(Choice::Reject, reviewers) > 0);
+    let more = i32::from(*proposer == "CI" && !rules.proposer_may_approve);
     let policies_are_met = policies.iter().all(|(wanted, reviewers)| {
-        *wanted <= if reviewers.is_empty() { approvals } else { cast(Choice::Approve, reviewers) }
+        wanted + more <= if reviewers.is_empty() { approvals } else { cast(Choice::Approve, reviewers) }
     });
     let is_quorate = i32::try_from(ballots.len()).unwrap() >= rules.quorum;
 
     if is_vetoed || rejections >= rules.required_rejections {
         Some(Verdict::Rejected)
-    } else if policies_are_met && approvals >= rules.required_approvals && second >= rules.min_vote_seconds.into() {
+    } else if policies_are_met
+        && approvals >= rules.required_approvals + more
+        && second >= rules.min_vote_seconds.into()
+    {
         Some(Verdict::Approved)
     } else if second < DEADLINE {
         None
-    } else if is_quorate && approvals > rejections && policies_are_met && !changes_rules {
+    } else if is_quorate && approvals > rejections + more && policies_are_met && !changes_rules {
         Some(Verdict::Approved)
     } else if is_quorate && approvals < rejections {
         Some(Verdict::Rejected)
@@ -146,7 +151,7 @@ prop_compose! {
     fn any_story()(
         rules in any_rules(),
         policies in prop::collection::vec((1..3, subsequence(&PEOPLE[..], 0..4)), 0..3),
-        proposer in select(&PEOPLE[..2]),
+        proposer in select(&["ai", "ada", "nobody", "CI"][..]),
         changes_rules: bool,
         mut steps in prop::collection::vec((any_step(), DEADLINE - 8..=DEADLINE + 1), 0..20),
     ) -> Story {

@@ -1,19 +1,25 @@
 use super::*;
 use crate::domain::rules::RuleValue;
 use crate::domain::testing::at;
-use crate::domain::{Membership, Rule, Verdict};
+use crate::domain::{Rule, Standing, Verdict};
 
 mod manual;
 
 const DEADLINE: i64 = 100;
 
+/// The proposer is `nobody`, `CI`, or a user.
 fn open(rules: Rules, proposer: &str, changes_rules: bool) -> ProposalState {
     let change = RuleChange { rule: Rule::Quorum, old: RuleValue::Number(0), new: RuleValue::Number(1) };
     let rule_changes: Vec<_> = changes_rules.then_some(change).into_iter().collect();
     ProposalState {
         id: 1,
         status: Status::Voting,
-        proposer: Actor::proposer(Some(proposer.into()), &rule_changes),
+        proposer: match proposer {
+            "nobody" => Principal::AnonymousAgent,
+            "CI" => Principal::Ci,
+            user if changes_rules => Principal::Person(user.into()),
+            user => Principal::Agent(user.into()),
+        },
         rules,
         rule_changes,
         policies: Arc::default(),
@@ -38,7 +44,7 @@ fn ballots(list: &str) -> Vec<(String, Choice)> {
 
 #[test]
 fn an_inherited_rejection_at_its_threshold_outweighs_a_majority() {
-    let state = ProposalState { ballots: ballots("+ada +bo -cy"), ..open(Rules::for_tests(), "ai", false) };
+    let state = ProposalState { ballots: ballots("+ada +bo -cy"), ..open(Rules::for_tests(), "nobody", false) };
     assert_eq!(state.due_ruling(at(DEADLINE)).unwrap().verdict, Verdict::Rejected);
 }
 
@@ -53,7 +59,7 @@ fn a_verdict_says_what_a_policy_lacked() {
     assert_eq!(reason(1, &["ada", "bo"], "+cy +di"), "at the deadline the policy db lacked 1 approval from ADA or BO");
     assert_eq!(reason(2, &["ada", "bo", "ed"], "+ada"), "at the deadline the policy db lacked 1 approval from BO");
     assert_eq!(reason(2, &[], ""), "nobody approved or rejected by the deadline; the policy db lacked 2 approvals");
-    assert!(reason(1, &["ed"], "+ada").ends_with("of whom the proposer may not give one"));
+    assert!(reason(1, &["ed"], "+ada").ends_with("of whom too few may give one"));
     assert_eq!(reason(1, &["ada"], "+bo +cy -ada"), "a reviewer of the policy db rejected it");
 }
 
@@ -61,7 +67,7 @@ fn a_verdict_says_what_a_policy_lacked() {
 fn a_vote_needs_those_whose_ballot_could_be_missed() {
     let needed = |required_approvals, min_vote_seconds, policies: &[Policy], cast| {
         let rules = Rules { required_approvals, min_vote_seconds, ..Rules::for_tests() };
-        let state = ProposalState { policies: policies.into(), ballots: ballots(cast), ..open(rules, "ai", false) };
+        let state = ProposalState { policies: policies.into(), ballots: ballots(cast), ..open(rules, "nobody", false) };
         ["ada", "bo", "cy"].into_iter().filter(|id| state.needs(id, at(10))).collect::<Vec<_>>().join(" ")
     };
     let by_ada = [policy(1, &["ada"])];
@@ -78,21 +84,22 @@ fn a_vote_needs_those_whose_ballot_could_be_missed() {
 fn agents_propose_people_vote_and_the_admin_sets_rules() {
     let (work, rule_change) = (open(Rules::for_tests(), "ada", false), open(Rules::for_tests(), "ada", true));
     let actors = [
-        Actor::Person("Ada".into()),
-        Actor::AgentOf("Ada".into()),
-        Actor::AnonymousAgent,
-        Actor::Admin,
-        Actor::Resolver,
+        Principal::Person("Ada".into()),
+        Principal::Agent("Ada".into()),
+        Principal::AnonymousAgent,
+        Principal::Ci,
+        Principal::Admin,
+        Principal::Team,
     ];
     for (action, allowed) in [
-        (Action::Propose, "-xx--"),
-        (Action::WorkOn(&work), "-xx--"),
-        (Action::WorkOn(&rule_change), "-----"),
-        (Action::Withdraw(&work, at(0)), "xx---"),
-        (Action::Withdraw(&rule_change, at(0)), "x----"),
-        (Action::Vote(&work, Some(Choice::Approve)), "x----"),
-        (Action::RequestRules, "x----"),
-        (Action::ImposeRules, "---x-"),
+        (Action::Propose, "-xxx--"),
+        (Action::WorkOn(&work), "-xxx--"),
+        (Action::WorkOn(&rule_change), "------"),
+        (Action::Withdraw(&work, at(0)), "xx----"),
+        (Action::Withdraw(&rule_change, at(0)), "x-----"),
+        (Action::Vote(&work, Some(Choice::Approve)), "x-----"),
+        (Action::RequestRules, "x-----"),
+        (Action::ImposeRules, "----x-"),
     ] {
         let marks: String =
             actors.iter().map(|actor| if authorize(actor, action).is_ok() { 'x' } else { '-' }).collect();
@@ -103,10 +110,11 @@ fn agents_propose_people_vote_and_the_admin_sets_rules() {
 #[test]
 fn among_members_only_the_proposers_agent_reports() {
     let work = open(Rules::for_tests(), "ada", false);
-    let may_report = |membership: Membership| {
-        ["Ada", "bo"].map(|id| membership.standing(true, true).check_report(&Actor::AgentOf(id.into()), &work).is_ok())
+    let may_report = |members_only| {
+        let standing = Standing { members_only, is_member: true, is_admin: false };
+        ["Ada", "bo"].map(|id| standing.check_report(&Principal::Agent(id.into()), &work).is_ok())
     };
-    assert_eq!([Membership::Required, Membership::Ignored].map(may_report), [[true, false], [true, true]]);
+    assert_eq!([true, false].map(may_report), [[true, false], [true, true]]);
 }
 
 #[test]
@@ -123,14 +131,14 @@ fn with_no_least_time_a_clock_set_back_holds_nothing() {
 #[test]
 fn a_tie_is_told_from_silence() {
     let rules = Rules { required_rejections: 3, ..Rules::for_tests() };
-    let state = ProposalState { ballots: ballots("+ada -bo"), ..open(rules, "ai", false) };
+    let state = ProposalState { ballots: ballots("+ada -bo"), ..open(rules, "nobody", false) };
     assert_eq!(state.outlook().reason, "tied at the deadline, 1 each");
 }
 
 #[test]
 fn only_an_approval_is_reported_on_or_abandoned() {
     use strum::VariantArray;
-    let (agent, other) = (Actor::AgentOf("ada".into()), Actor::Person("bo".into()));
+    let (agent, other) = (Principal::Agent("ada".into()), Principal::Person("bo".into()));
     let those = |holds: &dyn Fn(&ProposalState) -> bool| {
         let state =
             |&status| ProposalState { status, resolved_at: Some(at(0)), ..open(Rules::for_tests(), "ada", false) };
@@ -140,7 +148,7 @@ fn only_an_approval_is_reported_on_or_abandoned() {
     assert_eq!(those(&|state| state.check_report(&agent, Status::Failed).is_ok()), ["approved", "failed"]);
     assert_eq!(those(&|state| state.check_withdrawal(&agent, at(0)).is_ok()), ["voting", "approved", "withdrawn"]);
     assert_eq!(
-        those(&|state| state.check_withdrawal(&Actor::Person("ada".into()), at(0)).is_ok()),
+        those(&|state| state.check_withdrawal(&Principal::Person("ada".into()), at(0)).is_ok()),
         ["voting", "approved"]
     );
     assert_eq!(those(&|state| state.check_withdrawal(&other, at(3_599)).is_ok()), [""; 0]);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::api::results::{Comment, ReviewComment};
-use crate::domain::{Person, Proposal, Side, text};
+use crate::domain::{Actor, Proposal, Side, text};
 use crate::serve::mcp::budget::{Budget, cost, quoted};
 
 const MAX_COMMENTS: usize = 50;
@@ -52,7 +52,7 @@ impl Comments {
 
 impl Shares<'_> {
     /// The author's name and the words, if there is room for them and `extra` bytes.
-    fn take(&mut self, author: &Person, words: &str, extra: usize) -> Option<(String, String)> {
+    fn take(&mut self, author: &Actor, words: &str, extra: usize) -> Option<(String, String)> {
         let name = text::headline(author.label(), text::NAME.limit);
         let has_room = self.left > 0 && self.budget.left() > self.reserve;
         if !(has_room && self.budget.spend(COMMENT_BYTES + cost(&name) + extra)) {

@@ -9,10 +9,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Call;
-use super::reply::{Reply, success};
+use super::reply::Reply;
 use crate::api::arguments::AwaitDecision;
 use crate::api::results::Decision;
-use crate::domain::{Actor, PatchRole, Proposal, ProposalId, Status, words};
+use crate::api::tools::success;
+use crate::domain::{PatchRole, Principal, Proposal, ProposalId, Status, words};
 use crate::serve::problem::{OUTAGE, Problem};
 use crate::serve::{App, MAX_WAITING_CALLS};
 
@@ -75,7 +76,7 @@ async fn look(app: &App, id: ProposalId) -> Result<Arc<Proposal>, Problem> {
     }
 }
 
-async fn reply(app: &App, proposal: &Proposal, caller: &Actor) -> Reply {
+async fn reply(app: &App, proposal: &Proposal, caller: &Principal) -> Reply {
     let is_short = proposal.patch.as_ref().is_some_and(|patch| patch.bytes <= QUOTED_PATCH_BYTES);
     let is_quoted = is_short && proposal.status == Status::Approved;
     let patch = if is_quoted { app.store.patch(proposal.id, PatchRole::Proposed).await? } else { None };

@@ -5,7 +5,7 @@ use askama::Template;
 use super::Context;
 use super::context::Who;
 use super::text::Moment;
-use crate::domain::{Choice, Event, EventKind, TEAM, text};
+use crate::domain::{Choice, Event, EventKind, Principal, text};
 
 #[derive(Template)]
 #[template(path = "activity.html")]
@@ -20,18 +20,18 @@ impl<'a> Activity<'a> {
     }
 
     pub fn who(&self) -> Who<'a> {
-        self.context.called(&self.event.actor.id, self.actor())
+        self.context.shown_as(&self.event.actor, self.actor())
     }
 
     /// Empty where the sentence starts with the proposal.
     fn actor(&self) -> &'a str {
-        match (&self.event.kind, self.event.actor.id.as_str()) {
+        match (&self.event.kind, &self.event.actor.principal) {
             (EventKind::ProposalExpired(_), _) => "",
             (EventKind::VoterNamed { name, old }, _) => old.as_ref().unwrap_or(name),
-            (kind, TEAM) if !kind.is_ballot() => "The team",
-            _ if self.event.raw.is_by_admin() => "An admin",
-            (_, crate::domain::AGENT) => "The agent",
-            _ => self.event.actor.label(),
+            (_, Principal::Team) => "The team",
+            (_, Principal::Admin) => "An admin",
+            (_, Principal::AnonymousAgent | Principal::Ci) => "The agent",
+            (_, Principal::Person(_) | Principal::Agent(_)) => self.event.actor.label(),
         }
     }
 
@@ -59,7 +59,7 @@ impl<'a> Activity<'a> {
             EventKind::PolicyAdded(_) => "added a policy",
             EventKind::PolicyRemoved(_) => "removed a policy",
             EventKind::VoterNamed { old: Some(_), .. } => "took a new name",
-            EventKind::VoterNamed { .. } => "joined",
+            EventKind::VoterNamed { .. } | EventKind::MemberJoined {} => "joined",
             EventKind::UnapprovedChange(_) => "changed files without approval",
             EventKind::MemberAdded { .. } => "added a member",
             EventKind::MemberInvited { .. } => "made a sign-in link",
@@ -67,6 +67,13 @@ impl<'a> Activity<'a> {
             EventKind::MemberRemoved { .. } => "removed a member",
             EventKind::MemberSignedIn {} => "signed in",
             EventKind::MemberSignedOut {} => "signed out",
+            EventKind::AdminNamed { .. } => "named an admin",
+            EventKind::AdminDismissed { .. } => "dismissed an admin",
+            EventKind::InvitationMade {} => "made an invitation",
+            EventKind::InvitationEnded {} => "ended an invitation",
+            EventKind::LinkEnded { .. } => "ended a sign-in link",
+            EventKind::TokenIssued { .. } => "let a machine in",
+            EventKind::TokenEnded { .. } => "ended a token",
             EventKind::Unknown => &self.event.raw.kind,
         }
     }

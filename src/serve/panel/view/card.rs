@@ -7,7 +7,9 @@ use super::diff::{Budget, Counts};
 use super::plan::Plan;
 use super::remarks::Remarks;
 use super::text::{Moment, Prose, Shown};
-use crate::domain::{Actor, Ballot, Choice, Policy, Proposal, ProposalState, Rule, RuleValue, Status, Verdict, words};
+use crate::domain::{
+    Ballot, Choice, Policy, Principal, Proposal, ProposalState, Rule, RuleValue, Status, UserId, Verdict, words,
+};
 
 #[derive(Template)]
 #[template(path = "card.html")]
@@ -103,7 +105,8 @@ impl<'a> Card<'a> {
 
     fn proposer_rule(&self) -> Option<&'static str> {
         (!self.state.rules.proposer_may_approve).then(|| match self.state.proposer {
-            Actor::AnonymousAgent => {
+            Principal::Ci => words::EXTRA_APPROVAL,
+            Principal::AnonymousAgent => {
                 "The proposer may not approve, but Voter does not know who asked, so this binds nobody."
             }
             _ if self.may_not_approve() => "You asked for this, so you cannot approve it.",
@@ -115,7 +118,8 @@ impl<'a> Card<'a> {
     }
 
     fn may_withdraw(&self) -> bool {
-        let allowed = |id: &str| self.state.check_withdrawal(&Actor::Person(id.into()), self.context.now).is_ok();
+        let allowed =
+            |id: &UserId| self.state.check_withdrawal(&Principal::Person(id.clone()), self.context.now).is_ok();
         self.context.voter_id().is_some_and(allowed)
     }
 
@@ -133,7 +137,7 @@ impl<'a> Card<'a> {
     fn outlook(&self) -> String {
         let (rules, tally) = (self.state.rules, self.state.tally());
         match self.state.outlook().verdict {
-            Verdict::Approved if tally.approvals >= rules.required_approvals => "passes".to_owned(),
+            Verdict::Approved if tally.approvals >= self.state.required_approvals() => "passes".to_owned(),
             Verdict::Approved => "passes by majority".to_owned(),
             Verdict::Rejected => "is rejected by majority".to_owned(),
             Verdict::Expired if !self.state.awaited().is_empty() => "expires, with a policy not met".to_owned(),
@@ -144,9 +148,10 @@ impl<'a> Card<'a> {
                     words::count(rules.quorum, "ballot")
                 )
             }
-            Verdict::Expired if tally.approvals > tally.rejections => {
+            Verdict::Expired if tally.approvals > tally.rejections && self.state.changes_rules() => {
                 "expires: a majority cannot change the rules".to_owned()
             }
+            Verdict::Expired if tally.approvals > tally.rejections => "expires, one approval short".to_owned(),
             Verdict::Expired if tally.approvals > 0 => "expires as a tie".to_owned(),
             Verdict::Expired => "expires".to_owned(),
         }

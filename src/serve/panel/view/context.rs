@@ -7,7 +7,7 @@ use axum::http::HeaderMap;
 
 use super::text::Shown;
 use crate::domain::{
-    Action, Actor, Ballot, Board, Choice, Person, Proposal, ProposalState, Status, Time, authorize, same_id,
+    Action, Actor, Ballot, Board, Choice, Principal, Proposal, ProposalState, Status, Time, UserId, authorize,
 };
 use crate::serve::Identity;
 use crate::serve::problem::Problem;
@@ -22,7 +22,7 @@ pub struct Context<'a> {
     pub now: Time,
     pub board: &'a Board,
     pub identity: &'a Identity,
-    pub voter: &'a Result<String, Problem>,
+    pub voter: &'a Result<&'a UserId, Problem>,
     /// For each form.
     pub token: &'a str,
     pub headers: &'a HeaderMap,
@@ -71,41 +71,45 @@ impl<'a> Context<'a> {
 
     pub fn my_ballot<'p>(&self, proposal: &'p Proposal) -> Option<&'p Ballot> {
         let id = self.voter_id()?;
-        proposal.counted_ballots().find(|ballot| same_id(id, &ballot.voter.id))
+        proposal.counted_ballots().find(|ballot| ballot.voter.is(id))
     }
 
     pub fn may_not_approve(&self, state: &ProposalState) -> bool {
         let approve = Action::Vote(state, Some(Choice::Approve));
-        self.voter_id().is_some_and(|id| authorize(&Actor::Person(id.into()), approve).is_err())
+        self.voter_id().is_some_and(|id| authorize(&Principal::Person(id.clone()), approve).is_err())
     }
 
-    pub fn who<'p>(&self, person: &'p Person) -> Who<'p> {
-        self.called(&person.id, person.label())
+    pub fn who<'p>(&self, actor: &'p Actor) -> Who<'p> {
+        self.shown_as(actor, actor.label())
+    }
+
+    pub fn shown_as<'p>(&self, actor: &'p Actor, label: &'p str) -> Who<'p> {
+        let who = self.called(actor.principal.id(), label);
+        Who { has_namesake: who.has_namesake && actor.principal.user().is_some(), ..who }
     }
 
     pub fn called<'p>(&self, id: &'p str, label: &'p str) -> Who<'p> {
         Who { id, label, has_namesake: self.namesakes.contains(id) }
     }
 
-    pub fn voter_id(&self) -> Option<&'a str> {
-        self.voter.as_deref().ok()
+    pub fn voter_id(&self) -> Option<&'a UserId> {
+        self.voter.as_ref().ok().copied()
     }
 
     pub fn voter_name(&self) -> Option<&'a str> {
-        self.board.names.get(self.voter_id()?).map(String::as_str)
+        self.board.names.get(&**self.voter_id()?).map(String::as_str)
     }
 
-    /// Someone who could not be checked just now may try; someone who was refused may not.
     pub fn may_act(&self) -> bool {
-        self.voter.as_ref().err().is_none_or(Problem::is_passing)
+        self.voter.is_ok()
     }
 
     pub fn is_open(&self) -> bool {
-        self.identity.is_open(self.board)
+        self.identity.is_open()
     }
 
     pub fn is_for_members(&self) -> bool {
-        self.identity.is_for_members(self.board)
+        self.identity.is_for_members()
     }
 
     pub fn outlives_a_turn(&self, window_seconds: i32) -> bool {

@@ -1,5 +1,6 @@
 //! What the templates show.
 
+mod access;
 mod activity;
 mod board;
 mod card;
@@ -11,11 +12,14 @@ mod proposal;
 mod remarks;
 mod rules;
 mod section;
+mod team;
 mod text;
 
+pub use access::{DevicePage, JoinPage, SignInPage, SignOutPage};
 pub use board::{BoardPage, BoardView, VoterView};
 pub use context::{Context, namesakes};
 pub use pages::{ActivityPage, HistoryPage, PoliciesPage, ProblemPage};
 pub use proposal::{DiffPage, ProposalPage, ProposalView, Review};
 pub use rules::RulesForm;
 pub use section::{Material, Part, Section};
+pub use team::TeamPage;

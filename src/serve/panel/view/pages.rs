@@ -6,7 +6,7 @@ use url::form_urlencoded::Serializer;
 
 use super::activity::Activity;
 use super::board::Entry;
-use super::text::Shown;
+use super::text::{Message, Shown};
 use super::{Context, RulesForm};
 use crate::domain::words::{grouped, grouped_count};
 use crate::domain::{Event, Status};

@@ -76,6 +76,25 @@ fn is_blank(character: char) -> bool {
         )
 }
 
+/// One of Voter's own sentences, in which a command stands between backticks.
+pub struct Message<T>(pub T);
+
+impl<T: AsRef<str>> HtmlSafe for Message<T> {}
+
+impl<T: AsRef<str>> fmt::Display for Message<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = self.0.as_ref();
+        // A backtick with no partner is somebody's text.
+        if text.matches('`').count() % 2 == 1 {
+            return Shown(text).fmt(f);
+        }
+        text.split('`').map(Shown).enumerate().try_for_each(|(index, part)| match index % 2 {
+            0 => part.fmt(f),
+            _ => write!(f, "<code>{part}</code>"),
+        })
+    }
+}
+
 /// In UTC, until the script puts it in the reader's terms.
 pub struct Moment<T>(pub T);
 

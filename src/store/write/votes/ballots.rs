@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use sqlx::{PgTransaction, query};
 
 use super::Write;
-use crate::domain::{Actor, Choice, CommentEdit, EventKind, ProposalId, ProposalState, Reason, Refusal, Ruling};
+use crate::domain::{Choice, CommentEdit, EventKind, Principal, ProposalId, ProposalState, Reason, Refusal, Ruling};
 use crate::store::write::subjects::{StoredBallot, Subject};
 use crate::store::{Error, Outage, Store};
 
 pub struct Vote {
     pub id: ProposalId,
-    pub actor: Actor,
+    pub actor: Principal,
     /// `None` retracts.
     pub choice: Option<Choice>,
     pub comment: CommentEdit,
@@ -38,13 +38,12 @@ impl Store {
         let mut subjects = subjects.into_iter().peekable();
         let (mut states, mut seen, mut changes) = (HashMap::new(), HashSet::new(), Vec::new());
         for vote in votes {
-            let Some(Subject { state, standing, own_ballot, actor_key }) =
-                subjects.next_if(|subject| subject.state.id == vote.id)
+            let Some(Subject { state, standing, own_ballot }) = subjects.next_if(|subject| subject.state.id == vote.id)
             else {
                 changes.push(Err(Refusal::NotFound(vote.id)));
                 continue;
             };
-            if !seen.insert((vote.id, actor_key)) {
+            if !seen.insert((vote.id, vote.actor.key())) {
                 break;
             }
             if let Err(refusal) = standing.admit(&vote.actor) {
@@ -73,13 +72,18 @@ impl Write<'_> {
     /// A refusal leaves the write and the state as they were.
     async fn cast(&mut self, state: &mut ProposalState, vote: &Vote, old: Option<StoredBallot>) -> Result<Cast, Error> {
         let Vote { id, ref actor, choice, ref comment } = *vote;
-        // In the letter case of their first ballot.
+        // In the spelling of their first ballot.
         let voter = old.as_ref().map_or(actor.id(), |old| &old.voter).to_owned();
         let stored = old.as_ref().and_then(|old| old.comment.as_deref());
         let comment = if choice.is_some() { comment.apply(stored)? } else { None };
         let ruling = state.cast(actor, &voter, choice, self.now)?;
-        let new =
-            choice.map(|vote| StoredBallot { proposal_id: id, voter: voter.clone(), vote, comment: comment.clone() });
+        let new = choice.map(|vote| StoredBallot {
+            proposal_id: id,
+            voter: voter.clone(),
+            voter_key: actor.key(),
+            vote,
+            comment: comment.clone(),
+        });
         if new == old && ruling.is_none() {
             return Ok(Cast::Unchanged);
         }
@@ -90,7 +94,7 @@ impl Write<'_> {
             query!("DELETE FROM vote WHERE proposal_id = $1 AND voter = $2", id, voter).execute(&mut *self.db).await?;
             EventKind::VoteRetracted(Reason { reason: None })
         };
-        self.emit_event(&Actor::Person(voter), Some(id), &kind);
+        self.emit_event(&Principal::Person(voter.into()), Some(id), &kind);
         Ok(ruling.map_or(Cast::Counted, Cast::Decisive))
     }
 }

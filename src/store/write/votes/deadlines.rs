@@ -3,7 +3,7 @@
 use sqlx::query;
 
 use super::Write;
-use crate::domain::{Actor, ProposalId, Ruling, Verdict};
+use crate::domain::{Principal, ProposalId, Ruling, Verdict};
 use crate::store::pool::with_timeout;
 use crate::store::write::subjects::Subject;
 use crate::store::{Outage, Store};
@@ -37,7 +37,7 @@ impl Store {
         db: sqlx::PgTransaction<'static>,
         ids: &[ProposalId],
     ) -> sqlx::Result<Vec<(ProposalId, Ruling)>> {
-        let asked: Vec<_> = ids.iter().map(|id| (*id, &Actor::Resolver)).collect();
+        let asked: Vec<_> = ids.iter().map(|id| (*id, &Principal::Team)).collect();
         let Some((mut write, subjects)) = Write::on(self, db, &asked).await? else {
             return Ok(Vec::new());
         };

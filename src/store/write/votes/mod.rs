@@ -8,7 +8,7 @@ pub use queue::BallotQueue;
 
 use super::Write;
 use super::transaction::NewVerdict;
-use crate::domain::{Actor, EventKind, ProposalState, Record, Ruling, Status, Verdict};
+use crate::domain::{EventKind, Principal, ProposalState, Record, Ruling, Status, Verdict};
 
 impl Write<'_> {
     /// Stores the verdict. An approved change of rules is applied with it.
@@ -20,11 +20,11 @@ impl Write<'_> {
             reason: ruling.reason.clone(),
             rules: state.rules,
         });
-        self.emit_event(&Actor::Resolver, Some(id), &EventKind::ruled(ruling));
+        self.emit_event(&Principal::Team, Some(id), &EventKind::ruled(ruling));
         if verdict == Verdict::Approved && state.changes_rules() {
             self.flush().await?;
-            self.conclude(&Actor::Resolver, id, Status::Approved, &EventKind::ChangeApplied(Record::default())).await?;
-            self.set_rules(&Actor::Resolver, &state.rule_changes, Some(id)).await?;
+            self.conclude(&Principal::Team, id, Status::Approved, &EventKind::ChangeApplied(Record::default())).await?;
+            self.set_rules(&Principal::Team, &state.rule_changes, Some(id)).await?;
         }
         Ok(())
     }

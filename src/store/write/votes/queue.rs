@@ -7,7 +7,7 @@ use tokio::sync::{Mutex, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use super::ballots::Vote;
-use crate::domain::{Actor, Choice, CommentEdit, ProposalId};
+use crate::domain::{Choice, CommentEdit, Principal, ProposalId};
 use crate::store::pool::QUERY_TIMEOUT;
 use crate::store::{Error, Outage, Store};
 
@@ -38,7 +38,7 @@ impl Store {
     pub async fn vote(
         &self,
         id: ProposalId,
-        actor: &Actor,
+        actor: &Principal,
         choice: Option<Choice>,
         comment: &CommentEdit,
     ) -> Result<Option<i64>, Error> {

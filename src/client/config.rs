@@ -1,0 +1,102 @@
+//! Which board a command talks to, and as whom: flags and variables first, then `.voter/config.toml`.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::board::{Board, BoardError, Token};
+use super::input::given;
+use super::project::Project;
+use super::settings::{Change, SettingsError, Toml};
+use super::tokens;
+use crate::git::Repository;
+
+/// What the project says of itself.
+#[derive(Default, Clone, Serialize, Deserialize)]
+pub struct Config {
+    pub url: Option<Url>,
+    /// Its name on the board.
+    pub repository: Option<String>,
+    /// The branch that work goes to.
+    pub main: Option<String>,
+}
+
+/// What a command was given, by flag or by variable.
+#[derive(Default, Clone)]
+pub struct Flags {
+    pub url: Option<Url>,
+    pub token: Option<String>,
+    pub user: Option<String>,
+    pub repository: Option<String>,
+}
+
+impl Config {
+    pub const FILE: &str = ".voter/config.toml";
+
+    pub fn of(project: &Project) -> Result<Self, SettingsError> {
+        Self::parse(&Toml::read(project.top().join(Self::FILE))?)
+    }
+
+    /// As a commit has it, if it does.
+    pub async fn committed(repository: &Repository, commit: &str) -> anyhow::Result<Option<Self>> {
+        let Some(text) = repository.file(commit, Self::FILE).await? else { return Ok(None) };
+        Ok(Some(Self::parse(&Toml::parse(Change::holding(format!("{commit:.12}:{}", Self::FILE).into(), &text))?)?))
+    }
+
+    fn parse(file: &Toml) -> Result<Self, SettingsError> {
+        let text = |key| Ok::<_, SettingsError>(given(file.strict_text(&[key])?).map(str::to_owned));
+        let url = text("url")?.as_deref().map(Board::parse_url).transpose();
+        let url = url.map_err(|cause| file.malformed(format!("for url, {cause}")))?;
+        Ok(Self { url, repository: text("repository")?, main: text("main")? })
+    }
+
+    /// The project's file, as it is with these settings in it.
+    pub fn change(&self, project: &Project) -> Result<Change, SettingsError> {
+        let mut file = Toml::read(project.top().join(Self::FILE))?;
+        let Self { url, repository, main } = self;
+        for (key, text) in [("url", &url.as_ref().map(Url::to_string)), ("repository", repository), ("main", main)] {
+            text.as_deref().map(|text| file.set(&[key], text)).transpose()?;
+        }
+        Ok(file.change())
+    }
+
+    /// Fills in what it lacks.
+    pub fn or(self, other: Self) -> Self {
+        let Self { url, repository, main } = self;
+        Self { url: url.or(other.url), repository: repository.or(other.repository), main: main.or(other.main) }
+    }
+}
+
+impl Flags {
+    pub fn url(&self, config: &Config) -> Url {
+        self.url.as_ref().or(config.url.as_ref()).cloned().unwrap_or_else(Board::default_url)
+    }
+
+    /// Where nothing names it, git does.
+    pub fn repository<'a>(&'a self, config: &'a Config) -> Option<&'a str> {
+        self.repository.as_deref().or(config.repository.as_deref())
+    }
+
+    pub async fn repository_name(&self, config: &Config, repository: &Repository) -> Result<String, crate::git::Error> {
+        match self.repository(config) {
+            Some(name) => Ok(name.to_owned()),
+            None => repository.name().await,
+        }
+    }
+
+    /// `timeout` is for each request.
+    pub fn board(&self, config: &Config, timeout: Duration) -> Result<Board, BoardError> {
+        let url = self.url(config);
+        let token = match &self.token {
+            Some(token) => Some(Token::Given(token.clone())),
+            None => tokens::saved(&url)?.map(Token::Saved),
+        };
+        Board::new(&url, token.as_ref(), self.user.as_deref(), timeout)
+    }
+
+    /// Tells one person's agents from another's, without asking the board.
+    pub fn fingerprint(&self) -> String {
+        format!("{:?} {:?} {:?}", self.user, self.token, tokens::path())
+    }
+}

@@ -1,0 +1,126 @@
+//! Opening a link: to become a member, or to sign in as one.
+
+use axum::body::Bytes;
+use axum::extract::Path;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hex::FromHex;
+
+use super::fields::Fields;
+use super::view::{JoinPage, ProblemPage, SignInPage};
+use super::visit::{Visit, html};
+use crate::domain::{Credential, CredentialKind, Refusal, Secret, new_member_id, text};
+use crate::serve::identity::members::way_in;
+use crate::serve::identity::session::set_cookie;
+use crate::serve::problem::Problem;
+use crate::store::{Error, Joining};
+
+/// Chat programs fetch links, so this spends nothing.
+pub async fn offer(Path(secret): Path<String>, visit: Visit) -> Response {
+    open(&visit, &secret, None).await.unwrap_or_else(|problem| refuse(&visit, &problem))
+}
+
+pub async fn accept(Path(secret): Path<String>, visit: Visit, body: Bytes) -> Response {
+    open(&visit, &secret, Some(&body)).await.unwrap_or_else(|problem| refuse(&visit, &problem))
+}
+
+/// For those who are not signed in, and cannot be.
+pub fn refuse(visit: &Visit, problem: &Problem) -> Response {
+    if visit.is_navigation() && !problem.is_passing() {
+        return (problem.status, html(&SignInPage { root: &visit.root, problem })).into_response();
+    }
+    visit.refuse(&ProblemPage::for_page(visit, problem))
+}
+
+async fn open(visit: &Visit, secret: &str, post: Option<&[u8]>) -> Result<Response, Problem> {
+    let app = &visit.app;
+    if !app.config.identity.is_for_members() {
+        return Err(Problem::forbidden(
+            "This server does not sign members in. Ask an admin to start it with VOTER_IDENTITY=members.",
+        ));
+    }
+    // A chat program may take the end of a sentence for part of the link.
+    let secret = secret.trim_matches(|letter: char| !letter.is_ascii_alphanumeric()).to_ascii_lowercase();
+    let secret = Secret::presented(&secret);
+    let _turn = app.strangers_turn().await?;
+    let Some(link) = app.store.credential(&secret.hash()).await?.filter(|found| found.kind.is_link()) else {
+        return Err(Problem::from(Refusal::UnknownLink).advising("Copy all of it again."));
+    };
+    let fields = Fields::from_body(&visit.headers, post.unwrap_or_default())?;
+    // Even with a link that is spent, since this may be the second click of a pair.
+    let problem = match post {
+        Some(_) => match join(visit, &link, &secret, &fields).await {
+            Err(problem) if problem.status.is_client_error() => Some(problem),
+            joined => return joined,
+        },
+        None => None,
+    };
+
+    let (board, now) = app.live.board_after_write(None).await?;
+    let dead = link.check(now).err().map(|lapse| Refusal::DeadLink(link.kind, lapse).into());
+    match dead.or_else(|| problem.clone().filter(|problem| problem.status == StatusCode::GONE)) {
+        None => Ok(form(visit, &link, &fields, problem.as_ref())),
+        // Somebody who is signed in has no need of it.
+        Some(_) if visit.caller.voter().is_ok() => Ok(visit.redirect("ui").await),
+        Some(dead) if link.kind == CredentialKind::Invitation => {
+            Err(dead.advising("Ask whoever sent it for a new one."))
+        }
+        Some(dead) => Err(dead.advising(&way_in(&board.roster, link.member.as_ref(), now))),
+    }
+}
+
+async fn join(visit: &Visit, link: &Credential, secret: &Secret, fields: &Fields) -> Result<Response, Problem> {
+    let name = link.member.is_none().then(|| new_member_id(fields.get("name").unwrap_or_default())).transpose()?;
+    let nonce = fields.get("nonce").and_then(|nonce| FromHex::from_hex(nonce).ok());
+    let session = secret.session_for(nonce.unwrap_or_else(rand::random), name.as_ref());
+    let replaces = visit.caller.secret.as_ref().map(Secret::hash).filter(|held| *held != session.hash());
+    if let Ok(holder) = visit.caller.voter()
+        && replaces.is_some()
+        && !link.is_of(holder)
+        && fields.get("switch").is_none()
+    {
+        let warning = format!("This browser is signed in as {holder}, and this link would sign {holder} out.");
+        return Err(Problem::new(StatusCode::CONFLICT, warning));
+    }
+
+    let browser = browser(&visit.headers);
+    let joining =
+        Joining { link: link.hash, name: name.as_ref(), session: &session, browser: browser.as_deref(), replaces };
+    visit.app.store.join(joining).await.map_err(|error| match error {
+        Error::Refused(Refusal::NameTaken(_)) => {
+            Problem::from(error).advising("Choose another. If it is yours, ask an admin for a sign-in link.")
+        }
+        error => error.into(),
+    })?;
+    // The cookie's name comes with the first member.
+    let (board, _) = visit.app.live.board_after_write(None).await?;
+    let cookie = [(header::SET_COOKIE, set_cookie(&visit.headers, &board, Some(&session)))];
+    let page = if link.kind == CredentialKind::FirstLink { "ui/team" } else { "ui" };
+    Ok((cookie, visit.redirect(page).await).into_response())
+}
+
+fn form(visit: &Visit, link: &Credential, sent: &Fields, problem: Option<&Problem>) -> Response {
+    if let Some(problem) = problem.filter(|_| !visit.is_navigation()) {
+        return refuse(visit, problem);
+    }
+    let page = JoinPage {
+        root: &visit.root,
+        link,
+        signed_in: visit.caller.voter().ok(),
+        nonce: hex::encode(rand::random::<[u8; 32]>()),
+        name: &text::clip(sent.get("name").unwrap_or_default(), text::NAME.limit),
+        error: problem.map(|problem| problem.field_error.as_ref().unwrap_or(&problem.message).as_str()),
+    };
+    (problem.map_or(StatusCode::OK, |problem| problem.status), html(&page)).into_response()
+}
+
+/// Enough for somebody to tell their own browsers apart. Each claims to be those after it as well.
+fn browser(headers: &HeaderMap) -> Option<String> {
+    const BROWSERS: [(&str, &str); 5] =
+        [("Edg", "Edge"), ("Firefox", "Firefox"), ("Chrome", "Chrome"), ("CriOS", "Chrome"), ("Safari", "Safari")];
+    const SYSTEMS: [&str; 6] = ["iPhone", "iPad", "Android", "Windows", "Mac", "Linux"];
+    let claimed = headers.get(header::USER_AGENT)?.to_str().ok()?;
+    let (_, browser) = BROWSERS.iter().find(|(mark, _)| claimed.contains(mark))?;
+    let system = SYSTEMS.iter().find(|system| claimed.contains(*system));
+    Some(system.map_or_else(|| (*browser).to_owned(), |system| format!("{browser} on {system}")))
+}

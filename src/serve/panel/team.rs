@@ -1,0 +1,110 @@
+//! The Team page, where a team looks after itself, and signing out. Its forms are plain, with or without the script.
+
+use axum::body::Bytes;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use hex::FromHex;
+
+use super::fields::Fields;
+use super::view::{SignOutPage, TeamPage};
+use super::viewer::Viewer;
+use super::visit::{Visit, html};
+use super::{pages, posts};
+use crate::domain::{Flaw, Principal, Refusal, Secret, UserId, member_id};
+use crate::serve::identity::session::set_cookie;
+use crate::serve::problem::Problem;
+use crate::store::Error;
+
+enum Action {
+    Invite,
+    /// A sign-in link, by default for oneself.
+    Link,
+    End,
+    Remove,
+    SignOut,
+}
+
+/// Who is signed in, and their session.
+pub fn signed_in(visit: &Visit) -> Result<(&UserId, &Secret), Problem> {
+    let session = visit.caller.secret.as_ref().ok_or_else(|| {
+        Problem::new(StatusCode::NOT_FOUND, "This page is for boards with members, and this one has another sign-in.")
+    })?;
+    Ok((visit.caller.voter()?, session))
+}
+
+pub async fn page(visit: Visit) -> Response {
+    let shown = async {
+        let ((me, session), viewer, root) = (signed_in(&visit)?, Viewer::of(&visit).await?, &visit.root);
+        Ok(html(&TeamPage { root, context: viewer.context(root), me, session }))
+    };
+    shown.await.unwrap_or_else(|problem| pages::refuse(&visit, &problem))
+}
+
+pub async fn ask_to_sign_out(visit: Visit) -> Response {
+    let shown = async {
+        let ((member, _), viewer, root) = (signed_in(&visit)?, Viewer::of(&visit).await?, &visit.root);
+        Ok(html(&SignOutPage { root, context: viewer.context(root), member }))
+    };
+    shown.await.unwrap_or_else(|problem| pages::refuse(&visit, &problem))
+}
+
+pub async fn invite(visit: Visit, body: Bytes) -> Response {
+    submit(&visit, Action::Invite, &body).await
+}
+
+pub async fn link(visit: Visit, body: Bytes) -> Response {
+    submit(&visit, Action::Link, &body).await
+}
+
+pub async fn end(visit: Visit, body: Bytes) -> Response {
+    submit(&visit, Action::End, &body).await
+}
+
+pub async fn remove(visit: Visit, body: Bytes) -> Response {
+    submit(&visit, Action::Remove, &body).await
+}
+
+pub async fn sign_out(visit: Visit, body: Bytes) -> Response {
+    submit(&visit, Action::SignOut, &body).await
+}
+
+async fn submit(visit: &Visit, action: Action, body: &[u8]) -> Response {
+    let done = async { run(visit, action, &posts::admit(visit, body).await?.1).await };
+    done.await.unwrap_or_else(|problem| posts::turn_away(visit, &problem, body))
+}
+
+async fn run(visit: &Visit, action: Action, fields: &Fields) -> Result<Response, Problem> {
+    let (store, (me, session)) = (&visit.app.store, signed_in(visit)?);
+    let (person, member) = (Principal::Person(me.clone()), fields.get("member").map(member_id).transpose()?);
+    let section = match action {
+        Action::Invite => {
+            store.make_link(me, session, None).await?;
+            "#invitations"
+        }
+        Action::Link => {
+            store.make_link(me, session, Some(member.as_ref().unwrap_or(me))).await?;
+            if member.is_some() { "#members" } else { "#browsers" }
+        }
+        Action::End => {
+            let hash = fields.get("credential").and_then(|id| FromHex::from_hex(id).ok());
+            let hash = hash.ok_or(Flaw::Expected("an id from the Team page").in_field("credential"))?;
+            store.end_credential(&person, &hash).await?;
+            ""
+        }
+        Action::Remove => {
+            match store.remove_member(&person, &member.ok_or(Flaw::Missing.in_field("member"))?).await {
+                // The first click of a pair has done it.
+                Err(Error::Refused(Refusal::NotMember(_))) if visit.is_navigation() => {}
+                removed => drop(removed?),
+            }
+            "#members"
+        }
+        Action::SignOut => {
+            let (board, _) = visit.app.live.board().await?;
+            store.end_credential(&person, &session.hash()).await?;
+            let cookie = [(header::SET_COOKIE, set_cookie(&visit.headers, &board, None))];
+            return Ok((cookie, visit.redirect("ui").await).into_response());
+        }
+    };
+    Ok(visit.redirect(&format!("ui/team{section}")).await)
+}

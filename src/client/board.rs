@@ -166,6 +166,7 @@ impl Board {
         let response = request.send().await.map_err(|error| unreachable(&self.url, error))?;
         match response.status() {
             status if status.is_success() => Ok(response),
+            status if response.headers().contains_key("voter-panel") => Err(self.unexpected(status)),
             StatusCode::UNAUTHORIZED => {
                 let reason = reason_in(response).await.map(|reason| text::headline(&reason, MAX_REASON_CHARS));
                 Err(BoardError::Unauthorized { server: server(&self.url), is_token_given: self.is_token_given, reason })

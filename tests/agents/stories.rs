@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::dialect::{Agent, patch, script};
 use crate::isolated;
+use crate::readme::a_newcomer_follows_the_readme;
 use crate::site::Site;
-use crate::support::{assert_has, assert_lacks, eventually};
+use crate::support::{Board, assert_has, assert_lacks, eventually};
 
 macro_rules! under_every_agent {
     ($($story:ident),*) => {$(
@@ -19,6 +20,7 @@ macro_rules! under_every_agent {
 }
 
 under_every_agent!(
+    a_newcomer_follows_the_readme,
     an_edit_waits_for_the_team,
     a_members_change_passes_verify,
     the_shell_is_watched_and_the_turn_held_once,
@@ -54,9 +56,12 @@ async fn an_edit_waits_for_the_team(agent: Agent) {
 }
 
 async fn a_members_change_passes_verify(agent: Agent) {
-    let mut site = Site::bare(agent).await;
+    let mut site = Site::on(Board::for_members().await, agent).await;
     let (ada, grace) = (site.board.member("ada").await, site.board.member("grace").await);
-    site.workspace.variables.extend([("VOTER_URL", format!("{}/mcp", site.board.url)), ("VOTER_TOKEN", ada.token)]);
+    site.machine
+        .workspace
+        .variables
+        .extend([("VOTER_URL", format!("{}/mcp", site.board.url)), ("VOTER_TOKEN", ada.token)]);
     let init =
         format!("git remote add origin git@host:store.git; voter init --agent {agent}; git add .; git commit -qm Gate");
     assert_has(&site.workspace.run(&init).await, "takes you for ada");
@@ -64,8 +69,7 @@ async fn a_members_change_passes_verify(agent: Agent) {
     let mut turn = site.start().await;
     site.cannot_create(&mut turn, "src/new.txt", "you have no proposal").await;
 
-    turn.call(agent.voter("propose_change", json!({ "prompt": "Add", "repository": "store", "paths": ["/src/"] })))
-        .await;
+    turn.call(agent.voter("propose_change", json!({ "prompt": "Add", "paths": ["/src/"] }))).await;
     grace.browser.vote(1, "approve").await.ok();
     let decision = turn.call(agent.voter("await_decision", json!({ "proposal_id": 1 }))).await;
     let trailer = &decision[decision.find("Voter-Proposal: 1@").unwrap()..][.."Voter-Proposal: 1@1f3a9c2e".len()];

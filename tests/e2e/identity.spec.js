@@ -20,12 +20,13 @@ test("two people with one name are told apart", async ({ voter, agent, visit }) 
   await expect(people[2].card(id).locator(".ballots li")).toHaveText(["Ben (ben) approved", "Ben (ben2) approved", "Ada approved"]);
 });
 
-test("an account outside the workspace reads, and is told why it cannot vote", async ({ agent, visit }) => {
-  const id = await agent.propose("Ship it");
-  const outsider = await visit("outsider");
-  await expect(outsider.at("#voter")).toContainText("member");
-  await expect(outsider.button(id, "Approve")).toBeDisabled();
-  await expect(outsider.at("#edit-rules")).toHaveCount(0);
+test("an account outside the workspace sees nothing, and is told why", async ({ agent, host, context, page }) => {
+  await agent.propose("Ship it");
+  await context.addCookies([{ name: "withvibe_session", value: "outsider", url: host.origin }]);
+  await page.goto(host.origin);
+  const panel = page.frameLocator("iframe");
+  await expect(panel.getByRole("alert")).toContainText("not a member of this workspace");
+  await expect(panel.locator("body")).not.toContainText("Ship it");
 });
 
 for (const policy of ["strict-origin", "no-referrer"]) {

@@ -34,7 +34,7 @@ for (const javaScriptEnabled of [true, false]) {
 test("the empty board gives the whole address for an agent", async ({ nginx, signIn, page }) => {
   await signIn();
   await page.goto(nginx.url);
-  await expect(page.locator("#nothing-open code")).toHaveText(`${nginx.url}mcp`);
+  await expect(page.locator("#nothing-open code")).toHaveText(`voter init --url ${nginx.url}mcp`);
 });
 
 test("a page on another port of the same host cannot vote", async ({ nginx, signIn, page, voter, agent }) => {

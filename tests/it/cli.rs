@@ -45,7 +45,7 @@ async fn a_bad_setting_is_named() {
 async fn a_blank_variable_is_unset_and_logs_can_be_json() {
     let blanks = ["VOTER_TOKEN", "VOTER_IDENTITY", "VOTER_BIND", "ENV_ID", "PGSCHEMA"].map(|name| (name, " "));
     let board = Board::with(&blanks).await;
-    board.approved("Rename").await;
+    board.member("ada").await.agent.propose("Rename").await;
     assert_lacks(&board.serve.output(), "WARN");
 
     let resolver = Process::spawn(board.database.command("resolve").env("VOTER_LOG_FORMAT", "JSON "));

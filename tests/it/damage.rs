@@ -63,7 +63,7 @@ async fn a_damaged_event_or_webhook_stops_nothing_else() {
                   UPDATE webhook SET url = 'nowhere' WHERE id = 1";
     board.database.execute(damage).await;
 
-    let reopened = Board::on(board.database.clone(), &[MEMBERS]).await;
+    let reopened = Board::on(board.database.clone(), &[]).await;
     reopened.stranger().get("/ui").await.ok();
     reopened.stranger().get("/ui/proposal/1").await.ok();
     let events = board.cli("export --events").await;

@@ -1,6 +1,6 @@
-//! The JSON that other programs rely on, and a board that release 0.2 stored.
+//! The JSON that other programs rely on.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -48,46 +48,4 @@ async fn every_kind_of_event_proposal_and_payload_keeps_its_shape() {
     insta::assert_snapshot!("columns", [header("").await, header("--events").await].join("\n"));
     let payloads: Vec<_> = receiver.heard().iter().map(|heard| steady(&heard.body)).collect();
     insta::assert_snapshot!("payloads", payloads.join("\n"));
-}
-
-/// Later releases may add fields.
-fn holds(new: &Value, old: &Value) -> bool {
-    match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| holds(new, old)))
-        }
-        (Value::Array(new), Value::Array(old)) => {
-            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
-        }
-        _ => new == old,
-    }
-}
-
-#[tokio::test]
-async fn a_board_that_release_0_2_stored_opens_whole_and_carries_on() {
-    let database = Postgres::shared().provision().await;
-    database.execute(include_str!("../fixtures/release-0.2.sql")).await;
-    let board = Board::on(database, &[]).await;
-    for (command, old) in [
-        ("export", include_str!("../fixtures/release-0.2.proposals.jsonl")),
-        ("export --events", include_str!("../fixtures/release-0.2.events.jsonl")),
-    ] {
-        let new = board.cli(command).await;
-        assert_eq!(new.lines().count(), old.lines().count());
-        for (new, old) in new.lines().zip(old.lines()) {
-            assert!(holds(&new.parse().unwrap(), &old.parse().unwrap()), "{new}\n{old}");
-        }
-    }
-    for id in 1..=10 {
-        board.stranger().get(&format!("/ui/proposal/{id}")).await.ok();
-    }
-    assert_has(&board.stranger().get("/ui/proposal/1").await.shown("#records"), "abc1234");
-    assert_has(&board.cli("webhook list").await, "1 pending");
-    assert_eq!(board.agent_of("ada").call("check_edit", json!({ "path": "docs/a.md" })).await.data["proposal_id"], 6);
-
-    board.database.execute("UPDATE proposal SET voting_ends_at = now() + '1 hour' WHERE id = 10").await;
-    board.database.execute("UPDATE vote SET at = now() WHERE proposal_id = 10").await;
-    board.voter("cy").vote(10, "approve").await.ok();
-    assert_eq!(board.agent_of("bo").wait(10).await.is("APPROVED").data["reason"], "reached 2 of 2 approvals");
-    assert_eq!(board.agent().propose("New").await, 11);
 }

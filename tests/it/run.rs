@@ -25,7 +25,7 @@ fn data_folder() -> (TempDir, PathBuf) {
 
 fn privately(arguments: &str, folder: &Path) -> tokio::process::Command {
     let mut command = voter(arguments);
-    command.env("VOTER_DATA_DIR", folder).env("PORT", "0").env("DATABASE_URL", "");
+    command.env("VOTER_DATA_DIR", folder).env("PORT", "0").env("DATABASE_URL", "").env("VOTER_IDENTITY", "open");
     command
 }
 
@@ -68,7 +68,6 @@ async fn the_private_database_is_found_survives_sigkill_and_stops_with_run() {
 
     let killed = Process::spawn(&mut privately("run", &folder));
     let url = killed.url().await;
-    assert_has(&killed.output(), &format!("claude mcp add --transport http voter {url}/mcp"));
     assert_has(&killed.output(), &format!("voter init --url {url}/mcp"));
     Agent(Browser::new(&url)).propose("Kept through a kill").await;
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o067, 0);

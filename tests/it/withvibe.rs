@@ -57,7 +57,7 @@ async fn one_member_in_two_browsers_is_one_voter_shown_by_name() {
 }
 
 #[tokio::test]
-async fn nobody_else_can_vote_or_change_rules() {
+async fn nobody_else_can_read_vote_or_change_rules() {
     let (board, _api) = install().await;
     let id = board.agent().propose("Rename").await;
     for (browser, status, cause) in [
@@ -70,23 +70,28 @@ async fn nobody_else_can_vote_or_change_rules() {
     ] {
         browser.vote(id, "approve").await.refused(status, cause);
         browser.post("/ui/settings", "quorum=5").await.refused(status, cause);
-        assert_has(&browser.get("/ui").await.ok().shown("#voter"), cause);
+        for page in
+            ["", "/app", "/history", "/activity", "/policies", "/proposal/1", "/proposal/1/live", "/version", "/events"]
+        {
+            let refusal = browser.get(&format!("/ui{page}")).await;
+            refusal.refused(status, cause);
+            assert_lacks(&refusal.text, "Rename");
+        }
     }
     assert_eq!(board.database.count("feed_event").await, 1);
 
     // WithVibe's probe sends no cookie.
     assert_eq!(board.stranger().get("/").await.header("location"), "/ui");
-    assert_eq!(board.stranger().get("/ui").await.ok().header("set-cookie"), "");
+    assert_eq!(board.stranger().get("/ui").await.header("set-cookie"), "");
 }
 
 #[tokio::test]
-async fn when_withvibe_misbehaves_no_vote_counts_and_the_page_still_shows() {
+async fn when_withvibe_misbehaves_no_vote_counts_and_no_page_shows() {
     let (board, api) = install().await;
     let elsewhere = StandIn::start().await;
     let check = async |board: &Board, cause| {
         let (id, ada) = (board.agent().propose("Rename").await, signed_in(board, "ada.laptop"));
-        assert_eq!(ada.get("/ui").await.ok().all(".card").len(), 1);
-        assert_has(&ada.get("/ui").await.shown("#voter"), "cannot ask WithVibe");
+        ada.get("/ui").await.refused(503, "cannot ask WithVibe");
         let refusal = ada.vote(id, "approve").await;
         refusal.refused(503, cause);
         assert_has(&refusal.text, "VOTER_WITHVIBE_URL");

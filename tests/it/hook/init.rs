@@ -19,8 +19,7 @@ async fn it_writes_nothing_personal_where_git_sees_it_and_nothing_the_second_tim
         "Codex: the gate is OFF",
         "takes you for lovelace",
         "Set VOTER_USER=lovelace",
-        "Set VOTER_TOKEN",
-        "Set VOTER_URL",
+        "--token is not saved",
     ] {
         assert_has(&said, part);
     }
@@ -35,7 +34,7 @@ async fn it_writes_nothing_personal_where_git_sees_it_and_nothing_the_second_tim
     assert_eq!(workspace.run(CONTENTS).await, before);
     let without_token = workspace.try_run("voter init --check --agent claude").await;
     assert_eq!(without_token.code, Some(2));
-    assert_has(&without_token.stderr, "check VOTER_TOKEN");
+    assert_has(&without_token.stderr, "Send the server's VOTER_TOKEN");
 }
 
 #[tokio::test]
@@ -80,7 +79,7 @@ async fn a_released_hook_is_replaced_with_its_user_and_strictness_kept() {
     let settings: Value = serde_json::from_str(&workspace.read(".claude/settings.json")).unwrap();
     let groups = &settings["hooks"]["PreToolUse"];
     assert_eq!(groups[0]["hooks"], json!([lint]));
-    let command = format!("voter hook --url {}/mcp --watch --strict", board.url);
+    let command = "voter hook --watch --strict";
     assert_eq!(groups[1]["hooks"][0]["command"], format!("{command} || exit 2"));
     assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], command);
     assert_has(&workspace.run("voter init --agent claude").await, "Nothing to change.");
@@ -97,10 +96,9 @@ async fn a_server_from_claude_mcp_add_gives_the_address_and_the_user() {
     assert_has(&workspace.read(".claude/settings.local.json"), r#""VOTER_USER": "ada""#);
 
     workspace.run("VOTER_USER=bob voter init --agent claude").await;
-    for file in [".claude/settings.local.json", "../home/.claude.json"] {
-        assert_has(&workspace.read(file), r#""bob""#);
-        assert_lacks(&workspace.read(file), r#""ada""#);
-    }
+    assert_has(&workspace.read(".claude/settings.local.json"), r#""VOTER_USER": "bob""#);
+    // It would hide the project's server.
+    assert_lacks(&workspace.read("../home/.claude.json"), r#""voter""#);
 }
 
 #[tokio::test]
@@ -117,11 +115,15 @@ async fn the_repository_keeps_the_name_that_it_was_given() {
     let (board, workspace) = (Board::start().await, Workspace::new().await);
     workspace.run(&format!("voter init {ALL} --url {} --repository old", board.url)).await;
     workspace.run("voter init --repository 'our store'").await;
-    for file in [".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"] {
-        assert_has(&workspace.read(file), "--repository 'our store' || exit 2");
-        assert_lacks(&workspace.read(file), "--repository old");
-    }
-    assert_has(&workspace.run("voter init").await, "Nothing to change.");
+    assert_has(&workspace.run("git switch -qc side; voter init").await, "Nothing to change.");
+    assert_has(&workspace.read(".voter/config.toml"), "repository = \"our store\"\nmain = \"main\"");
+    workspace.try_run("voter init --repository our/store").await.failed(2, "one folder's name");
+
+    workspace
+        .run("git branch -m main trunk; git switch -q trunk; git clone -q . ../copy; cd ../copy; git switch -qc side")
+        .await;
+    workspace.run(&format!("cd ../copy; voter init {ALL} --url {}", board.url)).await;
+    assert_has(&workspace.read("../copy/.voter/config.toml"), "repository = \"shop\"\nmain = \"trunk\"");
 }
 
 #[tokio::test]
@@ -135,6 +137,7 @@ async fn what_it_cannot_use_is_named_and_nothing_is_written() {
         (".codex/config.toml", "mcp_servers = 1"),
         (".codex/config.toml", "[a"),
         (".gemini/settings.json", "{"),
+        (".voter/config.toml", "url = 'nowhere'"),
     ] {
         let workspace = Workspace::new().await;
         workspace.write(file, text);
@@ -154,6 +157,7 @@ async fn the_check_finds_each_way_that_a_gate_is_off() {
     let board = Board::start().await;
     for (damage, cause) in [
         ("rm .mcp.json", ".mcp.json lacks"),
+        ("rm .voter/config.toml", "config.toml lacks"),
         ("sed -i s/Edit/Other/ .claude/settings.json", "settings.json lacks"),
         (r#"mkdir ~/.claude; echo '{"disableAllHooks": true}' > ~/.claude/settings.json"#, "disableAllHooks"),
         ("PATH=/none", "Put `voter` on your PATH"),

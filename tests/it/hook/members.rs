@@ -7,7 +7,7 @@ use crate::support::*;
 async fn init_goes_by_the_token_and_writes_it_nowhere() {
     let (board, workspace) = (Board::for_members().await, Workspace::new().await);
     let init = format!("voter init --agent claude,codex,gemini --url {}", board.url);
-    workspace.run(&init).await;
+    assert_has(&workspace.try_run(&init).await.stderr, "voter login");
     let token = board.invite("lovelace").await.token;
     board.bearer(&token).call("status", serde_json::json!({})).await.ok();
     let stranger = workspace.try_run("voter init --check").await;
@@ -20,7 +20,6 @@ async fn init_goes_by_the_token_and_writes_it_nowhere() {
         assert_lacks(&said, "Set VOTER_USER");
         assert_lacks(&said, &token);
     }
-    assert_has(&workspace.read(".codex/config.toml"), r#"bearer_token_env_var = "VOTER_TOKEN""#);
     let hook = workspace.session(&board.url, &format!("--watch --token {token}"));
     hook.shell("touch b").await.failed(2, "no approval");
     workspace.run(&format!("voter hook --watch --token {token} --print-settings > printed")).await;

@@ -150,7 +150,7 @@ async fn the_printed_settings_work_in_a_shell_with_a_token_and_a_user() {
         Finished::of(&mut shell, &edit("/project/a.rs", "/project")).await
     };
     assert_silent(&run(line, "open-sesame").await);
-    run(line, "").await.failed(2, "check VOTER_TOKEN");
+    run(line, "").await.failed(2, "Send the server's VOTER_TOKEN");
     run(&format!("/uninstalled{line}"), "open-sesame").await.failed(2, "uninstalled");
 }
 

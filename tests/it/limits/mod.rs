@@ -2,6 +2,7 @@
 
 mod places;
 mod sizes;
+mod strangers;
 
 use rustix::process::{Resource, Rlimit, getrlimit, prlimit, setrlimit};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -10,12 +11,16 @@ use tokio::time::timeout;
 
 use crate::support::*;
 
+const HEADERS: &str = "host: voter\r\nx-withvibe-user-id: ada\r\n";
 const MEMORY_CAP: u64 = 256 << 20;
 
 async fn capped_board() -> Board {
+    capped(Board::start().await)
+}
+
+fn capped(board: Board) -> Board {
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
-    let board = Board::start().await;
     let cap = Rlimit { current: Some(MEMORY_CAP), maximum: Some(MEMORY_CAP) };
     prlimit(Some(board.serve.pid()), Resource::Data, cap).unwrap();
     board
@@ -37,5 +42,5 @@ async fn rest_of(mut connection: TcpStream) -> String {
 }
 
 fn head_of_post(path: &str, length: usize) -> String {
-    format!("POST {path} HTTP/1.1\r\nhost: voter\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n\r\n")
+    format!("POST {path} HTTP/1.1\r\n{HEADERS}content-type: application/json\r\ncontent-length: {length}\r\n\r\n")
 }

@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::json;
 
-use super::{capped_board, head_of_post, rest_of, send};
+use super::{HEADERS, capped_board, head_of_post, rest_of, send};
 use crate::support::*;
 
 const MEBIBYTE: usize = 1 << 20;
@@ -95,7 +95,7 @@ async fn a_request_may_hold_one_mebibyte() {
         assert_has(&rest_of(send(&board, &head_of_post(path, 1 << 40)).await).await, "1 MiB");
 
         let chunks = format!("10000\r\n{}\r\n", " ".repeat(0x10000)).repeat(40);
-        let endless = format!("POST {path} HTTP/1.1\r\nhost: voter\r\ntransfer-encoding: chunked\r\n\r\n{chunks}");
+        let endless = format!("POST {path} HTTP/1.1\r\n{HEADERS}transfer-encoding: chunked\r\n\r\n{chunks}");
         assert_has(&rest_of(send(&board, &endless).await).await, "1 MiB");
     }
     board.stranger().with("cookie", &"a".repeat(60_000)).get("/ui").await.ok();

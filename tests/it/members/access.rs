@@ -7,13 +7,14 @@ use reqwest::Method;
 use serde_json::json;
 
 use crate::support::*;
-use Admits::{Agents, Anyone, People};
+use Admits::{Admins, Agents, Anyone, People};
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 enum Admits {
     Anyone,
     Agents,
     People,
+    Admins,
 }
 
 /// The status is what those who are admitted get for an empty request about a member's open proposal.
@@ -25,6 +26,10 @@ const ROUTES: &[(&str, &str, Admits, u16)] = &[
     ("GET", "/ui/join/{*secret}", Anyone, 404),
     ("POST", "/ui/join/{*secret}", Anyone, 404),
     ("POST", "/register", Anyone, 400),
+    ("GET", "/", Anyone, 303),
+    ("GET", "/ui/", Anyone, 303),
+    ("POST", "/mcp/login", Anyone, 415),
+    ("POST", "/mcp/login/poll", Anyone, 415),
     ("POST", "/mcp", Agents, 415),
     ("POST", "/mcp/", Agents, 415),
     ("GET", "/mcp/caller", Agents, 200),
@@ -35,8 +40,6 @@ const ROUTES: &[(&str, &str, Admits, u16)] = &[
     ("GET", "/mcp/proposals/{id}/patch", Agents, 404),
     ("GET", "/mcp/proposals/{id}/recorded-patch", Agents, 404),
     ("POST", "/mcp/lookup", Agents, 422),
-    ("GET", "/", People, 303),
-    ("GET", "/ui/", People, 303),
     ("GET", "/ui", People, 200),
     ("GET", "/ui/app", People, 200),
     ("GET", "/ui/history", People, 200),
@@ -52,10 +55,23 @@ const ROUTES: &[(&str, &str, Admits, u16)] = &[
     ("POST", "/ui/proposal/{id}/comment", People, 422),
     ("POST", "/ui/settings", People, 200),
     ("POST", "/ui/name", People, 403),
-    // These two end the proposal and the session, so they come last.
+    ("GET", "/ui/device", People, 200),
+    ("POST", "/ui/device", People, 422),
+    ("GET", "/ui/team", People, 200),
+    ("POST", "/ui/team/link", People, 303),
+    ("POST", "/ui/team/end", People, 422),
+    ("POST", "/ui/team/invite", Admins, 303),
+    ("POST", "/ui/team/remove", Admins, 303),
+    ("GET", "/ui/sign-out", People, 200),
+    // These end the proposal, the tokens and the sessions, so they come last.
     ("POST", "/ui/proposal/{id}/withdraw", People, 200),
+    ("POST", "/mcp/logout", Agents, 200),
     ("POST", "/ui/sign-out", People, 303),
 ];
+
+/// Admitted, and then refused what is not theirs.
+const NOT_THEIRS: [(&str, &str); 2] =
+    [("/mcp/logout", "the CI token"), ("/ui/proposal/{id}/withdraw", "an admin's session")];
 
 /// What the proposer's token is told about its approved proposal, and then what the CI token is.
 const TOOLS: &[(&str, &str, &str)] = &[
@@ -81,7 +97,17 @@ async fn callers() -> Callers {
     let board = Board::with(&[MEMBERS, ("VOTER_TOKEN", "for-ci")]).await;
     let (ada, gone) = (board.member("ada").await, board.member("gone").await);
     let unused_link = board.invite("bo").await.link.replace("/ui/join/", "");
+    let (admin, machine, left) = (board.member("root").await, Workspace::new().await, Workspace::new().await);
+    board.cli("member admin root").await;
     board.cli("member remove gone").await;
+    let invitation = Invitation::printed(&board.cli("member invite").await).link.replace("/ui/join/", "");
+    let pending = board.stranger().post_json("/mcp/login", &json!({ "machine": "m" })).await.json();
+    let logged_in = async |machine: &Workspace| {
+        board.log_in(machine, &ada.browser).await;
+        board.bearer(machine.read("../home/.config/voter/tokens.toml").split('"').nth(3).unwrap()).0
+    };
+    let (logged_in, logged_out) = tokio::join!(logged_in(&machine), logged_in(&left));
+    logged_out.post("/mcp/logout", "").await.ok();
     let (cookie_name, session) = ada.cookie.split_once('=').unwrap();
     let as_cookie = |secret: &str| board.stranger().with("cookie", &format!("{cookie_name}={secret}"));
     let all = vec![
@@ -93,8 +119,15 @@ async fn callers() -> Callers {
         ("a token as a cookie", as_cookie(&ada.token), Anyone),
         ("a link as a cookie", as_cookie(&unused_link), Anyone),
         ("a session as a token", board.bearer(session).0, Anyone),
+        ("an invitation as a cookie", as_cookie(&invitation), Anyone),
+        ("an invitation as a token", board.bearer(&invitation).0, Anyone),
+        ("a login that nobody confirmed", board.bearer(pending["token"].as_str().unwrap()).0, Anyone),
+        ("a machine that logged out", logged_out, Anyone),
+        ("a machine that logged in", logged_in, Agents),
+        ("an admin's token", admin.agent.0, Agents),
         ("a token", ada.agent.0.clone(), Agents),
         ("the CI token", board.bearer("for-ci").0, Agents),
+        ("an admin's session", admin.browser, Admins),
         ("a session", ada.browser.clone(), People),
     ];
     Callers { board, ada, all }
@@ -116,13 +149,17 @@ async fn each_route_admits_only_its_own() {
     let mut wrong = Vec::new();
     for &(method, route, admits, status) in ROUTES {
         for (who, caller, theirs) in &all {
-            let response = caller.request(method.parse().unwrap(), &filled(route)).send().await.unwrap();
+            let request = caller.request(method.parse().unwrap(), &filled(route));
+            let request = if route == "/ui/team/remove" { request.json(&json!({ "member": "bo" })) } else { request };
+            let response = request.send().await.unwrap();
             let got = response.status().as_u16();
-            let is_right = if admits == Anyone || admits == *theirs {
-                got == status
-            } else {
-                let refusal = if (admits, *theirs) == (People, Agents) { 403 } else { 401 };
-                got == refusal && !response.text().await.unwrap().contains(PROMPT)
+            let is_right = match (admits, *theirs) {
+                _ if NOT_THEIRS.contains(&(route, who)) => got == 403,
+                (Anyone, _) | (Agents, Agents) | (People, People | Admins) | (Admins, Admins) => got == status,
+                // They have logged out by then.
+                (People, Agents) if (method, route) == ("POST", "/ui/sign-out") => matches!(got, 401 | 403),
+                (People | Admins, Agents | People) => got == 403 && !response.text().await.unwrap().contains(PROMPT),
+                _ => got == 401 && !response.text().await.unwrap().contains(PROMPT),
             };
             wrong.extend((!is_right).then(|| format!("{method} {route} as {who}: {got}")));
         }

@@ -12,11 +12,14 @@ async fn letter_case_makes_no_second_member() {
     board.try_cli("member add 'éVA b'").await.failed(1, "Éva B is a member already");
     assert_has(&board.cli("member invite 'ÉVA B'").await, "Sign-in link for Éva B");
     let listed = board.cli("member list").await;
-    assert!(listed.starts_with("Éva B  added 2") && listed.ends_with("1 session  1 unused link\n"), "{listed}");
+    assert!(
+        listed.starts_with("Éva B  added 2") && listed.ends_with("1 session  1 unused link  1 token\n"),
+        "{listed}"
+    );
 
     board.try_cli("member add AI").await.failed(1, "the feed uses itself");
     board.try_cli("member add ' '").await.failed(1, "cannot be blank");
-    for action in ["invite", "token", "remove"] {
+    for action in ["invite", "token", "admin", "remove"] {
         board.try_cli(&format!("member {action} eva")).await.failed(1, "eva is not a member");
     }
 }
@@ -42,7 +45,7 @@ async fn a_new_token_ends_the_old_one_and_no_session() {
     ada.agent.record(id, "Done").await.refused("This token was replaced");
     renewed.record(id, "Done").await.ok();
     board.bearer(&ada.token[..40]).wait(id).await.refused("does not know that token");
-    board.bearer("").wait(id).await.refused("Set VOTER_TOKEN");
+    board.bearer("").wait(id).await.refused("Run `voter login`");
 }
 
 #[tokio::test]

@@ -2,6 +2,9 @@
 
 mod access;
 mod commands;
+mod joining;
+mod login;
+mod manual;
 mod opening;
 mod removal;
 mod sign_in;

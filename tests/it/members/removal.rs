@@ -33,7 +33,8 @@ async fn removal_ends_the_stream_the_waiting_call_and_every_credential_on_every_
 
 #[tokio::test]
 async fn removal_retracts_ballots_only_where_voting_is_open() {
-    let board = Board::ruled_by("--required-approvals 2").await;
+    let board = Board::with(&[MEMBERS, ("VOTER_AWAIT_SECONDS", "1")]).await;
+    board.set_rules("--required-approvals 2").await;
     let (ada, bo) = (board.member("ada").await, board.member("bo").await);
     let mut ids = [0; 3];
     for (index, id) in ids.iter_mut().enumerate() {

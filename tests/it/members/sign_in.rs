@@ -31,15 +31,15 @@ async fn a_dead_link_says_why_and_what_to_ask_for() {
     board.database.execute("UPDATE credential SET created_at = now() - interval '7 days'").await;
 
     let browser = board.stranger().with("accept", "text/html");
-    for (link, status, cause) in [
-        (used.as_str(), 410, "already used"),
-        (&old, 410, "has expired"),
-        (&old[..50], 404, "cut off or mistyped"),
-        (&format!("/ui/join/{}", "0".repeat(64)), 404, "not known here"),
+    for (link, status, cause, advice) in [
+        (used.as_str(), 410, "already used", "in a browser where you are signed in"),
+        (&old, 410, "has expired", "voter member invite bo"),
+        (&old[..50], 404, "cut off or mistyped", "Copy all of it"),
+        (&format!("/ui/join/{}", "0".repeat(64)), 404, "not known here", "Copy all of it"),
     ] {
         for page in [browser.get(link).await, browser.post(link, "").await] {
             page.refused(status, cause);
-            assert_has(&page.shown("#sign-in"), "voter member invite");
+            assert_has(&page.shown("#sign-in"), advice);
             assert_eq!(page.header("set-cookie"), "");
         }
     }

@@ -1,90 +1,88 @@
-//! Follows `docs/team.md` with its own commands, changing only addresses, ports and the certificate's place.
+//! The Team page.
 
-use std::os::unix::fs::PermissionsExt;
-
-use reqwest::{Certificate, Client, redirect};
 use serde_json::json;
 
 use crate::support::*;
 
-const PAGE: &str = include_str!("../../../docs/team.md");
+async fn ids(browser: &Browser, section: &str) -> Vec<String> {
+    browser.get("/ui/team").await.attributes(&format!("{section} [name=credential]"), "value")
+}
 
-const CERTIFICATE: &str = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \
-    -out cert.pem -subj /CN=voter -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-
-fn nginx(machine: &Workspace, server: &str) -> Process {
-    let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path {kind};"));
-    let own = "daemon off; master_process off; pid nginx.pid; events {}";
-    machine.write("nginx.conf", &format!("{own} http {{ access_log off; {} {server} }}", folders.concat()));
-    let start = r#"PATH=$PATH:/usr/sbin exec nginx -p "$PWD" -c nginx.conf -e stderr"#;
-    Process::spawn(machine.command("sh").args(["-c", start]))
+async fn end(browser: &Browser, id: &str) -> Reply {
+    browser.post("/ui/team/end", &format!("credential={id}")).await
 }
 
 #[tokio::test]
-async fn the_team_page_leads_from_nothing_to_a_verified_commit() {
-    let (mut server, mut laptop) = tokio::join!(Workspace::new(), Workspace::new());
-    let (port, front) = (free_port(), format!("127.0.0.1:{}", free_port()));
-    let page = PAGE
-        .replace("https://voter.example.com", &format!("https://{front}"))
-        .replace("listen 443", &format!("listen {front}"))
-        .replace(":8080", &format!(":{port}"))
-        .replace("/etc/ssl/voter", server.root.to_str().unwrap());
-    let blocks: Vec<_> = page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1).collect();
-    let [start, proxy, admin, set_up, propose, verify] = blocks[..] else { panic!("each block needs a step here") };
+async fn each_ends_their_own_browsers_and_tokens_and_nobody_elses() {
+    let board = Board::for_members().await;
+    let ((admin, _), bo) = (board.founded_by("ada").await, board.member("bo").await);
+    bo.browser.post("/ui/team/link", "").await;
+    let phone = board.join(&bo.browser.get("/ui/team").await.links("#browsers")[0], "").await;
+    assert_eq!(phone.get("/ui").await.shown("#voter bdi"), "bo");
 
-    // Under root, PostgreSQL runs as another user.
-    let data = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o755)).tempdir_in("/tmp").unwrap();
-    server
-        .variables
-        .extend([("PORT", port.to_string()), ("VOTER_DATA_DIR", format!("{}/data", data.path().display()))]);
-    let mut run = Process::spawn(server.command("sh").args(["-ec", &start.replace("voter run", "exec voter run")]));
-    run.says("only members").await;
-    server.run(CERTIFICATE).await;
-    let _nginx = nginx(&server, proxy);
-    let printed = server.run(admin).await;
-    let members: Vec<_> = printed.split("Sign-in link").skip(1).collect();
-
-    #[allow(deprecated, reason = "it is the provider that the program uses")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let trusted = Certificate::from_pem(server.read("cert.pem").as_bytes()).unwrap();
-    let https = Client::builder().tls_certs_only([trusted]).no_proxy().redirect(redirect::Policy::none());
-    let (https, origin) = (https.build().unwrap(), format!("https://{front}"));
-    eventually("nginx is up", async || Reply::to(https.get(format!("{origin}/health"))).await.status == 200).await;
-    let mut cookies = Vec::new();
-    for member in &members {
-        let link = member.split_whitespace().find(|word| word.starts_with(&origin)).unwrap();
-        cookies.push(Reply::to(https.post(link).header("origin", &origin)).await.session());
-    }
-    let approve = async |member: usize, id: i64| {
-        let request = https.post(format!("{origin}/ui/proposal/{id}/vote")).json(&json!({ "vote": "approve" }));
-        Reply::to(request.header("origin", &origin).header("cookie", &cookies[member])).await
+    let ([browser], [token]) = (&ids(&bo.browser, "#browsers").await[..], &ids(&bo.browser, "#tokens").await[..])
+    else {
+        panic!("bo has one other browser, and one token");
     };
+    for id in [browser, token] {
+        assert_lacks(&admin.get("/ui/team").await.text, id);
+        end(&admin, id).await.refused(403, "only your own");
+        assert_eq!(end(&bo.browser, id).await.status, 303);
+    }
+    phone.get("/ui").await.refused(401, "not signed in");
+    bo.agent.call("status", json!({})).await.refused("replaced or ended");
+    bo.browser.get("/ui").await.ok();
+}
 
-    let token = Invitation::printed(members[0]).token;
-    laptop.variables.push(("SSL_CERT_FILE", server.path("cert.pem").to_str().unwrap().to_owned()));
-    let set_up = set_up.replace("voter_…", &token);
-    assert_has(&laptop.run(&set_up).await, "ada");
-    assert_eq!(laptop.try_run(&format!("grep -r {token} . ../home")).await.code, Some(1));
-    laptop.run("git add .; git commit -qm Gate; git update-ref refs/remotes/origin/main HEAD").await;
-    // It takes more than nginx lets through by default.
-    laptop.write("db/orders.sql", &"CREATE INDEX ON orders (placed_at);\n".repeat(40_000));
-    laptop.run("git add .; git commit -qm Index").await;
-    let as_ada = async |script: &str| laptop.try_run(&format!("{}\n{script}", set_up.lines().next().unwrap())).await;
-    assert_has(&as_ada(propose).await.succeeded(), "#1");
+#[tokio::test]
+async fn only_admins_invite_and_remove_and_the_feed_names_them() {
+    let board = Board::for_members().await;
+    let (ada, invitation) = board.founded_by("Ada").await;
+    let (bo, cy) = (board.join(&invitation, "Bo").await, board.join(&invitation, "%3Cb%3ECy").await);
+    let open = ids(&ada, "#invitations").await.remove(0);
+    assert_lacks(&bo.get("/ui/team").await.text, "/ui/join/");
+    for (route, form) in
+        [("invite", ""), ("link", "member=ada"), ("remove", "member=ada"), ("end", &format!("credential={open}"))]
+    {
+        bo.post(&format!("/ui/team/{route}"), form).await.refused(403, "Only an admin");
+    }
+    ada.post("/ui/team/remove", "member=ada").await.refused(409, "only admin");
 
-    let ci = async || laptop.try_run(&format!("export VOTER_TOKEN={}\n{verify}", server.read("ci.token"))).await;
-    let edit =
-        json!({ "tool_name": "Edit", "tool_input": { "file_path": laptop.path("db/orders.sql") }, "cwd": laptop.root });
-    let hook = format!("echo '{edit}' | voter hook");
-    approve(0, 1).await.refused(403, "proposer");
-    approve(1, 1).await.ok();
-    assert_eq!((ci().await.code, as_ada(&hook).await.code), (Some(1), Some(2)));
-    approve(2, 1).await.ok();
-    as_ada(&hook).await.is_silent();
-    assert_has(&ci().await.succeeded(), "chen");
-    as_ada(verify).await.succeeded();
-    laptop.try_run(verify).await.failed(2, "VOTER_TOKEN");
+    end(&ada, &open).await;
+    board.stranger().post(&invitation, "name=Di").await.refused(410, "was ended");
+    ada.post("/ui/team/link", "member=+BO+").await;
+    let link = ada.get("/ui/team").await.links("#members").remove(0);
+    assert_eq!(board.join(&link, "").await.get("/ui").await.shown("#voter bdi"), "Bo");
 
-    run.signal(rustix::process::Signal::TERM);
-    assert_eq!(run.exit_code().await, Some(0));
+    assert_has(&board.cli("member admin bo").await, "Bo is an admin");
+    bo.post("/ui/team/remove", "member=%3Cb%3Ecy").await;
+    cy.get("/ui").await.refused(401, "You were removed");
+    bo.post("/ui/team/invite", "").await;
+    let bos = bo.get("/ui/team").await.links("#invitations").remove(0);
+    board.cli("member admin bo --revoke").await;
+    board.stranger().post(&bos, "name=Di").await.refused(410, "was ended");
+
+    let feed = ada.get("/ui/activity").await.shown("main");
+    for sentence in [
+        "Ada joined",
+        "Ada made an invitation",
+        "Ada ended an invitation",
+        "Ada made a sign-in link: Bo",
+        "An admin named an admin: Bo",
+        "Bo removed a member: <b>Cy",
+    ] {
+        assert_has(&feed, sentence);
+    }
+}
+
+#[tokio::test]
+async fn signing_out_asks_first_and_says_what_it_would_take_to_come_back() {
+    let board = Board::for_members().await;
+    let (ada, invitation) = board.founded_by("ada").await;
+    let bo = board.join(&invitation, "bo").await;
+    assert_eq!(bo.get("/ui").await.all("form[action$=sign-out]").len(), 0);
+    assert_has(&bo.get("/ui/sign-out").await.shown("#sign-out"), "only an admin");
+    assert_has(&ada.get("/ui/sign-out").await.shown("#sign-out"), "voter member invite");
+    bo.post("/ui/team/link", "").await;
+    assert_has(&bo.get("/ui/sign-out").await.shown("#sign-out"), "your unused sign-in link");
 }

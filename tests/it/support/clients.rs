@@ -112,6 +112,12 @@ impl Reply {
         page.select(&Selector::parse(selector).unwrap()).map(|element| element.text().collect()).collect()
     }
 
+    /// That attribute of each element that matches.
+    pub fn attributes(&self, selector: &str, name: &str) -> Vec<String> {
+        let page = Html::parse_document(&self.text);
+        page.select(&Selector::parse(selector).unwrap()).map(|element| element.attr(name).unwrap().to_owned()).collect()
+    }
+
     pub fn shown(&self, selector: &str) -> String {
         self.all(selector).join("\n")
     }
@@ -125,12 +131,7 @@ impl Agent {
     /// `tool` is the name without `voter_`. A failed connection reads as an error.
     pub async fn call(&self, tool: &str, arguments: Value) -> Answer {
         let reply = self.rpc("tools/call", json!({ "name": format!("voter_{tool}"), "arguments": arguments })).await;
-        let mut result = serde_json::from_str::<Value>(&reply.text).unwrap_or_default()["result"].take();
-        Answer {
-            is_error: result.is_null() || result["isError"] == true,
-            text: result["content"][0]["text"].as_str().unwrap_or(&reply.text).to_owned(),
-            data: result["structuredContent"].take(),
-        }
+        Answer::in_reply(&reply.text)
     }
 
     pub async fn propose(&self, prompt: &str) -> i64 {
@@ -159,6 +160,15 @@ impl Agent {
 }
 
 impl Answer {
+    pub fn in_reply(reply: &str) -> Self {
+        let mut result = serde_json::from_str::<Value>(reply).unwrap_or_default()["result"].take();
+        Self {
+            is_error: result.is_null() || result["isError"] == true,
+            text: result["content"][0]["text"].as_str().unwrap_or(reply).to_owned(),
+            data: result["structuredContent"].take(),
+        }
+    }
+
     #[track_caller]
     pub fn ok(&self) -> &Self {
         assert!(!self.is_error, "{}", self.text);

@@ -1,4 +1,4 @@
-use super::{Agent, Board, Browser, Reply};
+use super::{Agent, Board, Browser, Process, Reply, Workspace, assert_has};
 
 /// Leaves the mode to its default.
 pub const MEMBERS: (&str, &str) = ("VOTER_IDENTITY", "");
@@ -41,12 +41,50 @@ impl Board {
         Member { browser: self.stranger().with("cookie", &cookie), agent: self.bearer(&token), cookie, token }
     }
 
+    /// The path of the link that the server printed as it started.
+    pub async fn first_link(&self) -> String {
+        Invitation::printed(&self.serve.word("/ui/join/").await).link
+    }
+
+    /// The browser of somebody who joins by this link.
+    pub async fn join(&self, link: &str, name: &str) -> Browser {
+        self.stranger().with("cookie", &self.stranger().post(link, &format!("name={name}")).await.session())
+    }
+
+    /// The first member, who is the admin, and the invitation that they are offered.
+    pub async fn founded_by(&self, name: &str) -> (Browser, String) {
+        let admin = self.join(&self.first_link().await, name).await;
+        let invitation = admin.get("/ui/team").await.links("#invitations").remove(0);
+        (admin, invitation)
+    }
+
+    /// Runs `voter login` on that machine, and has the member confirm it.
+    pub async fn log_in(&self, machine: &Workspace, member: &Browser) {
+        let mut login = Process::spawn(machine.command("voter").args(["login", "--url", &self.url]));
+        member.post("/ui/device", &login.login_form().await).await.ok();
+        assert_eq!(login.exit_code().await, Some(0), "{}", login.output());
+        assert_has(&login.output(), "Logged in as");
+    }
+
     pub fn bearer(&self, token: &str) -> Agent {
         Agent(self.stranger().with("authorization", &format!("Bearer {token}")))
     }
 }
 
+impl Process {
+    /// The form that confirms the login which it waits for.
+    pub async fn login_form(&self) -> String {
+        self.word("/ui/device?code=").await.split_once('?').unwrap().1.to_owned()
+    }
+}
+
 impl Reply {
+    /// The paths of the links that this part of the Team page offers to copy.
+    pub fn links(&self, section: &str) -> Vec<String> {
+        let shown = self.all(&format!("{section} [data-url]"));
+        shown.iter().map(|link| Invitation::printed(link).link).filter(|link| !link.is_empty()).collect()
+    }
+
     /// The `Cookie` that a browser sends after this sign-in.
     #[track_caller]
     pub fn session(&self) -> String {

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
 pub use board::Board;
-pub use clients::{Agent, Browser, Reply};
+pub use clients::{Agent, Answer, Browser, Reply};
 pub use members::{Invitation, MEMBERS, Member};
 pub use postgres::{Database, Postgres};
 pub use process::{Finished, Process, kibibytes, voter};

@@ -57,6 +57,12 @@ impl Process {
         output.split_whitespace().rev().find_map(|word| word.strip_suffix("/ui")).unwrap().to_owned()
     }
 
+    /// Waits for a word that holds `part`, such as a link.
+    pub async fn word(&self, part: &str) -> String {
+        self.says(part).await;
+        self.output().split_whitespace().find(|word| word.contains(part)).unwrap().to_owned()
+    }
+
     pub fn pid(&self) -> Pid {
         Pid::from_raw(self.child.id().unwrap().cast_signed()).unwrap()
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::Finished;
+use super::{Finished, Process};
 
 /// A developer's machine: a small repository, an empty home beside it, and `voter` on the path.
 pub struct Workspace {
@@ -56,6 +56,11 @@ impl Workspace {
 
     pub async fn try_run(&self, script: &str) -> Finished {
         Finished::of(self.command("sh").args(["-ec", script]), "").await
+    }
+
+    /// Starts a shell script as somebody would at a terminal.
+    pub fn in_terminal(&self, script: &str) -> Process {
+        Process::spawn(self.command("script").args(["--quiet", "--return", "--command", script, "/dev/null"]))
     }
 
     /// `../` leads out of the repository.

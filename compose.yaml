@@ -1,4 +1,5 @@
-# A board at http://localhost:8080. See docs/standalone.md before you open it to other machines.
+# A board at http://localhost:8080. `docker compose logs serve` has the link to join it.
+# See docs/standalone.md before you open it to other machines.
 x-voter: &voter
   build: .
   restart: unless-stopped

@@ -108,7 +108,7 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
 
     // Started in a subfolder, it reads only the personal file. A hook that is in both runs once.
     let (mut shared, mut personal) = (Json::read(setup.root.join(SHARED))?, Json::read(setup.root.join(PERSONAL))?);
-    let hooks = hooks(Hooks::COMMAND.into()).as_strict_as(&[&shared, &personal]);
+    let hooks = hooks(Hooks::COMMAND.into()).keeping_strictness_of(&[&shared, &personal]);
     for settings in [&mut shared, &mut personal] {
         hooks.install(settings)?;
         settings.merge(&json!({ "permissions": { "allow": [PERMISSION] }, "enabledMcpjsonServers": ["voter"] }))?;

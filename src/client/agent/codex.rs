@@ -75,7 +75,7 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     config.set(&server_key("default_tools_approval_mode"), "approve")?;
 
     let mut file = Json::read(setup.root.join(HOOKS))?;
-    hooks().as_strict_as(&[&file]).install(&mut file)?;
+    hooks().keeping_strictness_of(&[&file]).install(&mut file)?;
     Ok(vec![config.change(), file.change()])
 }
 

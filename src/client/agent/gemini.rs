@@ -90,7 +90,7 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
         stop: "AfterAgent",
         timeout: 30_000,
     };
-    hooks.as_strict_as(&[&settings]).install(&mut settings)?;
+    hooks.keeping_strictness_of(&[&settings]).install(&mut settings)?;
     Ok(vec![settings.change()])
 }
 

@@ -112,7 +112,7 @@ impl Proxy {
         let (result, baseline) = tokio::join!(board.call_tool(name, &arguments), Snapshot::take(git, None));
         let result = result?;
         let id = result.structured_content.as_ref().and_then(|opened| opened["proposal_id"].as_i64());
-        if let Some((id, baseline)) = id.and_then(|id| id.try_into().ok()).zip(baseline.ok()) {
+        if let Some((id, baseline)) = id.zip(baseline.ok()) {
             self.baselines.lock().await.entry(id).or_insert(baseline);
         }
         Ok(result)

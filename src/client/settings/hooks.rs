@@ -45,7 +45,7 @@ impl Hooks {
     }
 
     /// Where the shell needs an approval now, it still will.
-    pub fn as_strict_as(mut self, files: &[&Json]) -> Self {
+    pub fn keeping_strictness_of(mut self, files: &[&Json]) -> Self {
         let is_strict = |found: Found| {
             let has = |option: &str| words(found.hook).iter().any(|word| word == option);
             let gates_shell =

@@ -51,24 +51,24 @@ async fn the_team_page_leads_from_nothing_to_a_verified_commit() {
     let https = Client::builder().tls_certs_only([trusted]).no_proxy().redirect(redirect::Policy::none());
     let (https, origin) = (https.build().unwrap(), format!("https://{front}"));
     eventually("nginx is up", async || Reply::to(https.get(format!("{origin}/health"))).await.status == 200).await;
-    let post = async |url: &str, cookie: &str, form: &str| {
+    let submit = async |url: &str, cookie: &str, form: &str| {
         let request = https.post(url).header("origin", &origin).header("cookie", cookie);
         Reply::to(request.header("content-type", "application/x-www-form-urlencoded").body(form.to_owned())).await
     };
     let first_link = printed.split_whitespace().find(|word| word.starts_with(&origin)).unwrap();
-    let mut cookies = vec![post(first_link, "", "name=Ada").await.session()];
+    let mut cookies = vec![submit(first_link, "", "name=Ada").await.session()];
     let team = Reply::to(https.get(format!("{origin}/ui/team")).header("cookie", &cookies[0])).await;
     for form in ["name=Ben", "name=Chen"] {
-        cookies.push(post(&team.shown("#invitations [data-url]"), "", form).await.session());
+        cookies.push(submit(&team.shown("#invitations [data-url]"), "", form).await.session());
     }
     let approve = async |member: usize, id: i64| {
-        post(&format!("{origin}/ui/proposal/{id}/vote"), &cookies[member], "vote=approve").await
+        submit(&format!("{origin}/ui/proposal/{id}/vote"), &cookies[member], "vote=approve").await
     };
 
     laptop.variables.push(("SSL_CERT_FILE", server.path("cert.pem").to_str().unwrap().to_owned()));
     let mut init = laptop.in_terminal(&format!("mkdir .claude; {set_up}"));
     assert!(init.word("/ui/device").await.starts_with(&origin));
-    post(&format!("{origin}/ui/device"), &cookies[0], &init.login_form().await).await.ok();
+    submit(&format!("{origin}/ui/device"), &cookies[0], &init.login_form().await).await.ok();
     assert_eq!(init.exit_code().await, Some(0), "{}", init.output());
     assert_has(&init.output(), "takes you for Ada");
     assert_eq!(laptop.try_run("grep -rE 'voter_[0-9a-f]{64}' .").await.code, Some(1));

@@ -17,12 +17,21 @@ pub struct NewProposal {
 /// `POST /mcp/proposals/{id}/record`
 #[derive(Serialize, Deserialize)]
 pub struct NewRecord {
+    #[serde(flatten)]
+    pub details: Details,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Details {
     pub summary: String,
     pub preview_url: Option<String>,
     /// The files that are not what git makes of the approved patch. Absent if git was not asked, or could not apply it.
     pub departures: Option<Vec<String>>,
-    #[serde(flatten)]
-    pub change: Change,
+    /// Files that changed too, and whose content may be somebody else's and so is left out.
+    #[serde(default)]
+    pub strays: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use reqwest::Method;
 
 use super::changes::encode;
 use super::{Board, Error};
-use crate::api::git::{NewRecord, Recorded};
+use crate::api::git::{Details, NewRecord, Recorded};
 use crate::domain::gate::Approval;
 use crate::domain::patch::{Patch, PatchError};
 use crate::domain::{Binding, ProposalId, Status, trailer};
@@ -36,20 +36,17 @@ impl Recorder<'_> {
                 self.check_committed(&binding.terms.into(), change).await?;
             }
         }
-        self.send(id, summary, None, departures, change).await
+        self.send(id, change, Details { summary, departures, ..Details::default() }).await
     }
 
     pub(super) async fn send(
         &self,
         id: ProposalId,
-        summary: String,
-        preview_url: Option<String>,
-        departures: Option<Vec<String>>,
         change: &Change,
+        details: Details,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
         let unfit = Patch::parse(&change.diff).err().filter(|_| !change.diff.is_empty());
-        let record =
-            NewRecord { summary, preview_url, departures, change: encode(self.repository, change, unfit.is_none()) };
+        let record = NewRecord { details, change: encode(self.repository, change, unfit.is_none()) };
         let request = self.board.request(Method::POST, &format!("proposals/{id}/record")).json(&record);
         Ok((self.board.json(request).await?, unfit))
     }

@@ -19,6 +19,8 @@ pub struct Change {
     pub patch: Option<CheckedPatch>,
     /// Of a record: the files that are not what git makes of the approved patch, if the reporter asked it.
     pub departures: Option<Vec<String>>,
+    /// Of a record: files that changed too, and are not in its patch.
+    pub strays: Vec<String>,
 }
 
 /// The bytes of a patch that is known to parse.
@@ -82,6 +84,8 @@ pub struct Binding {
 }
 
 impl Change {
+    pub const MAX_STRAYS: usize = 100;
+
     pub fn new(repository: Option<&str>, commits: &[String], patch: Option<Vec<u8>>) -> Result<Self, Refusal> {
         let repository = text::REPOSITORY.optional(repository)?;
         if repository.as_ref().is_some_and(|name| name.contains(['/', '\\', '\n']) || name.trim_matches('.').is_empty())
@@ -92,7 +96,13 @@ impl Change {
         let commits = commits.iter().map(|commit| commit_id(commit)).collect::<Option<_>>();
         let commits = commits.ok_or(Flaw::Expected("a list of commit ids").in_field("commits"))?;
         let patch = patch.map(CheckedPatch::new).transpose().map_err(|error| Flaw::Patch(error).in_field("patch"))?;
-        Ok(Self { repository, commits, patch, departures: None })
+        Ok(Self { repository, commits, patch, departures: None, strays: Vec::new() })
+    }
+
+    pub fn with_strays(self, files: &[String]) -> Result<Self, Refusal> {
+        Refusal::check_count("strays", files.len(), Self::MAX_STRAYS)?;
+        let strays = files.iter().map(|file| text::FILE.optional(Some(file))).filter_map(Result::transpose);
+        Ok(Self { strays: strays.collect::<Result<_, _>>()?, ..self })
     }
 
     /// Holds its patch, if it has one, against the approval. `approved` is that approval's own patch.
@@ -102,7 +112,8 @@ impl Change {
         let recorded = parse(&self.patch.as_ref()?.body);
         let repository = self.repository.as_deref().or(approval.repository.as_deref());
         let target = |file: &str| Target::in_repository(file, repository);
-        let outside = recorded.names().into_iter().filter(|file| !approval.covers(&target(file), policies));
+        let changed = recorded.names().into_iter().chain(self.strays.iter().map(String::as_str));
+        let outside = changed.filter(|file| !approval.covers(&target(file), policies));
         let mut files: Vec<_> = outside.map(str::to_owned).collect();
         files.extend(approved.map(parse).into_iter().flat_map(|approved| match &self.departures {
             Some(departures) => approved.differences_given(&recorded, departures),

@@ -21,31 +21,45 @@ pub struct Change {
 impl Sandbox {
     /// Staged or not, new files included.
     pub async fn uncommitted(&self) -> Result<Change, Error> {
-        let start = self.repository.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned());
+        let start = self.head().await?;
         let tree = self.working_tree().await?;
         let diff = self.diff(&start, &tree).await?;
         Ok(Change { diff, start, tree, commits: Vec::new(), touched: BTreeSet::new() })
     }
 
-    /// Like `uncommitted`, but only in the wanted files, which `touched` then lists.
-    pub async fn uncommitted_in(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Change, Error> {
-        let start = self.repository.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned());
-        let working = self.working_tree().await?;
-        let listing = self.git(&["diff-tree", "-r", "-z", "--raw", "--no-renames", &start, &working]).bytes().await?;
-        let (mut fields, mut entries, mut touched) = (fields(&listing), Vec::new(), BTreeSet::new());
+    /// Adds what is uncommitted in the wanted files to some commits, or to none. `None` if there is any, and those
+    /// commits do not end at `HEAD`.
+    pub async fn with_uncommitted(
+        &self,
+        committed: Option<Change>,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Option<Change>, Error> {
+        let (head, working) = (self.head().await?, self.working_tree().await?);
+        let listing = self.git(&["diff-tree", "-r", "-z", "--raw", "--no-renames", &head, &working]).bytes().await?;
+        let (mut fields, mut entries) = (fields(&listing), Vec::new());
         while let (Some(summary), Some(name)) = (fields.next(), fields.next()) {
             let [_, mode, _, blob, _] = summary.split(|byte| *byte == b' ').collect::<Vec<_>>()[..] else {
                 return Err(Error::Unexpected("diff-tree"));
             };
             if is_wanted(&file_name(name)) {
                 entries.extend([mode, b" ", blob, b"\t", name, b"\0"].concat());
-                touched.insert(file_name(name));
             }
         }
-        self.git(&["read-tree", &start]).bytes().await?;
+        let (start, commits, touched) = match committed {
+            _ if entries.is_empty() => return Ok(committed),
+            Some(change) if change.commits.last().is_some_and(|last| last.id != head) => return Ok(None),
+            Some(Change { start, commits, touched, .. }) => (start, commits, touched),
+            None => (head.clone(), Vec::new(), BTreeSet::new()),
+        };
+        self.git(&["read-tree", &head]).bytes().await?;
         self.git(&["update-index", "--replace", "-z", "--index-info"]).input(entries).bytes().await?;
         let tree = self.git(&["write-tree", "--missing-ok"]).text().await?;
-        Ok(Change { diff: self.diff(&start, &tree).await?, start, tree, commits: Vec::new(), touched })
+        Ok(Some(Change { diff: self.diff(&start, &tree).await?, start, tree, commits, touched }))
+    }
+
+    /// Before the first commit, the empty tree.
+    async fn head(&self) -> Result<Oid, Error> {
+        Ok(self.repository.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned()))
     }
 
     /// `revisions` is `BASE..HEAD`, or one commit. The diff starts where the commits do, so a base that

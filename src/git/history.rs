@@ -25,6 +25,17 @@ impl Sandbox {
         self.log(self.log_command().args(["--fixed-strings", "--regexp-ignore-case", "--grep", word, commit])).await
     }
 
+    /// The commit, its first parent and so on, as far as `count` commits.
+    pub async fn first_parents(&self, commit: &str, count: usize) -> Result<Vec<Commit>, Error> {
+        // Only the repository knows where a shallow history ends.
+        let ids = self
+            .repository
+            .git(&["rev-list", "--first-parent", &format!("--max-count={count}"), commit])
+            .text()
+            .await?;
+        self.log(self.log_command().args(["--no-walk=unsorted", "--stdin"]).input(ids + "\n")).await
+    }
+
     /// Just these, of which there must be some.
     pub async fn commits_by_id(&self, ids: &[&str]) -> Result<Vec<Commit>, Error> {
         self.log(self.log_command().args(["--no-walk", "--stdin"]).input(ids.join("\n") + "\n")).await

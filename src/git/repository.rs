@@ -101,6 +101,18 @@ impl Repository {
         target("HEAD", "refs/heads/").await
     }
 
+    /// The commit that each worktree is at.
+    pub async fn worktree_heads(&self) -> Result<Vec<Oid>, Error> {
+        let listing = self.git(&["worktree", "list", "--porcelain", "-z"]).text().await?;
+        let heads = listing.split('\0').filter_map(|line| line.strip_prefix("HEAD "));
+        Ok(heads.filter(|head| head.bytes().any(|digit| digit != b'0')).map(str::to_owned).collect())
+    }
+
+    /// Unlike the opposite of `tracks`, this is false of a file behind a link, or in a submodule.
+    pub async fn has_untracked(&self, file: &str) -> Result<bool, Error> {
+        Ok(self.root.is_some() && self.git(&["ls-files", "--others", "--", file]).text().await? == file)
+    }
+
     pub async fn tracks(&self, file: &str) -> Result<bool, Error> {
         Ok(!self.git(&["ls-files", "--", file]).bytes().await?.is_empty())
     }

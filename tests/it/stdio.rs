@@ -63,13 +63,17 @@ impl Site {
     }
 
     /// Returns the mark that the agent is told, and the files of the recorded diff.
-    async fn record(&mut self, id: i64, commit: &str) -> (String, Vec<String>) {
+    async fn record(&mut self, id: i64, commit: &str) -> String {
         let record = json!({ "proposal_id": format!("#{id}"), "summary": "Done", "commit_sha": commit });
-        let mark = self.server.call("record_change", record).await.ok().data["comparison"]["result"].to_string();
+        let comparison = self.server.call("record_change", record).await.ok().data["comparison"].clone();
         let diff = self.board.stranger().get(&format!("/mcp/proposals/{id}/recorded-patch")).await.text;
-        let files =
-            diff.lines().filter_map(|line| Some(line.strip_prefix("diff --git ")?.rsplit_once(" b/")?.1.to_owned()));
-        (mark.trim_matches('"').to_owned(), files.collect())
+        let files: Vec<_> =
+            diff.lines().filter_map(|line| Some(line.strip_prefix("diff --git ")?.rsplit_once(" b/")?.1)).collect();
+        match (comparison["result"].as_str(), comparison["files"][0].as_str()) {
+            (None, _) => "no diff".into(),
+            (_, Some(file)) => format!("differs in {file}: {}", files.join(" ")),
+            (_, None) => format!("as approved: {}", files.join(" ")),
+        }
     }
 }
 
@@ -125,60 +129,118 @@ async fn the_repositorys_name_reaches_every_command() {
 }
 
 #[tokio::test]
-async fn no_change_chooses_the_board_that_judges_it() {
+async fn no_command_chooses_the_board_that_judges_it_or_blinds_the_watch() {
     let (Site { board, machine, .. }, other) = (Site::start().await, StandIn::start().await);
-    let (session, repoint) =
-        (json!({ "session_id": "s", "cwd": machine.root, "tool_name": "Bash" }), format!("url = '{}'", other.url));
-    let hook = async |event: &str| {
-        let mut input = session.clone();
-        input["hook_event_name"] = event.into();
+    let hook = async |event: &str, tool: &str| {
+        let input = json!({
+            "session_id": "s", "cwd": machine.root, "hook_event_name": event, "tool_name": tool, "tool_input": { "file_path": "b" },
+        });
         machine.try_run(&format!("echo '{input}' | voter hook --watch")).await
     };
-    hook("PreToolUse").await.is_silent();
-    machine.write(".voter/config.toml", &repoint);
-    hook("PostToolUse").await.failed(2, "no approval covers: \".voter/config.toml\"");
-    assert_eq!(board.database.count("feed_event WHERE kind = 'unapproved_change'").await, 1);
+    for (file, text) in
+        [(".voter/config.toml", &*format!("url = '{}'", other.url)), (".voter/config.toml", "<<<"), ("b", "new")]
+    {
+        hook("PreToolUse", "Bash").await.is_silent();
+        machine.write(file, text);
+        hook("PostToolUse", "Bash").await.failed(2, &format!("no approval covers: {file:?}"));
+        hook("PreToolUse", "Edit").await.failed(2, "you have no proposal");
+    }
+    hook("Stop", "").await.failed(2, r#"".voter/config.toml", "b""#);
+    assert_eq!(
+        (board.database.count("feed_event WHERE kind = 'unapproved_change'").await, other.heard().len()),
+        (3, 0)
+    );
+}
 
-    assert_eq!(machine.try_run("git commit -qam Move; voter verify HEAD~..HEAD").await.code, Some(1));
-    let before_voter = machine.try_run(&format!("VOTER_URL={} voter verify HEAD~2..HEAD --json", board.url)).await;
-    assert_has(&before_voter.stdout, r#""repository":"shop""#);
+#[tokio::test]
+async fn no_commit_chooses_the_board_or_the_name_that_it_is_verified_under() {
+    let (Site { board, machine, .. }, other) = (Site::start().await, StandIn::start().await);
+    machine.write(".voter/config.toml", &format!("url = '{}'\nrepository = 'other'", other.url));
+    let name_in = async |range: &str, url: &str| {
+        let verdict = machine.try_run(&format!("VOTER_URL={url} voter verify --json {range}")).await;
+        verdict.stdout.parse::<Value>().unwrap()["repository"].take()
+    };
+    machine.run("git commit -qam Move").await;
+    assert_eq!(name_in("HEAD~..HEAD", "").await, "store");
+    assert_eq!(name_in("HEAD~2..HEAD", &board.url).await, "shop");
+    machine.run("git mv .voter hidden; ln -s hidden .voter; git add .; git commit -qm Hide").await;
+    assert_eq!(name_in("HEAD~3..HEAD", &board.url).await, "shop");
+    machine.run("git rm -q .voter; git commit -qm Drop; cp -r hidden .voter").await;
+    assert_eq!(name_in("HEAD~4..HEAD", &board.url).await, "other");
     assert_eq!(other.heard().len(), 0);
 }
 
 #[tokio::test]
-async fn uncommitted_work_is_recorded_without_what_is_not_its_own() {
+async fn uncommitted_work_is_recorded_and_the_users_stays_on_the_machine() {
     let mut site = Site::start().await;
-    site.machine.write("private.txt", "Not for the board");
-    let (code, docs) = (site.approved(&["/src/"]).await, site.approved(&["/README.md"]).await);
+    site.machine.run("echo older > src/private.txt; echo early > src/named.txt").await;
+    let (code, docs) = (site.approved(&["/src/", "/src/named.txt"]).await, site.approved(&["/README.md"]).await);
+    site.machine.write("notes.txt", "Written during the vote");
+    for id in [code, docs, docs] {
+        site.server.call("await_decision", json!({ "proposal_id": id })).await.is("APPROVED");
+    }
     site.machine.run("echo b > src/b.txt; rm src/a.txt; echo more >> README.md").await;
-    assert_eq!(site.record(code, "").await, ("as_approved".into(), vec!["src/a.txt".into(), "src/b.txt".into()]));
-    site.machine.write("stray.txt", "Not approved");
-    assert_eq!(site.record(docs, "").await, ("differs".into(), vec!["README.md".into(), "stray.txt".into()]));
+    assert_eq!(site.record(code, "").await, "as approved: src/a.txt src/b.txt src/named.txt");
+
+    site.machine.write("stray.txt", "Whose is this?");
+    assert_eq!(site.record(docs, "").await, "differs in stray.txt: README.md");
+    site.machine.run("rm stray.txt").await;
+    assert_eq!(site.record(docs, "").await, "as approved: README.md");
+    site.machine.write("README.md", "Later work");
+    site.record(docs, "").await;
+    assert_lacks(&site.board.stranger().get(&format!("/mcp/proposals/{docs}/recorded-patch")).await.text, "Later work");
 
     let anything = site.approved(&[]).await;
     site.machine.write("new.txt", "New");
-    assert_eq!(site.record(anything, "").await, ("as_approved".into(), vec!["new.txt".into()]));
+    assert_eq!(site.record(anything, "").await, "as approved: new.txt");
     assert_eq!(site.machine.run("git diff --cached --name-only").await, "");
 }
 
+/// A script that commits one new file.
+fn commit(file: &str, trailer: Option<i64>) -> String {
+    let message = trailer.map_or("Work".into(), |id| format!("Voter-Proposal: {id}"));
+    format!("echo {file} > {file}; git add {file}; git commit -qm '{message}';")
+}
+
 #[tokio::test]
-async fn committed_work_is_recorded_with_its_commits_and_no_older_ones() {
+async fn commits_are_found_by_their_trailer_in_any_worktree() {
     let mut site = Site::start().await;
-    let commit = |file: &str, message: &str| format!("echo {file} > {file}; git add .; git commit -qm '{message}';");
+    let [first, second] = [site.approved(&["/a*"]).await, site.approved(&["/a*", "/b"]).await];
+    let script =
+        [commit("a1", Some(first)), commit("a2", Some(first)), commit("a3", Some(second)), commit("notes", None)];
+    site.machine.run(&script.concat()).await;
+    assert_eq!(site.record(first, "").await, "as approved: a1 a2");
+    assert_eq!(site.record(second, "HEAD").await, "as approved: a3");
+
+    let [unfinished, apart, aside] =
+        [site.approved(&["/c*"]).await, site.approved(&["/d*"]).await, site.approved(&["/e"]).await];
+    site.machine.run(&(commit("c1", Some(unfinished)) + "touch c2")).await;
+    assert_eq!(site.record(unfinished, "").await, "as approved: c1 c2");
+    site.machine.run(&[commit("d1", Some(apart)), commit("between", None), commit("d2", Some(apart))].concat()).await;
+    assert_eq!(site.record(apart, "").await, "no diff");
+    site.machine.run(&format!("git worktree add -q ../side; touch e; cd ../side; {}", commit("e", Some(aside)))).await;
+    assert_eq!(site.record(aside, "").await, "as approved: e");
+    assert_has(&site.board.stranger().get(&format!("/mcp/proposals/{aside}/recorded-patch")).await.text, "+e");
+}
+
+#[tokio::test]
+async fn commits_with_no_trailer_are_those_that_were_named_or_made_for_it() {
+    let mut site = Site::start().await;
     let idle = site.approved(&[]).await;
-    assert_eq!(site.record(idle, "").await, ("null".into(), vec![]));
+    assert_eq!(site.record(idle, "").await, "no diff");
 
-    let trailed = site.approved(&["/a", "/b"]).await;
-    site.machine.run(&["a", "b"].map(|file| commit(file, &format!("Voter-Proposal: {trailed}"))).concat()).await;
-    assert_eq!(site.record(trailed, "").await, ("as_approved".into(), vec!["a".into(), "b".into()]));
+    let [named, bare] = [site.approved(&["/c"]).await, site.approved(&["/d*"]).await];
+    let script = [commit("c", None), "git rev-parse --short HEAD;".into(), commit("d1", None), commit("d2", None)];
+    let id = site.machine.run(&script.concat()).await;
+    assert_eq!(site.record(named, &id.to_uppercase()).await, "as approved: c");
+    assert_eq!(site.record(bare, "").await, "as approved: d1 d2");
+    site.machine.run("voter verify HEAD~3..HEAD").await;
 
-    let (named, bare) = (site.approved(&["/c"]).await, site.approved(&["/d"]).await);
-    let id = site.machine.run(&format!("{} git rev-parse --short HEAD; {}", commit("c", "C"), commit("d", "D"))).await;
-    assert_eq!(site.record(named, &id.to_uppercase()).await, ("as_approved".into(), vec!["c".into()]));
-    assert_eq!(site.record(bare, "").await, ("as_approved".into(), vec!["d".into()]));
-    site.machine.run("voter verify HEAD~4..HEAD").await;
+    let straying = site.approved(&["/e"]).await;
+    site.machine.run(&[commit("outside", None), commit("e", None)].concat()).await;
+    assert_eq!(site.record(straying, "").await, "differs in outside: e");
 
-    let elsewhere = site.approved(&["/e"]).await;
-    assert_eq!(site.record(elsewhere, "1234abc").await, ("null".into(), vec![]));
+    let elsewhere = site.approved(&["/f"]).await;
+    assert_eq!(site.record(elsewhere, "1234abc").await, "no diff");
     assert_eq!(site.board.exported().await[4]["commit_sha"], "1234abc");
 }

@@ -69,13 +69,10 @@ async fn trusted_config(flags: &Flags, repository: &Repository, range: &Range) -
     {
         return Ok(config);
     }
-    if repository.root.is_none() {
-        return Ok(Config::default());
-    }
-    if !repository.tracks(Config::FILE).await? {
+    if repository.has_untracked(Config::FILE).await? {
         return Ok(Config::of(&Project::here()?)?);
     }
-    if flags.url.is_none() {
+    if (flags.url.is_none() || flags.repository.is_none()) && repository.tracks(Config::FILE).await? {
         note(format!("{} counts only once the base has it. Until then, give --url and --repository.", Config::FILE));
     }
     Ok(Config::default())

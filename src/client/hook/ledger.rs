@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::client::Config;
 use crate::domain::ProposalId;
 use crate::git::Edit;
 
@@ -16,6 +17,8 @@ pub const LONGEST_TOOL: Duration = Duration::from_hours(1);
 pub struct Ledger {
     /// The same for all sessions of one person.
     pub caller: String,
+    /// So that no command chooses the board that hears of it.
+    pub config: Option<Config>,
     pub used: BTreeSet<ProposalId>,
     /// By worktree and file.
     pub unapproved: BTreeMap<PathBuf, BTreeMap<String, Unapproved>>,

@@ -86,19 +86,23 @@ impl Hook {
         if questions.is_empty() {
             return Ok(Ok(input));
         }
-        let config = project.as_ref().map(Config::of).transpose()?.unwrap_or_default();
+        // An approved edit goes through even if the watch will not hear of it.
+        let session =
+            self.watch.then(|| Session::open(project.as_ref(), &input, &self.flags.fingerprint()).ok()).flatten();
+        let config = match (&project, &session) {
+            (Some(project), Some(session)) => session.config(project)?,
+            (Some(project), None) => Config::of(project)?,
+            (None, _) => Config::default(),
+        };
         let repositories = Repositories::new(project.as_ref(), self.flags.repository(&config));
         let used = match edit::ask(&self.flags.board(&config, TIMEOUT)?, &questions, repositories).await? {
             Ok(used) => used,
             Err(denial) => return Ok(Err(denial)),
         };
-        if self.watch {
-            // An approved edit goes through even if the watch will not hear of it.
-            let _ = Session::open(project.as_ref(), &input, &self.flags.fingerprint()).and_then(|session| {
-                session.update(|ledger| {
-                    ledger.used.extend(used);
-                    ledger.begin_tool(questions.iter().filter_map(Question::file));
-                })
+        if let Some(session) = session {
+            let _ = session.update(|ledger| {
+                ledger.used.extend(used);
+                ledger.begin_tool(questions.iter().filter_map(Question::file));
             });
         }
         Ok(Ok(input))

@@ -14,6 +14,7 @@ use super::ledger::{LONGEST_TOOL, Ledger};
 use crate::client::Config;
 use crate::client::input::Input;
 use crate::client::project::Project;
+use crate::client::settings::SettingsError;
 use crate::git::Snapshot;
 
 const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
@@ -33,8 +34,6 @@ pub struct Command {
     pub worktree: PathBuf,
     pub turn: Option<String>,
     pub before: Snapshot,
-    /// From before it too, or it could choose the board that hears of it.
-    pub config: Config,
 }
 
 impl Session {
@@ -56,6 +55,18 @@ impl Session {
         ledger.caller.clone_from(&self.caller);
         let result = change(&mut ledger);
         save(&path, &ledger).map(|()| result)
+    }
+
+    /// The project's settings, or the last good ones while they are broken or are themselves an unapproved change.
+    pub fn config(&self, project: &Project) -> Result<Config, SettingsError> {
+        let read = Config::of(project);
+        let kept = self.update(|ledger| {
+            if !ledger.unapproved.values().any(|files| files.contains_key(Config::FILE)) {
+                ledger.config = read.as_ref().ok().cloned().or(ledger.config.take());
+            }
+            ledger.config.clone()
+        });
+        kept.ok().flatten().map_or(read, Ok)
     }
 
     pub fn begin(&self, input: &Input, command: &Command) -> io::Result<()> {

@@ -30,8 +30,8 @@ impl Watch<'_> {
         let (worktree, repository) = self.worktree().await?;
         let before = Snapshot::take(&repository, self.session.last_snapshot(&worktree).as_ref()).await?;
         self.session.update(|ledger| ledger.begin_tool([worktree.clone()]))?;
-        let (turn, config) = (self.input.turn_id.clone(), Config::of(&self.project)?);
-        Ok(self.session.begin(self.input, &Command { worktree, turn, before, config })?)
+        self.session.config(&self.project)?;
+        Ok(self.session.begin(self.input, &Command { worktree, turn: self.input.turn_id.clone(), before })?)
     }
 
     /// What the model must be told, if anything.
@@ -39,12 +39,13 @@ impl Watch<'_> {
         let Some(command) = self.session.end(self.input) else {
             // Doing again what failed before the command gives the cause.
             Snapshot::take(&self.worktree().await?.1, None).await?;
-            Config::of(&self.project)?;
+            self.session.config(&self.project)?;
             return Err(HookError::NoSnapshot);
         };
         let repository = Repository::discover(&command.worktree).await?;
         let mut suspects = self.note_edits(&command, &repository).await?;
-        Ok(match self.clear_approved(&command.config, &command.worktree, &repository, &mut suspects).await {
+        let config = self.session.config(&self.project)?;
+        Ok(match self.clear_approved(&config, &command.worktree, &repository, &mut suspects).await {
             _ if suspects.is_empty() => None,
             Ok(()) => Some(wording::unapproved_command(suspects.keys())),
             Err(error) => Some(wording::unchecked_command(suspects.keys(), &error)),
@@ -60,7 +61,7 @@ impl Watch<'_> {
                 self.note_edits(command, &Repository::discover(&command.worktree).await?).await?;
             }
         }
-        let config = Config::of(&self.project)?;
+        let config = self.session.config(&self.project)?;
         let (mut files, mut reasons, mut failure) = (BTreeSet::new(), BTreeSet::new(), None);
         for (worktree, mut suspects) in self.session.update(|ledger| ledger.unapproved.clone())? {
             // A worktree that is gone holds no change.

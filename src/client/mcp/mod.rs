@@ -14,15 +14,18 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use super::project::Project;
 use super::{Board, BoardError, Config, Error, Flags, Recorder};
+use crate::api::arguments::RecordChange;
+use crate::api::git::Details;
 use crate::api::given::Arguments;
 use crate::api::tools::{self, Tool};
-use crate::domain::ProposalId;
-use crate::git::{Repository, Sandbox, Snapshot};
+use crate::domain::{Binding, ProposalId, Status};
+use crate::git::{self, Repository, Sandbox, Snapshot};
+use work::{Search, Work};
 
 /// An agent gives a server only a few seconds to start.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
@@ -30,8 +33,13 @@ const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
 struct Proxy {
     flags: Flags,
     project: Project,
-    /// The working files as they were when each proposal was made.
-    baselines: Mutex<HashMap<ProposalId, Snapshot>>,
+    baselines: Mutex<HashMap<ProposalId, Baseline>>,
+}
+
+/// The working files from before a proposal's work: at its approval, or until that is heard, as it was made.
+struct Baseline {
+    snapshot: Snapshot,
+    is_at_approval: bool,
 }
 
 /// Serves until the agent closes stdin.
@@ -78,44 +86,86 @@ impl Proxy {
         let config = Config::of(&self.project).map_err(BoardError::from)?;
         let board = &self.flags.board(&config, Board::LONGEST_CALL)?;
         let git = match tool {
-            Some(Tool::ProposeChange | Tool::RecordChange | Tool::CheckEdit) => {
-                Repository::discover(&self.project.root).await.ok()
+            Some(Tool::ProposeChange | Tool::AwaitDecision | Tool::RecordChange | Tool::CheckEdit) => {
+                Repository::discover(&self.project.root).await.ok().filter(|git| git.root.is_some())
             }
             _ => None,
         };
         let (Some(tool), Some(git)) = (tool, &git) else { return Ok(board.call_tool(name, &arguments).await?) };
         let (repository, given) = (self.flags.repository_name(&config, git).await?, Arguments::new(arguments.clone()));
-
-        if let Tool::RecordChange = tool {
+        let lacks = |argument| !given.names().any(|name| name == argument);
+        match tool {
             // The board says what is wrong with arguments that do not parse.
-            if let Ok(report) = given.parse() {
+            Tool::RecordChange => {
                 let recorder = Recorder { board, sandbox: &Sandbox::new(git)?, repository: &repository };
-                if let Some(result) = recorder.record_work(report, git, &*self.baselines.lock().await).await? {
+                if let Ok(report) = given.parse()
+                    && let Some(result) = self.record(&recorder, git, report).await?
+                {
                     return Ok(result);
                 }
             }
-            return Ok(board.call_tool(name, &arguments).await?);
-        }
-
-        let lacks = |argument| !given.names().any(|name| name == argument);
-        let is_here = lacks("repository");
-        if is_here {
-            arguments.insert("repository".into(), repository.into());
-        }
-        if let Tool::CheckEdit = tool {
-            let top = self.project.root.to_string_lossy();
-            for argument in ["root", "repository_root"].into_iter().filter(|argument| is_here && lacks(argument)) {
-                arguments.insert(argument.into(), top.as_ref().into());
+            Tool::ProposeChange | Tool::CheckEdit if lacks("repository") => {
+                arguments.insert("repository".into(), repository.into());
+                let roots =
+                    ["root", "repository_root"].into_iter().filter(|root| tool == Tool::CheckEdit && lacks(root));
+                arguments.extend(roots.map(|root| (root.into(), self.project.root.to_string_lossy().into())));
             }
-            return Ok(board.call_tool(name, &arguments).await?);
+            _ => {}
         }
-        let (result, baseline) = tokio::join!(board.call_tool(name, &arguments), Snapshot::take(git, None));
-        let result = result?;
-        let id = result.structured_content.as_ref().and_then(|opened| opened["proposal_id"].as_i64());
-        if let Some((id, baseline)) = id.zip(baseline.ok()) {
-            self.baselines.lock().await.entry(id).or_insert(baseline);
+        let result = board.call_tool(name, &arguments).await?;
+        if let (Tool::ProposeChange | Tool::AwaitDecision, Some(proposal)) = (tool, &result.structured_content) {
+            self.keep_baseline(git, proposal).await;
         }
         Ok(result)
+    }
+
+    async fn keep_baseline(&self, git: &Repository, proposal: &Value) {
+        let (Some(id), is_at_approval) = (proposal["proposal_id"].as_i64(), proposal["status"] == "approved") else {
+            return;
+        };
+        let mut baselines = self.baselines.lock().await;
+        let is_due = match baselines.get(&id) {
+            Some(baseline) => is_at_approval && !baseline.is_at_approval,
+            None => is_at_approval || proposal["status"] == "voting",
+        };
+        if is_due && let Ok(snapshot) = Snapshot::take(git, None).await {
+            baselines.insert(id, Baseline { snapshot, is_at_approval });
+        }
+    }
+
+    /// `None` if git has nothing to add to the agent's words, or the board would refuse them.
+    async fn record(
+        &self,
+        recorder: &Recorder<'_>,
+        git: &Repository,
+        RecordChange { proposal_id: id, summary, commit_sha, preview_url, .. }: RecordChange,
+    ) -> Result<Option<CallToolResult>, Error> {
+        let is_recordable = |binding: &Binding| {
+            matches!(binding.status, Status::Approved | Status::Applied)
+                && binding.terms.repository.as_deref().is_none_or(|name| name.eq_ignore_ascii_case(recorder.repository))
+        };
+        let Some(binding) = &recorder.board.binding(id).await?.filter(is_recordable) else { return Ok(None) };
+        let mut baselines = self.baselines.lock().await;
+        let search = Search { recorder, git, binding, baseline: baselines.get(&id).map(|baseline| &baseline.snapshot) };
+        let found = match commit_sha.as_deref().map(str::trim).filter(|commit| !commit.eq_ignore_ascii_case("HEAD")) {
+            Some(commit) => search.up_to(commit).await,
+            None => search.latest().await,
+        };
+        let Work { change, strays } = match found {
+            Ok(Some(work)) => work,
+            Ok(None) | Err(Error::Git(git::Error::Shallow | git::Error::SeveralStarts(_))) => return Ok(None),
+            Err(error) => return Err(error),
+        };
+        let departures = recorder.departures(binding, &change).await?;
+        let (mut recorded, unfit) =
+            recorder.send(id, &change, Details { summary, preview_url, departures, strays }).await?;
+        // It is kept while the agent may have something to put right.
+        if recorded.differing_files.as_ref().is_none_or(Vec::is_empty) {
+            baselines.remove(&id);
+        }
+        let notice = unfit.map(|unfit| ContentBlock::text(format!("It is recorded without its diff, which {unfit}.")));
+        recorded.tool_result.content.extend(notice);
+        Ok(Some(recorded.tool_result))
     }
 }
 

@@ -1,109 +1,143 @@
 //! Finds the work that an agent reports, so that git makes its diff and no model retypes it.
+//!
+//! The user works in the same files. So uncommitted content is sent only if the approval reaches it, and where it is
+//! unclear which commits are meant, there is no diff: a first record ties its commits for good.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use rmcp::model::{CallToolResult, ContentBlock};
-
-use crate::api::arguments::RecordChange;
 use crate::client::record::is_named;
 use crate::client::{Error, Recorder};
 use crate::domain::gate::Approval;
-use crate::domain::{Binding, ProposalId, Status, commit_id};
-use crate::git::{self, Change, Oid, Repository, Snapshot};
+use crate::domain::{self, Binding, Status, commit_id, trailer};
+use crate::git::{Change, Commit, Repository, Snapshot};
 
-impl Recorder<'_> {
-    /// `None` if git has nothing to add to the agent's words, or the board would refuse them.
-    pub(super) async fn record_work(
-        &self,
-        RecordChange { proposal_id: id, summary, commit_sha, preview_url, .. }: RecordChange,
-        git: &Repository,
-        baselines: &HashMap<ProposalId, Snapshot>,
-    ) -> Result<Option<CallToolResult>, Error> {
-        let is_recordable = |binding: &Binding| {
-            matches!(binding.status, Status::Approved | Status::Applied)
-                && binding.terms.repository.as_deref().is_none_or(|name| name.eq_ignore_ascii_case(self.repository))
-        };
-        let Some(binding) = self.board.binding(id).await?.filter(is_recordable) else { return Ok(None) };
-        let change = match commit_sha {
-            Some(named) => self.named_work(&binding, git, named.trim()).await,
-            // A later record that only adds a preview must not replace the diff with whatever is here by now.
-            None if binding.status == Status::Applied && !binding.recorded.is_empty() => Ok(None),
-            None => self.latest_work(&binding, git, baselines.get(&id)).await,
-        };
-        let change = match change {
-            Ok(Some(change)) => change,
-            Ok(None) | Err(Error::Git(git::Error::Shallow | git::Error::SeveralStarts(_))) => return Ok(None),
-            Err(error) => return Err(error),
-        };
-        let departures = self.departures(&binding, &change).await?;
-        let (mut recorded, unfit) = self.send(id, summary, preview_url, departures, &change).await?;
-        let notice = unfit.map(|unfit| ContentBlock::text(format!("It is recorded without its diff, which {unfit}.")));
-        recorded.tool_result.content.extend(notice);
-        Ok(Some(recorded.tool_result))
+/// How far back a proposal's commits are looked for.
+const RECENT_COMMITS: usize = 200;
+
+pub struct Work {
+    pub change: Change,
+    /// Files that were edited meanwhile, and that no approval covers. Only their names are sent.
+    pub strays: Vec<String>,
+}
+
+pub struct Search<'a> {
+    pub recorder: &'a Recorder<'a>,
+    pub git: &'a Repository,
+    pub binding: &'a Binding,
+    /// The working files from before the work, if this process saw them.
+    pub baseline: Option<&'a Snapshot>,
+}
+
+impl Search<'_> {
+    /// That commit, with those right before it that name the proposal.
+    pub async fn up_to(&self, commit: &str) -> Result<Option<Work>, Error> {
+        let Some(id) = commit_id(commit) else { return Ok(None) };
+        let Some(last) = self.git.commit(&id).await? else { return Ok(None) };
+        let recent = self.recorder.sandbox.first_parents(&last, RECENT_COMMITS).await?;
+        let count = 1 + recent.iter().skip(1).take_while(|commit| is_named(self.binding, commit)).count();
+        Ok(self.committed(&recent.iter().take(count).collect::<Vec<_>>()).await?.map(Work::from))
     }
 
-    async fn named_work(&self, binding: &Binding, git: &Repository, named: &str) -> Result<Option<Change>, Error> {
-        let revision = commit_id(named).or_else(|| named.eq_ignore_ascii_case("HEAD").then(|| "HEAD".into()));
-        let Some(revision) = revision else { return Ok(None) };
-        let Some(commit) = git.commit(&revision).await? else { return Ok(None) };
-        self.commits_up_to(binding, commit).await.map(Some)
-    }
-
-    /// The commits that name the proposal, or else the uncommitted work, or else a commit made since it was proposed.
-    async fn latest_work(
-        &self,
-        binding: &Binding,
-        git: &Repository,
-        baseline: Option<&Snapshot>,
-    ) -> Result<Option<Change>, Error> {
-        let head = git.commit("HEAD").await?;
-        if let Some(head) = &head
-            && self.names(binding, head).await?
-        {
-            return self.commits_up_to(binding, head.clone()).await.map(Some);
-        }
-        let edited = self.edited_for(binding, git, baseline).await?;
-        // The user's other work stays on this machine.
-        let (terms, approval) = (&binding.terms, Approval::from(binding.terms.clone()));
-        let has_bounds = terms.files.is_some() || !terms.paths.is_empty();
-        let is_work = |file: &str| edited.contains(file) || (has_bounds && approval.reaches_file(file));
-        let uncommitted = self.sandbox.uncommitted_in(is_work).await?;
-        let last = match head.filter(|head| baseline.is_some_and(|baseline| baseline.head.as_ref() != Some(head))) {
-            Some(head) => Some(self.sandbox.committed(&head).await?).filter(|last| !last.touched.is_disjoint(&edited)),
-            None => None,
-        };
-        let has_uncommitted_edits = !uncommitted.touched.is_disjoint(&edited);
-        Ok(last.filter(|_| !has_uncommitted_edits).or(Some(uncommitted).filter(|change| !change.diff.is_empty())))
-    }
-
-    /// The files edited since it was proposed, but for those that belong to another approval.
-    async fn edited_for(
-        &self,
-        binding: &Binding,
-        git: &Repository,
-        baseline: Option<&Snapshot>,
-    ) -> Result<BTreeSet<String>, Error> {
-        let Some(baseline) = baseline else { return Ok(BTreeSet::new()) };
-        let edits = Snapshot::take(git, Some(baseline)).await?.edits_since(baseline, git).await?;
-        let approval = Approval::from(binding.terms.clone());
-        let (own, others): (Vec<_>, Vec<_>) = edits.into_keys().partition(|file| approval.reaches_file(file));
-        let strays = self.board.coverage(Some(self.repository), &others, baseline.taken_at, false).await?.unapproved;
-        Ok(own.into_iter().chain(strays).collect())
-    }
-
-    /// `last`, with the commits right before it that name the proposal.
-    async fn commits_up_to(&self, binding: &Binding, last: Oid) -> Result<Change, Error> {
-        let mut first = last.clone();
-        let base = loop {
-            match self.sandbox.commits_by_id(&[&first]).await?.pop().and_then(|it| it.parents.into_iter().next()) {
-                Some(parent) if self.names(binding, &parent).await? => first = parent,
-                parent => break parent.unwrap_or_else(|| self.sandbox.empty_tree().to_owned()),
+    /// The commits that name the proposal, in any worktree, or else what was edited here since the baseline.
+    pub async fn latest(&self) -> Result<Option<Work>, Error> {
+        let (sandbox, head) = (self.recorder.sandbox, self.git.commit("HEAD").await?);
+        let (own, others) = self.edited().await?;
+        for tip in head.iter().chain(&self.git.worktree_heads().await?) {
+            let recent = sandbox.first_parents(tip, RECENT_COMMITS).await?;
+            let named: Vec<_> = recent.iter().filter(|commit| is_named(self.binding, commit)).collect();
+            if !named.is_empty() {
+                let Some(change) = self.committed(&named).await? else { return Ok(None) };
+                let is_here = Some(tip) == head.as_ref();
+                return Ok(sandbox
+                    .with_uncommitted(Some(change), |file| is_here && own.contains(file))
+                    .await?
+                    .map(Work::from));
             }
+        }
+        // A later record may only add a preview, and what lies here by now may be anything.
+        if self.binding.status == Status::Applied && self.baseline.is_none() {
+            return Ok(None);
+        }
+
+        let recent = match &head {
+            Some(head) => sandbox.first_parents(head, RECENT_COMMITS).await?,
+            None => Vec::new(),
         };
-        Ok(self.sandbox.committed(&format!("{base}..{last}")).await?)
+        let made = self.made_since_baseline(&recent, &own).await?;
+        let committed = self.committed(&made).await?;
+        if committed.is_none() && !made.is_empty() {
+            return Ok(None);
+        }
+        let approval = Approval::from(self.binding.terms.clone());
+        let change =
+            sandbox.with_uncommitted(committed, |file| own.contains(file) || self.claims(&approval, file)).await?;
+        let Some(change) = change.filter(|change| !change.diff.is_empty()) else { return Ok(None) };
+        let mut strays = match self.baseline {
+            Some(baseline) => {
+                let Recorder { board, repository, .. } = self.recorder;
+                board.coverage(Some(repository), &others, baseline.taken_at, false).await?.unapproved
+            }
+            None => Vec::new(),
+        };
+        strays.truncate(domain::Change::MAX_STRAYS);
+        Ok(Some(Work { change, strays }))
     }
 
-    async fn names(&self, binding: &Binding, commit: &str) -> Result<bool, Error> {
-        Ok(self.sandbox.commits_by_id(&[commit]).await?.iter().any(|commit| is_named(binding, commit)))
+    /// The files edited since the baseline: those that the approval reaches, and the others.
+    async fn edited(&self) -> Result<(BTreeSet<String>, Vec<String>), Error> {
+        let Some(baseline) = self.baseline else { return Ok(Default::default()) };
+        let edits = Snapshot::take(self.git, Some(baseline)).await?.edits_since(baseline, self.git).await?;
+        let approval = Approval::from(self.binding.terms.clone());
+        let (own, others): (Vec<_>, _) = edits.into_keys().partition(|file| approval.reaches_file(file));
+        Ok((own.into_iter().collect(), others))
+    }
+
+    /// Whether a file is the proposal's, though it was not seen to be edited for it.
+    fn claims(&self, approval: &Approval, file: &str) -> bool {
+        let terms = &self.binding.terms;
+        let is_spelled_out =
+            terms.paths.iter().any(|path| path.trim_start_matches("./").trim_start_matches('/') == file);
+        approval.reaches_file(file)
+            && (terms.files.is_some() || is_spelled_out || (self.baseline.is_none() && !terms.paths.is_empty()))
+    }
+
+    /// Those of the `recent` commits that hold edits of its `own` files, and name no proposal.
+    async fn made_since_baseline<'c>(
+        &self,
+        recent: &'c [Commit],
+        own: &BTreeSet<String>,
+    ) -> Result<Vec<&'c Commit>, Error> {
+        let (sandbox, Some(baseline)) = (self.recorder.sandbox, self.baseline) else { return Ok(Vec::new()) };
+        let count = match &baseline.head {
+            Some(head) => recent.iter().position(|commit| commit.id == *head).unwrap_or_default(),
+            None => recent.len(),
+        };
+        let parent_tree = |at: usize| recent.get(at + 1).map_or(sandbox.empty_tree(), |parent| &parent.tree);
+        let steps: Vec<_> = (0..count).map(|at| (parent_tree(at), recent[at].tree.as_str())).collect();
+        let touched = sandbox.changed_files(&steps).await?;
+        let is_own = |commit: &Commit, files: &[String]| {
+            trailer::references(&commit.message).next().is_none() && files.iter().any(|file| own.contains(file))
+        };
+        Ok(recent
+            .iter()
+            .zip(&touched)
+            .filter(|(commit, files)| is_own(commit, files))
+            .map(|(commit, _)| commit)
+            .collect())
+    }
+
+    /// Newest first. No one diff shows commits that have others between them.
+    async fn committed(&self, commits: &[&Commit]) -> Result<Option<Change>, Error> {
+        let sandbox = self.recorder.sandbox;
+        let (Some(last), Some(first)) = (commits.first(), commits.last()) else { return Ok(None) };
+        let base = first.parents.first().map_or(sandbox.empty_tree(), String::as_str);
+        let change = sandbox.committed(&format!("{base}..{}", last.id)).await?;
+        Ok(Some(change).filter(|change| change.commits.len() == commits.len()))
+    }
+}
+
+impl From<Change> for Work {
+    fn from(change: Change) -> Self {
+        Self { change, strays: Vec::new() }
     }
 }

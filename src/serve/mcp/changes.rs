@@ -72,7 +72,8 @@ pub async fn record(Call { app, caller, arguments }: Call<'_>) -> Reply {
 pub async fn recorded(app: &App, id: ProposalId, comparison: Option<Comparison>) -> Reply {
     let next_step = match &comparison {
         Some(Comparison { files }) if !files.is_empty() => {
-            "Tell the user that it differs. Make it what was approved and record again, or propose the rest."
+            "Tell the user that it differs. Where that is your work, make it what was approved and record again, or \
+             propose the rest. Leave anybody else's as it is."
         }
         _ => "Tell the user what you changed. Any further change needs a new proposal.",
     };

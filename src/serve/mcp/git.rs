@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 use super::caller::{Agent, JsonProblem};
 use super::changes::{about_rules, off_thread, record_change, recorded};
-use crate::api::git::{self as api, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
+use crate::api::git::{self as api, Details, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
 use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal, commit_id};
 use crate::serve::App;
 use crate::serve::problem::Problem;
@@ -60,8 +60,8 @@ async fn record(
     body: Bytes,
 ) -> Result<Json<Recorded>, JsonProblem> {
     let report = off_thread(true, move || {
-        let NewRecord { summary, preview_url, departures, change } = parse(body)?;
-        let change = Change { departures, ..decode(change)? };
+        let NewRecord { details: Details { summary, preview_url, departures, strays }, change } = parse(body)?;
+        let change = Change { departures, ..decode(change)? }.with_strays(&strays)?;
         let commit = change.commits.last().map(String::as_str);
         Ok::<_, Problem>((Record::new(Some(&summary), commit, preview_url.as_deref())?, change))
     });

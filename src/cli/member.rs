@@ -7,7 +7,7 @@ use url::Url;
 use super::print;
 use super::settings::{Database, trimmed};
 use crate::domain::words::{count, duration};
-use crate::domain::{Board, CredentialKind, Member, Principal, Refusal, Secret, UserId, member_id, new_member_id};
+use crate::domain::{Board, CredentialKind, Member, Principal, Refusal, Secret, UserId, member_id};
 use crate::store::{Error, NewLink, Removal, Store};
 use crate::web_client::parse_url;
 
@@ -78,7 +78,7 @@ impl Options {
                 let member = store.set_admin(&member_id(&name)?, !revoke).await.map_err(advised)?;
                 Ok(print(format_args!("{member} is {} admin.", if revoke { "no" } else { "an" }))?)
             }
-            Action::Add { name, panel } => add(&store, &new_member_id(&name)?, &panel).await,
+            Action::Add { name, panel } => add(&store, &member_id(&name)?, &panel).await,
             Action::Token { name } => {
                 let (member, token) = store.replace_token(&member_id(&name)?).await.map_err(advised)?;
                 Ok(print(format_args!("The old token has ended.\n{}", described_token(&member, &token)))?)

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
@@ -81,7 +83,7 @@ impl Roster {
     /// Whether somebody who is locked out can turn to an admin who is not. `user` is who that is, if it is known.
     pub fn has_admin_for(&self, user: Option<&UserId>, now: Time) -> bool {
         let mut signed_in = self.valid(CredentialKind::Session, now).into_iter().filter_map(|it| it.member.as_ref());
-        (user.is_some() || self.members.len() > 1) && signed_in.any(|other| Some(other) != user && self.is_admin(other))
+        signed_in.any(|other| Some(other) != user && self.is_admin(other))
     }
 }
 
@@ -93,9 +95,9 @@ pub fn member_id(raw: &str) -> Result<UserId, Refusal> {
 /// A name for a new member. It is their id too.
 pub fn new_member_id(raw: &str) -> Result<UserId, Refusal> {
     let name = text::display_name(&member_id(raw)?)?;
-    let flaw = if RESERVED_NAMES.iter().any(|reserved| same_id(reserved, &name)) {
+    let flaw = if RESERVED_NAMES.iter().any(|reserved| look_alike(reserved, &name)) {
         Flaw::ReservedName
-    } else if text::first_unseen(&name).is_some() {
+    } else if text::first_unseen(&name).is_some() || appearance(&name).is_empty() {
         Flaw::Expected("free of invisible characters")
     } else if UserId::parse(&name).is_err() {
         Flaw::Expected("a person's name, and no variable")
@@ -103,6 +105,17 @@ pub fn new_member_id(raw: &str) -> Result<UserId, Refusal> {
         return Ok(name.into());
     };
     Err(flaw.in_field(text::NAME.name))
+}
+
+/// Whether only letter case, the form of an accent, or characters that draw nothing tell two names apart.
+pub fn look_alike(one: &str, other: &str) -> bool {
+    same_id(&appearance(one), &appearance(other))
+}
+
+fn appearance(name: &str) -> String {
+    const BLANK_BRAILLE: char = '\u{2800}';
+    let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+    text::one_line(&name.replace(BLANK_BRAILLE, " ").replace(|character| ignorable.contains(character), ""))
 }
 
 #[cfg(test)]

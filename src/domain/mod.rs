@@ -36,7 +36,7 @@ pub use credential::{Credential, CredentialKind, Lapse, SESSION_LIFETIME, Secret
 pub use draft::{Draft, Record};
 pub use event::{Event, EventKind, RawEvent, Reason, UnapprovedChange};
 pub use login::{LOGIN_LIFETIME, Login, LoginCode, LoginStatus};
-pub use member::{Member, Roster, Standing, member_id, new_member_id};
+pub use member::{Member, Roster, Standing, look_alike, member_id, new_member_id};
 pub use permission::{Action, authorize};
 pub use policy::{Awaited, Gap, MAX_POLICIES, Policy, PolicySet};
 pub use principal::{Actor, Principal, PrincipalKind, UserId, same_id};

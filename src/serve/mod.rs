@@ -11,6 +11,7 @@ mod mcp;
 mod origin;
 mod panel;
 mod problem;
+mod turns;
 mod unsent;
 
 use std::net::SocketAddr;
@@ -20,8 +21,7 @@ use std::time::Duration;
 use axum::{Router, middleware};
 use moka::future::Cache;
 use tokio::net::TcpListener;
-use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::timeout;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use health::Finding;
@@ -31,14 +31,13 @@ pub use identity::{Identity, WithVibe};
 use crate::domain::{Secret, SecretHash};
 use crate::store::Store;
 use live::Live;
-use problem::Problem;
+use turns::Turns;
 
 const MAX_WAITING_CALLS: usize = 2_000;
 const MAX_STREAMS: usize = 2_000;
 /// Room for every waiting call and stream, and as many again.
 const MAX_CONNECTIONS: u16 = 8_000;
 const MAX_METRICS_CONNECTIONS: usize = 100;
-const TURN_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub const RESOLVER_ADVICE: &str = "Only the resolver rules on deadlines: an admin should run `voter status`, which says why it has not, \
      or `voter resolve --once`.";
@@ -60,21 +59,14 @@ struct App {
     approvals: approvals::Approvals,
     waiting_calls: Semaphore,
     streams: Arc<Semaphore>,
-    strangers: Semaphore,
+    /// They use the database one at a time, so that no member queues behind more than one of them.
+    strangers: Turns,
     /// Sessions whose use was stored since the board in memory was read.
     touched: Cache<SecretHash, ()>,
     guesses: panel::Guesses,
     /// The one that it listens on.
     address: Option<SocketAddr>,
     stop: CancellationToken,
-}
-
-impl App {
-    /// Strangers use the database one at a time, so that no member queues behind more than one of them.
-    async fn strangers_turn(&self) -> Result<SemaphorePermit<'_>, Problem> {
-        let turn = timeout(TURN_TIMEOUT, self.strangers.acquire()).await.ok().and_then(Result::ok);
-        turn.ok_or_else(|| Problem::unavailable("Too many are signing in at once. Try again."))
-    }
 }
 
 /// Serves until `stop`. Until the store is prepared, all that needs it gets an outage.
@@ -94,7 +86,7 @@ pub async fn serve(
         store,
         waiting_calls: Semaphore::new(MAX_WAITING_CALLS),
         streams: Arc::new(Semaphore::new(MAX_STREAMS)),
-        strangers: Semaphore::new(1),
+        strangers: Turns::new(1),
         touched: Cache::builder().time_to_live(Duration::from_hours(1)).build(),
         guesses: panel::Guesses::default(),
         address: listener.local_addr().ok(),

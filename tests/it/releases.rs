@@ -119,6 +119,7 @@ async fn the_members_of_a_board_of_release_0_3_stay_in() {
     assert_has(&namesake.vote(6, "approve").await.shown("#proposal-6"), "2 of 3 approvals");
     board.cli("member admin ÉVA").await;
     assert_eq!(eva.post("/ui/team/remove", "member=admin").await.status, 303);
+    board.member("admin").await.browser.get("/ui").await.ok();
 }
 
 #[tokio::test]

@@ -154,6 +154,29 @@ async fn answers_are_shared_and_only_the_latest_thousand_are_kept() {
 }
 
 #[tokio::test]
+async fn made_up_cookies_take_turns_and_keep_no_member_from_being_asked_about() {
+    let (board, api) = install().await;
+    api.follow(|heard| (!heard.header("cookie").contains("made-up")).then(|| like_withvibe(heard)));
+    let ada = signed_in(&board, "ada.laptop");
+    let app = reqwest::Client::builder()
+        .tls_certs_only([])
+        .no_proxy()
+        .local_address("127.0.0.2".parse().ok())
+        .build()
+        .unwrap();
+    let guess =
+        |n| app.get(format!("{}/ui", board.url)).header("cookie", format!("withvibe_session=made-up.{n}")).send();
+    let visit = async {
+        api.hears(4).await;
+        ada.get("/ui").await.ok();
+    };
+    tokio::select! {
+        _ = join_all((0..200).map(guess)) => panic!("the member waited for them all"),
+        () = visit => assert!(api.heard().len() < 20, "{}", api.heard().len()),
+    }
+}
+
+#[tokio::test]
 async fn a_window_longer_than_the_agents_turn_gets_a_warning() {
     let (board, _api) = install().await;
     let ada = signed_in(&board, "ada.laptop");

@@ -157,15 +157,15 @@ impl Proxy {
             Err(error) => return Err(error),
         };
         let departures = recorder.departures(binding, &change).await?;
-        let (mut recorded, unfit) =
+        let (mut answer, unfit) =
             recorder.send(id, &change, Details { summary, preview_url, departures, strays }).await?;
         // It is kept while the agent may have something to put right.
-        if recorded.differing_files.as_ref().is_none_or(Vec::is_empty) {
+        if answer.differing_files.as_ref().is_none_or(Vec::is_empty) {
             baselines.remove(&id);
         }
         let notice = unfit.map(|unfit| ContentBlock::text(format!("It is recorded without its diff, which {unfit}.")));
-        recorded.tool_result.content.extend(notice);
-        Ok(Some(recorded.tool_result))
+        answer.tool_result.content.extend(notice);
+        Ok(Some(answer.tool_result))
     }
 }
 

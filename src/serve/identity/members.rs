@@ -87,8 +87,13 @@ pub fn way_in(roster: &Roster, user: Option<&UserId>, now: Time) -> String {
         Some(user) if !roster.held_by(user, CredentialKind::Session, now).is_empty() => {
             "Get a new link on the Team page, in a browser where you are signed in, or from an admin.".into()
         }
-        None if admins == 1 && roster.has_admin_for(None, now) => {
-            format!("Ask its admin for a link from the Team page. If that is you, run {invite}.")
+        // It may be anyone: a newcomer, a member at a second browser, or the admin, whose browser has lost its cookie.
+        None if roster.has_admin_for(None, now) => {
+            let last_resort =
+                if admins == 1 { format!(" If you are the admin and have none, run {invite}.") } else { String::new() };
+            format!(
+                "Get a link from the Team page: ask an admin, or use a browser where you are signed in.{last_resort}"
+            )
         }
         _ if roster.has_admin_for(user, now) => "Ask an admin for a link from the Team page.".into(),
         _ if roster.members.len() == 1 || user.is_some_and(|user| roster.is_admin(user)) => format!("Run {invite}."),

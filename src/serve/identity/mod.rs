@@ -77,7 +77,7 @@ pub async fn person(app: &App, request: &Parts) -> Result<Caller, Problem> {
     let headers = &request.headers;
     let user = match &app.config.identity {
         Identity::Members => return members::person(app, headers).await,
-        Identity::WithVibe(withvibe) => Ok(withvibe.member(headers).await?),
+        Identity::WithVibe(withvibe) => Ok(withvibe.member(headers, Peer::of(request).address).await?),
         Identity::Header(name) => user_in(headers, name).and_then(|user| {
             user.ok_or_else(|| {
                 Problem::unauthorized(format!(

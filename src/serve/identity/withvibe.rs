@@ -14,6 +14,7 @@ use url::Url;
 use super::bridge::Bridge;
 use crate::domain::{Principal, UserId, text};
 use crate::serve::problem::Problem;
+use crate::serve::turns::Turns;
 use crate::store::Store;
 use crate::web_client;
 
@@ -24,6 +25,8 @@ const STOCK_DATABASE: &str = "postgres";
 const API_TIMEOUT: Duration = Duration::from_secs(3);
 const REMEMBERED_FOR: Duration = Duration::from_mins(1);
 const MAX_REMEMBERED: u64 = 1_000;
+/// About unfamiliar cookies, at once.
+const MAX_QUESTIONS: usize = 4;
 const MAX_ANSWER_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
@@ -31,6 +34,8 @@ pub struct WithVibe {
     api: Arc<Api>,
     /// By the cookie's hash. Only members stay, so that whoever has just joined can vote at once.
     members: Cache<[u8; 32], UserId>,
+    /// Cookies that were a member's when last asked about. They wait for no turn.
+    familiar: Cache<[u8; 32], ()>,
 }
 
 struct Api {
@@ -40,6 +45,8 @@ struct Api {
     store: Store,
     /// Only in a stock install is it known where the bridge connects from. A wrong guess would lock the agent out.
     bridge: Option<Bridge>,
+    /// Or made-up cookies would keep the API from answering for members.
+    turns: Turns,
 }
 
 #[derive(Deserialize)]
@@ -60,9 +67,13 @@ impl WithVibe {
         let (url, bridge) =
             (url.unwrap_or_else(|| Self::default_url(database_host)), is_stock.then(|| Bridge::at(STOCK_API)));
         let client = web_client::builder(&url, API_TIMEOUT).no_proxy().build()?;
-        let api = Arc::new(Api { client, url, workspace, store, bridge });
+        let api = Arc::new(Api { client, url, workspace, store, bridge, turns: Turns::new(MAX_QUESTIONS) });
         let members = Cache::builder().max_capacity(MAX_REMEMBERED).time_to_live(REMEMBERED_FOR);
-        Ok(Self { api, members: members.eviction_policy(EvictionPolicy::lru()).build() })
+        Ok(Self {
+            api,
+            members: members.eviction_policy(EvictionPolicy::lru()).build(),
+            familiar: Cache::new(MAX_REMEMBERED),
+        })
     }
 
     /// A development install runs its API on the machine that has the database.
@@ -81,14 +92,24 @@ impl WithVibe {
         bridge.check(peer).await
     }
 
-    pub(super) async fn member(&self, headers: &HeaderMap) -> Result<UserId, Problem> {
+    pub(super) async fn member(&self, headers: &HeaderMap, peer: IpAddr) -> Result<UserId, Problem> {
         let session = super::cookie(headers, COOKIE).ok_or_else(|| {
             Problem::unauthorized("You are not signed in to WithVibe. Sign in, and open the panel there.")
         })?;
-        let Self { api, members } = self.clone();
+        let (Self { api, members, familiar }, hash) = (self.clone(), Sha256::digest(&session).into());
+        if let Some(member) = members.get(&hash).await {
+            return Ok(member);
+        }
+        let turn = if familiar.contains_key(&hash) { None } else { Some(api.turns.take(peer).await?) };
         // A task goes on when a browser gives up waiting, so that the next request has the answer.
         let ask = async move {
-            let member = members.try_get_with(Sha256::digest(&session).into(), api.member(&session)).await;
+            let member = members.try_get_with(hash, api.member(&session)).await;
+            drop(turn);
+            match &member {
+                Ok(_) => familiar.insert(hash, ()).await,
+                Err(problem) if problem.is_passing() => {}
+                Err(_) => familiar.invalidate(&hash).await,
+            }
             // Or the cache would evict only now and then.
             members.run_pending_tasks().await;
             member

@@ -10,6 +10,7 @@ use super::caller::{JsonBody, JsonProblem, read};
 use crate::api::login::{NewLogin, Poll, Progress, Started};
 use crate::domain::{CredentialKind, LoginStatus, Secret, text};
 use crate::serve::App;
+use crate::serve::http::Peer;
 use crate::serve::identity::Caller;
 use crate::serve::problem::Problem;
 
@@ -20,7 +21,11 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/mcp/logout", post(log_out))
 }
 
-async fn start(State(app): State<Arc<App>>, body: JsonBody<NewLogin>) -> Result<Json<Started>, JsonProblem> {
+async fn start(
+    State(app): State<Arc<App>>,
+    Extension(peer): Extension<Peer>,
+    body: JsonBody<NewLogin>,
+) -> Result<Json<Started>, JsonProblem> {
     if !app.config.identity.is_for_members() {
         let message =
             "This board has no members to log in as. If it asks for a token, set VOTER_TOKEN to the server's.";
@@ -28,14 +33,18 @@ async fn start(State(app): State<Arc<App>>, body: JsonBody<NewLogin>) -> Result<
     }
     let machine = text::one_line(&text::MACHINE.required(Some(&read(body)?.machine))?);
     let token = Secret::new(CredentialKind::Token, rand::random());
-    let _turn = app.strangers_turn().await?;
+    let _turn = app.strangers.take(peer.address).await?;
     let code = app.store.start_login(&token.hash(), &machine).await?;
     Ok(Json(Started { code: code.to_string(), token: token.expose().to_owned() }))
 }
 
-async fn poll(State(app): State<Arc<App>>, body: JsonBody<Poll>) -> Result<Json<Progress>, JsonProblem> {
+async fn poll(
+    State(app): State<Arc<App>>,
+    Extension(peer): Extension<Peer>,
+    body: JsonBody<Poll>,
+) -> Result<Json<Progress>, JsonProblem> {
     let token = Secret::presented(&read(body)?.token).hash();
-    let _turn = app.strangers_turn().await?;
+    let _turn = app.strangers.take(peer.address).await?;
     Ok(Json(match app.store.poll_login(&token).await?.map(|login| login.status) {
         Some(LoginStatus::Pending) => Progress::Pending,
         Some(LoginStatus::Confirmed(user)) => Progress::Confirmed { user: user.to_string() },

@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Response};
 use hex::FromHex;
 
 use super::fields::Fields;
+use super::token;
 use super::view::{JoinPage, ProblemPage, SignInPage};
 use super::visit::{Visit, html};
 use crate::domain::{Credential, CredentialKind, Refusal, Secret, new_member_id, text};
@@ -41,11 +42,15 @@ async fn open(visit: &Visit, secret: &str, post: Option<&[u8]>) -> Result<Respon
     }
     // A chat program may take the end of a sentence for part of the link.
     let secret = secret.trim_matches(|letter: char| !letter.is_ascii_alphanumeric()).to_ascii_lowercase();
+    let unknown = || Problem::from(Refusal::UnknownLink).advising("Copy all of it again.");
+    <[u8; 32]>::from_hex(&secret).map_err(|_| unknown())?;
     let secret = Secret::presented(&secret);
-    let _turn = app.strangers_turn().await?;
-    let Some(link) = app.store.credential(&secret.hash()).await?.filter(|found| found.kind.is_link()) else {
-        return Err(Problem::from(Refusal::UnknownLink).advising("Copy all of it again."));
-    };
+    // Whoever has a link that is known to be open is no stranger.
+    let is_open = app.live.in_memory().is_some_and(|(board, now)| {
+        board.roster.credentials.get(&secret.hash()).is_some_and(|found| found.check(now).is_ok())
+    });
+    let _turn = if is_open { None } else { Some(app.strangers.take(visit.address).await?) };
+    let link = app.store.credential(&secret.hash()).await?.filter(|found| found.kind.is_link()).ok_or_else(unknown)?;
     let fields = Fields::from_body(&visit.headers, post.unwrap_or_default())?;
     // Even with a link that is spent, since this may be the second click of a pair.
     let problem = match post {
@@ -59,7 +64,7 @@ async fn open(visit: &Visit, secret: &str, post: Option<&[u8]>) -> Result<Respon
     let (board, now) = app.live.board_after_write(None).await?;
     let dead = link.check(now).err().map(|lapse| Refusal::DeadLink(link.kind, lapse).into());
     match dead.or_else(|| problem.clone().filter(|problem| problem.status == StatusCode::GONE)) {
-        None => Ok(form(visit, &link, &fields, problem.as_ref())),
+        None => form(visit, &link, &fields, problem.as_ref()).await,
         // Somebody who is signed in has no need of it.
         Some(_) if visit.caller.voter().is_ok() => Ok(visit.redirect("ui").await),
         Some(dead) if link.kind == CredentialKind::Invitation => {
@@ -74,13 +79,15 @@ async fn join(visit: &Visit, link: &Credential, secret: &Secret, fields: &Fields
     let nonce = fields.get("nonce").and_then(|nonce| FromHex::from_hex(nonce).ok());
     let session = secret.session_for(nonce.unwrap_or_else(rand::random), name.as_ref());
     let replaces = visit.caller.secret.as_ref().map(Secret::hash).filter(|held| *held != session.hash());
-    if let Ok(holder) = visit.caller.voter()
-        && replaces.is_some()
-        && !link.is_of(holder)
-        && fields.get("switch").is_none()
-    {
-        let warning = format!("This browser is signed in as {holder}, and this link would sign {holder} out.");
-        return Err(Problem::new(StatusCode::CONFLICT, warning));
+    if let Some(holder) = visit.caller.voter().ok().filter(|_| replaces.is_some()) {
+        if name.as_ref() == Some(holder) {
+            return Ok(visit.redirect("ui").await);
+        }
+        token::check(visit, holder, fields.get("token")).await?;
+        if !link.is_of(holder) && fields.get("switch").is_none() {
+            let warning = format!("This browser is signed in as {holder}, and this link would sign {holder} out.");
+            return Err(Problem::new(StatusCode::CONFLICT, warning));
+        }
     }
 
     let browser = browser(&visit.headers);
@@ -99,19 +106,25 @@ async fn join(visit: &Visit, link: &Credential, secret: &Secret, fields: &Fields
     Ok((cookie, visit.redirect(page).await).into_response())
 }
 
-fn form(visit: &Visit, link: &Credential, sent: &Fields, problem: Option<&Problem>) -> Response {
+async fn form(visit: &Visit, link: &Credential, sent: &Fields, problem: Option<&Problem>) -> Result<Response, Problem> {
     if let Some(problem) = problem.filter(|_| !visit.is_navigation()) {
-        return refuse(visit, problem);
+        return Err(problem.clone());
     }
+    let signed_in = visit.caller.voter().ok();
+    let token = match signed_in {
+        Some(holder) => token::issue(visit, holder).await?,
+        None => String::new(),
+    };
     let page = JoinPage {
         root: &visit.root,
         link,
-        signed_in: visit.caller.voter().ok(),
+        signed_in,
+        token,
         nonce: hex::encode(rand::random::<[u8; 32]>()),
         name: &text::clip(sent.get("name").unwrap_or_default(), text::NAME.limit),
         error: problem.map(|problem| problem.field_error.as_ref().unwrap_or(&problem.message).as_str()),
     };
-    (problem.map_or(StatusCode::OK, |problem| problem.status), html(&page)).into_response()
+    Ok((problem.map_or(StatusCode::OK, |problem| problem.status), html(&page)).into_response())
 }
 
 /// Enough for somebody to tell their own browsers apart. Each claims to be those after it as well.

@@ -1,6 +1,7 @@
 //! One request to the panel, and the form in which it wants its answer.
 
 use std::convert::Infallible;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use askama::Template;
@@ -13,6 +14,7 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use super::view::ProblemPage;
 use crate::domain::{ProposalId, parse_id};
 use crate::serve::App;
+use crate::serve::http::Peer;
 use crate::serve::identity::Caller;
 use crate::serve::problem::Problem;
 
@@ -22,6 +24,7 @@ const MAX_DEPTH: usize = 16;
 pub struct Visit {
     pub app: Arc<App>,
     pub caller: Caller,
+    pub address: IpAddr,
     pub headers: HeaderMap,
     pub query: String,
     /// The way from this address up to the mount, such as `../../`.
@@ -41,6 +44,7 @@ impl Visit {
         Self {
             app: app.clone(),
             caller: Caller::of(request),
+            address: Peer::of(request).address,
             headers: request.headers.clone(),
             query: request.uri.query().unwrap_or_default().to_owned(),
             root: "../".repeat(request.uri.path().matches('/').count().saturating_sub(1).min(MAX_DEPTH)),

@@ -8,8 +8,8 @@ use crate::domain::{CredentialKind, EventKind, Principal, SESSION_LIFETIME, Secr
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
-/// The same post within this time is a double click, or a browser that sent it again.
-pub(super) const REPEAT_WINDOW: TimeDelta = TimeDelta::minutes(1);
+/// The same post within this time is a double click.
+const REPEAT_WINDOW: TimeDelta = TimeDelta::seconds(2);
 
 /// A link to print.
 pub struct NewLink {
@@ -115,7 +115,8 @@ impl Write<'_> {
         Ok(NewLink { kind, member, secret, panel_url })
     }
 
-    /// Also forgets what has long been of no use, since every server holds these in memory.
+    /// Also forgets what has long been of no use, since every server holds these in memory. A token that has
+    /// ended stays, or it would work again where it is also the server's.
     pub(super) async fn issue(
         &mut self,
         secret: &Secret,
@@ -126,7 +127,7 @@ impl Write<'_> {
     ) -> sqlx::Result<()> {
         let insert = query!(
             "WITH forgotten AS (
-                DELETE FROM credential WHERE $7 > CASE kind WHEN 'token' THEN revoked_at ELSE created_at END)
+                DELETE FROM credential WHERE kind <> 'token' AND created_at < $7)
              INSERT INTO credential (hash, kind, member, made_by, label, created_at) VALUES ($1, $2, $3, $4, $5, $6)",
             &secret.hash()[..],
             <&str>::from(kind),

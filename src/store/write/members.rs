@@ -3,7 +3,9 @@
 use sqlx::{query, query_scalar};
 
 use super::{NewLink, Write};
-use crate::domain::{CredentialKind, EventKind, Principal, ProposalId, Reason, Refusal, Secret, UserId};
+use crate::domain::{
+    CredentialKind, EventKind, Principal, ProposalId, Reason, Refusal, Secret, UserId, look_alike, new_member_id,
+};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
@@ -12,9 +14,9 @@ pub struct Removal {
     pub retracted_on: Vec<ProposalId>,
 }
 
-pub(super) struct MemberRow {
+struct MemberRow {
     /// As it was spelled when they were added.
-    pub id: UserId,
+    id: UserId,
     is_removed: bool,
 }
 
@@ -23,8 +25,11 @@ impl Store {
     pub async fn add_member(&self, id: &UserId, panel_url: Option<&str>) -> Result<(NewLink, Secret), Error> {
         with_timeout(async {
             let mut write = self.begin().await?;
-            if let Some(MemberRow { id, is_removed: false }) = write.find_member(id).await? {
-                return Err(Refusal::AlreadyMember(id.to_string()).into());
+            match write.find_member(id).await? {
+                Some(MemberRow { id, is_removed: false }) => return Err(Refusal::AlreadyMember(id.to_string()).into()),
+                // A name that an earlier release allowed stays theirs.
+                Some(_) => {}
+                None => write.check_name_is_free(&new_member_id(id)?).await?,
             }
             write.enroll(id, false).await?;
             let token = write.print_token(id).await?;
@@ -147,6 +152,15 @@ impl Write<'_> {
         insert.execute(&mut *self.db).await.map(drop)
     }
 
+    pub(super) async fn check_name_is_free(&mut self, name: &UserId) -> Result<(), Error> {
+        let taken = query_scalar!("SELECT id FROM member").fetch_all(&mut *self.db).await?;
+        if taken.iter().any(|taken| look_alike(taken, name)) {
+            Err(Refusal::NameTaken(name.to_string()).into())
+        } else {
+            Ok(())
+        }
+    }
+
     /// A present member's id, as they spell it.
     pub(super) async fn member(&mut self, id: &UserId) -> Result<UserId, Error> {
         let found = self.find_member(id).await?.filter(|member| !member.is_removed);
@@ -154,7 +168,7 @@ impl Write<'_> {
     }
 
     /// Past or present.
-    pub(super) async fn find_member(&mut self, id: &UserId) -> sqlx::Result<Option<MemberRow>> {
+    async fn find_member(&mut self, id: &UserId) -> sqlx::Result<Option<MemberRow>> {
         let row = sqlx::query_as!(
             MemberRow,
             r#"SELECT id, removed_at IS NOT NULL AS "is_removed!" FROM member WHERE key = $1"#,

@@ -1,11 +1,14 @@
 //! Coming in by a link, and ending a credential. Each has its event, which is how every server learns of it.
 
+use chrono::TimeDelta;
 use sqlx::query;
 
-use super::links::REPEAT_WINDOW;
 use crate::domain::{CredentialKind, EventKind, Flaw, Principal, Refusal, Secret, SecretHash, UserId, text};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, members};
+
+/// The same form within this time is a double click, or a browser that sent it again.
+const REPEAT_WINDOW: TimeDelta = TimeDelta::minutes(1);
 
 /// A browser that comes with a link.
 pub struct Joining<'a> {
@@ -37,9 +40,7 @@ impl Store {
                 (member, EventKind::MemberSignedIn {})
             } else {
                 let name = name.ok_or(Flaw::Missing.in_field(text::NAME.name))?;
-                if write.find_member(name).await?.is_some() {
-                    return Err(Refusal::NameTaken(name.to_string()).into());
-                }
+                write.check_name_is_free(name).await?;
                 write.enroll(name, is_first).await?;
                 (name, EventKind::MemberJoined {})
             };

@@ -54,6 +54,10 @@ async fn a_name_is_nobody_elses_past_or_present() {
         ("TEAM", 422, "the feed uses"),
         ("system", 422, "the feed uses"),
         ("Év\u{200B}a", 422, "name"),
+        ("Éva\u{200D}", 409, "is taken"),
+        ("Go\u{AD}ne\u{2800}", 409, "is taken"),
+        ("team\u{FE0F}", 422, "the feed uses"),
+        ("\u{2800}", 422, "invisible"),
         (" ", 422, "blank"),
         (&"a".repeat(81), 422, "limit is 80"),
     ] {
@@ -114,6 +118,9 @@ async fn a_member_who_opens_a_link_keeps_their_session_unless_they_insist() {
         assert_has(&ada.get(link).await.ok().shown("#sign-in"), "signs you out");
         ada.post(link, "name=cy").await.refused(409, "would sign ada out");
     }
+    assert_eq!(ada.post(&invitation, "name=ADA&switch=yes").await.status, 303);
+    let from_sibling_port = ada.clone().with("host", "team.test").with("origin", "http://team.test:3000");
+    from_sibling_port.post(&bos, "switch=yes").await.refused(403, "another origin");
     ada.get("/ui").await.ok();
     let bo = board.stranger().with("cookie", &ada.post(&bos, "switch=yes").await.session());
     assert_eq!(bo.get("/ui").await.shown("#voter bdi"), "bo");
@@ -124,10 +131,10 @@ async fn whoever_is_locked_out_is_told_the_one_thing_to_do() {
     let board = Board::for_members().await;
     let (ada, invitation) = board.founded_by("Ada+L").await;
     let told = async |browser: &Browser, advice: &str| browser.get("/ui").await.refused(401, advice);
-    told(&board.stranger(), "Run `voter member invite NAME` where the board runs").await;
+    told(&board.stranger(), "ask an admin, or use a browser where you are signed in").await;
+    told(&board.stranger(), "If you are the admin and have none, run `voter member invite NAME`").await;
 
     let bo = board.join(&invitation, "bo").await;
-    told(&board.stranger(), "Ask its admin for a link").await;
     board.database.execute("UPDATE credential SET created_at = now() - interval '31 days' WHERE member = 'bo'").await;
     board.cli("member invite").await;
     eventually("bo is out", async || bo.get("/ui").await.status == 401).await;

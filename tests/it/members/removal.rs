@@ -23,7 +23,9 @@ async fn removal_ends_the_stream_the_waiting_call_and_every_credential_on_every_
     ada.browser.get("/ui").await.refused(401, "You were removed");
     board.stranger().post(&link, "").await.refused(410, "was removed");
 
+    board.database.execute("UPDATE credential SET revoked_at = now() - interval '1 year' WHERE member = 'ada'").await;
     let back = board.member("Ada").await;
+    assert_eq!(board.database.count("credential WHERE member = 'ada' AND kind = 'token'").await, 2);
     ada.browser.vote(id, "approve").await.refused(401, "You were removed");
     ada.agent.withdraw(id).await.refused("its member was removed");
     back.agent.withdraw(id).await.ok();

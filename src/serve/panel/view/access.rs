@@ -23,6 +23,7 @@ pub struct JoinPage<'a> {
     pub link: &'a Credential,
     /// Whose session the browser has already.
     pub signed_in: Option<&'a UserId>,
+    pub token: String,
     /// Tells this copy of the form from all others.
     pub nonce: String,
     /// What was typed, and why it was refused.

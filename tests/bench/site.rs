@@ -61,6 +61,7 @@ impl Site {
         let mut run = self.board.database.command("run");
         self.board.serve = Process::spawn(run.env_remove("VOTER_AWAIT_SECONDS").env_remove("VOTER_IDENTITY"));
         self.board.url = self.board.serve.url().await;
+        self.agent = self.board.agent();
         for voter in &mut self.voters {
             *voter = ("cookie", self.board.member(&voter.1).await.cookie);
         }

@@ -108,6 +108,7 @@ async fn a_sleeping_board_is_ready_and_probes_leave_it_asleep() {
     let (database, metrics) = (Postgres::shared().provision().await, format!("127.0.0.1:{}", free_port()));
     let serve = Process::spawn(database.command("run").env("VOTER_METRICS_ADDRESS", &metrics));
     let mut board = Board { url: serve.url().await, serve, database };
+    eventually("the resolver has started too", async || board.database.count("resolver").await == 1).await;
     eventually("no connection is left", async || board.database.connections().await == 0).await;
     eventually("it sleeps right after a probe", async || {
         board.stranger().get("/health/ready").await.ok();

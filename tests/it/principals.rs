@@ -39,6 +39,16 @@ async fn no_spelling_of_their_id_lets_a_proposer_approve_or_a_voter_count_twice(
 }
 
 #[tokio::test]
+async fn a_comment_that_comes_again_in_another_letter_case_is_stored_once() {
+    let board = Board::start().await;
+    board.agent().propose("Rename").await;
+    for id in ["Ada", "ada"] {
+        board.voter(id).post("/ui/proposal/1/comment", "comment=Why?").await.ok();
+    }
+    assert_eq!(board.database.count("comment").await, 1);
+}
+
+#[tokio::test]
 async fn a_reviewer_is_the_member_however_the_accent_is_encoded() {
     let board = Board::for_members().await;
     let eva = board.member("Éva").await;

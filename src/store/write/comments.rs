@@ -25,7 +25,7 @@ impl Store {
                     INSERT INTO comment (proposal_id, author, body, path, side, line, quote, at)
                     SELECT $1, $2, $3, $4, $5, $6, $7, $8
                     WHERE NOT EXISTS (
-                        SELECT FROM comment WHERE proposal_id = $1 AND author = $2 AND body = $3
+                        SELECT FROM comment WHERE proposal_id = $1 AND lower(author) = lower($2) AND body = $3
                             AND (path, side, line) IS NOT DISTINCT FROM ($4::text, $5::text, $6::integer))
                     RETURNING id)
                 SELECT EXISTS (SELECT FROM added) AS "is_new!",

@@ -74,7 +74,7 @@ impl Live {
         self.peek().await
     }
 
-    /// Like [`Live::board`], but after any read that is under way, which may be bringing a change of membership.
+    /// Like [`Live::board`], but after any read that is under way, which may be bringing what a command has just written.
     pub async fn settled_board(&self) -> Result<(Arc<Board>, Time), Problem> {
         let mut is_reading = self.shared.is_reading.subscribe();
         if *is_reading.borrow_and_update() && self.in_memory().is_some() {

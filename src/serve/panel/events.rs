@@ -24,7 +24,7 @@ const LIFETIME: Duration = Duration::from_mins(4);
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
 pub async fn version(State(app): State<Arc<App>>) -> Result<Json<Value>, Problem> {
-    let (read, known) = (app.live.board().await, app.live.status().borrow().version);
+    let (read, known) = (app.live.settled_board().await, app.live.status().borrow().version);
     let version = read.map(|(board, _)| board.version).or_else(|problem| known.ok_or(problem))?;
     Ok(Json(json!({ "version": version })))
 }

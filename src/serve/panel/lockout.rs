@@ -9,7 +9,7 @@ const SHORT_WINDOW_SECONDS: i32 = 30;
 
 /// What to tell a voter before saving these edits, if anything.
 pub async fn warning(app: &App, voter: &UserId, edits: &[RuleEdit]) -> Result<Option<String>, Problem> {
-    let (board, _) = app.live.board().await?;
+    let (board, _) = app.live.settled_board().await?;
     let old = board.rules;
     // The write refuses faulty edits itself.
     let new = old.with(&old.changes(edits).unwrap_or_default());

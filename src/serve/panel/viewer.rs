@@ -33,7 +33,7 @@ impl<'a> Viewer<'a> {
     }
 
     pub async fn of(visit: &'a Visit) -> Result<Self, Problem> {
-        Ok(Self::new(visit, visit.app.live.board().await?).await)
+        Ok(Self::new(visit, visit.app.live.settled_board().await?).await)
     }
 
     /// `root` is the way up to the mount from the page that will show it.

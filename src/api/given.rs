@@ -9,7 +9,6 @@ use crate::domain::{Flaw, parse_id};
 
 const AN_ID: Flaw = Flaw::Expected("a proposal's number, such as 7");
 
-#[derive(Clone)]
 pub struct Arguments(Map<String, Value>);
 
 /// What is wrong with them, as a sentence.

@@ -8,7 +8,7 @@ use super::remote::Address;
 use super::workspace::note;
 use crate::client::login::{self, Login};
 use crate::client::project::Project;
-use crate::client::{Config, Flags};
+use crate::client::{Config, Flags, variable};
 use crate::domain::text::one_line;
 
 #[derive(Args)]
@@ -54,7 +54,7 @@ pub async fn log_in(url: &Url) -> anyhow::Result<()> {
 }
 
 fn note_variable() {
-    if std::env::var("VOTER_TOKEN").is_ok_and(|token| !token.trim().is_empty()) {
+    if variable("VOTER_TOKEN").is_some() {
         note("VOTER_TOKEN is set, and commands send that in place of a saved token.");
     }
 }

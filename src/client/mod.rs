@@ -20,4 +20,5 @@ pub use board::{Board, BoardError};
 pub use changes::{Comment, Decision};
 pub use config::{Config, Flags};
 pub use error::Error;
+pub use input::variable;
 pub use record::Recorder;

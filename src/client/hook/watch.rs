@@ -30,6 +30,7 @@ impl Watch<'_> {
         let (worktree, repository) = self.worktree().await?;
         let before = Snapshot::take(&repository, self.session.last_snapshot(&worktree).as_ref()).await?;
         self.session.update(|ledger| ledger.begin_tool([worktree.clone()]))?;
+        // The session keeps the settings from before the command.
         self.session.config(&self.project)?;
         Ok(self.session.begin(self.input, &Command { worktree, turn: self.input.turn_id.clone(), before })?)
     }
@@ -44,6 +45,9 @@ impl Watch<'_> {
         };
         let repository = Repository::discover(&command.worktree).await?;
         let mut suspects = self.note_edits(&command, &repository).await?;
+        if suspects.is_empty() {
+            return Ok(None);
+        }
         let config = self.session.config(&self.project)?;
         Ok(match self.clear_approved(&config, &command.worktree, &repository, &mut suspects).await {
             _ if suspects.is_empty() => None,

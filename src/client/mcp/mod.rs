@@ -23,7 +23,7 @@ use crate::api::arguments::RecordChange;
 use crate::api::git::Details;
 use crate::api::given::Arguments;
 use crate::api::tools::{self, Tool};
-use crate::domain::{Binding, ProposalId, Status};
+use crate::domain::{Binding, ProposalId, Status, same_id};
 use crate::git::{self, Repository, Sandbox, Snapshot};
 use work::{Search, Work};
 
@@ -95,9 +95,9 @@ impl Proxy {
         let (repository, given) = (self.flags.repository_name(&config, git).await?, Arguments::new(arguments.clone()));
         let lacks = |argument| !given.names().any(|name| name == argument);
         match tool {
-            // The board says what is wrong with arguments that do not parse.
             Tool::RecordChange => {
                 let recorder = Recorder { board, sandbox: &Sandbox::new(git)?, repository: &repository };
+                // The board says what is wrong with arguments that do not parse.
                 if let Ok(report) = given.parse()
                     && let Some(result) = self.record(&recorder, git, report).await?
                 {
@@ -142,11 +142,12 @@ impl Proxy {
     ) -> Result<Option<CallToolResult>, Error> {
         let is_recordable = |binding: &Binding| {
             matches!(binding.status, Status::Approved | Status::Applied)
-                && binding.terms.repository.as_deref().is_none_or(|name| name.eq_ignore_ascii_case(recorder.repository))
+                && binding.terms.repository.as_deref().is_none_or(|name| same_id(name, recorder.repository))
         };
         let Some(binding) = &recorder.board.binding(id).await?.filter(is_recordable) else { return Ok(None) };
         let mut baselines = self.baselines.lock().await;
-        let search = Search { recorder, git, binding, baseline: baselines.get(&id).map(|baseline| &baseline.snapshot) };
+        let baseline = baselines.get(&id).map(|baseline| &baseline.snapshot);
+        let search = Search { recorder, git, binding, approval: binding.terms.clone().into(), baseline };
         let found = match commit_sha.as_deref().map(str::trim).filter(|commit| !commit.eq_ignore_ascii_case("HEAD")) {
             Some(commit) => search.up_to(commit).await,
             None => search.latest().await,

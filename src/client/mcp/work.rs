@@ -24,6 +24,7 @@ pub struct Search<'a> {
     pub recorder: &'a Recorder<'a>,
     pub git: &'a Repository,
     pub binding: &'a Binding,
+    pub approval: Approval,
     /// The working files from before the work, if this process saw them.
     pub baseline: Option<&'a Snapshot>,
 }
@@ -42,16 +43,20 @@ impl Search<'_> {
     pub async fn latest(&self) -> Result<Option<Work>, Error> {
         let (sandbox, head) = (self.recorder.sandbox, self.git.commit("HEAD").await?);
         let (own, others) = self.edited().await?;
-        for tip in head.iter().chain(&self.git.worktree_heads().await?) {
-            let recent = sandbox.first_parents(tip, RECENT_COMMITS).await?;
-            let named: Vec<_> = recent.iter().filter(|commit| is_named(self.binding, commit)).collect();
+        let recent = match &head {
+            Some(head) => sandbox.first_parents(head, RECENT_COMMITS).await?,
+            None => Vec::new(),
+        };
+        let named = self.named_among(&recent);
+        if !named.is_empty() {
+            let Some(change) = self.committed(&named).await? else { return Ok(None) };
+            return Ok(sandbox.with_uncommitted(Some(change), |file| own.contains(file)).await?.map(Work::from));
+        }
+        for tip in self.git.worktree_heads().await?.iter().filter(|tip| Some(*tip) != head.as_ref()) {
+            let elsewhere = sandbox.first_parents(tip, RECENT_COMMITS).await?;
+            let named = self.named_among(&elsewhere);
             if !named.is_empty() {
-                let Some(change) = self.committed(&named).await? else { return Ok(None) };
-                let is_here = Some(tip) == head.as_ref();
-                return Ok(sandbox
-                    .with_uncommitted(Some(change), |file| is_here && own.contains(file))
-                    .await?
-                    .map(Work::from));
+                return Ok(self.committed(&named).await?.map(Work::from));
             }
         }
         // A later record may only add a preview, and what lies here by now may be anything.
@@ -59,18 +64,12 @@ impl Search<'_> {
             return Ok(None);
         }
 
-        let recent = match &head {
-            Some(head) => sandbox.first_parents(head, RECENT_COMMITS).await?,
-            None => Vec::new(),
-        };
         let made = self.made_since_baseline(&recent, &own).await?;
         let committed = self.committed(&made).await?;
         if committed.is_none() && !made.is_empty() {
             return Ok(None);
         }
-        let approval = Approval::from(self.binding.terms.clone());
-        let change =
-            sandbox.with_uncommitted(committed, |file| own.contains(file) || self.claims(&approval, file)).await?;
+        let change = sandbox.with_uncommitted(committed, |file| own.contains(file) || self.claims(file)).await?;
         let Some(change) = change.filter(|change| !change.diff.is_empty()) else { return Ok(None) };
         let mut strays = match self.baseline {
             Some(baseline) => {
@@ -83,21 +82,24 @@ impl Search<'_> {
         Ok(Some(Work { change, strays }))
     }
 
+    fn named_among<'c>(&self, commits: &'c [Commit]) -> Vec<&'c Commit> {
+        commits.iter().filter(|commit| is_named(self.binding, commit)).collect()
+    }
+
     /// The files edited since the baseline: those that the approval reaches, and the others.
     async fn edited(&self) -> Result<(BTreeSet<String>, Vec<String>), Error> {
         let Some(baseline) = self.baseline else { return Ok(Default::default()) };
         let edits = Snapshot::take(self.git, Some(baseline)).await?.edits_since(baseline, self.git).await?;
-        let approval = Approval::from(self.binding.terms.clone());
-        let (own, others): (Vec<_>, _) = edits.into_keys().partition(|file| approval.reaches_file(file));
+        let (own, others): (Vec<_>, _) = edits.into_keys().partition(|file| self.approval.reaches_file(file));
         Ok((own.into_iter().collect(), others))
     }
 
     /// Whether a file is the proposal's, though it was not seen to be edited for it.
-    fn claims(&self, approval: &Approval, file: &str) -> bool {
+    fn claims(&self, file: &str) -> bool {
         let terms = &self.binding.terms;
         let is_spelled_out =
             terms.paths.iter().any(|path| path.trim_start_matches("./").trim_start_matches('/') == file);
-        approval.reaches_file(file)
+        self.approval.reaches_file(file)
             && (terms.files.is_some() || is_spelled_out || (self.baseline.is_none() && !terms.paths.is_empty()))
     }
 

@@ -86,7 +86,7 @@ fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
 }
 
 /// rmcp answers a call whose arguments are no object with a protocol error, before any tool sees it.
-pub fn with_object_for_arguments(request: Bytes) -> Bytes {
+fn with_object_for_arguments(request: Bytes) -> Bytes {
     let mut message: Value = serde_json::from_slice(&request).unwrap_or_default();
     let Some(given) = message.pointer_mut("/params/arguments").filter(|given| !given.is_object()) else {
         return request;

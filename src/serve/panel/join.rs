@@ -7,9 +7,9 @@ use axum::response::{IntoResponse, Response};
 use hex::FromHex;
 
 use super::fields::Fields;
-use super::token;
-use super::view::{JoinPage, ProblemPage, SignInPage};
+use super::view::{JoinPage, SignInPage};
 use super::visit::{Visit, html};
+use super::{pages, token};
 use crate::domain::{Credential, CredentialKind, Refusal, Secret, new_member_id, text};
 use crate::serve::identity::members::way_in;
 use crate::serve::identity::session::set_cookie;
@@ -30,7 +30,7 @@ pub fn refuse(visit: &Visit, problem: &Problem) -> Response {
     if visit.is_navigation() && !problem.is_passing() {
         return (problem.status, html(&SignInPage { root: &visit.root, problem })).into_response();
     }
-    visit.refuse(&ProblemPage::for_page(visit, problem))
+    pages::refuse(visit, problem)
 }
 
 async fn open(visit: &Visit, secret: &str, post: Option<&[u8]>) -> Result<Response, Problem> {

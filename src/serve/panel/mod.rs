@@ -30,8 +30,6 @@ pub use device::Guesses;
 
 use super::App;
 use super::problem::Problem;
-use fields::Fields;
-use view::ProblemPage;
 use visit::Visit;
 
 /// The panel shares an origin with WithVibe's sign-in, so it may load nothing but its own files.
@@ -77,9 +75,9 @@ pub fn turn_away(app: &Arc<App>, request: &Parts, problem: &Problem) -> Response
     let mut response = if problem.status == StatusCode::UNAUTHORIZED && app.config.identity.is_for_members() {
         join::refuse(&visit, problem)
     } else if request.method.is_safe() {
-        visit.refuse(&ProblemPage::for_page(&visit, problem))
+        pages::refuse(&visit, problem)
     } else {
-        visit.refuse(&ProblemPage::for_post(&visit, problem, &Fields::default(), None))
+        posts::turn_away(&visit, problem, &[])
     };
     if problem.status == StatusCode::UNAUTHORIZED {
         // A 401 must name some scheme. Browsers ask for no password under one that they do not know.

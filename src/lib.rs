@@ -6,6 +6,7 @@ mod cli;
 mod client;
 mod domain;
 mod git;
+mod receipt;
 mod resolve;
 mod run;
 mod serve;

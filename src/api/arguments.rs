@@ -13,7 +13,7 @@ pub struct ProposeChange {
     /// A plan or a unified diff. At most 200,000 characters.
     pub details: Option<String>,
     /// The files that you will touch, as up to 100 gitignore-style globs from the project's root.
-    /// The approval covers only these. With none, it covers all.
+    /// The approval covers only these. With none, the finished work needs a second vote.
     pub paths: Option<Vec<String>>,
     /// The exact change, as `git diff --binary` prints it. The approval then covers only its files,
     /// and the commit must be this diff. `voter propose` makes and sends it for you.
@@ -28,6 +28,14 @@ pub struct ProposeChange {
 pub struct AwaitDecision {
     /// The number that voter_propose_change returned.
     pub proposal_id: ProposalId,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetReceipt {
+    /// The number that voter_propose_change returned.
+    pub proposal_id: ProposalId,
+    /// The git repository's name, if the proposal gave none.
+    pub repository: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

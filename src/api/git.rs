@@ -3,7 +3,8 @@
 use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Binding, Policy, ProposalId, Time};
+use crate::domain::gate::Listing;
+use crate::domain::{Policy, ProposalId, Time};
 
 /// `POST /mcp/proposals`
 #[derive(Serialize, Deserialize)]
@@ -27,7 +28,10 @@ pub struct NewRecord {
 pub struct Details {
     pub summary: String,
     pub preview_url: Option<String>,
-    /// The files that are not what git makes of the approved patch. Absent if git was not asked, or could not apply it.
+    /// Oldest first. The last one is recorded.
+    #[serde(default)]
+    pub commits: Vec<String>,
+    /// The files that are not what git makes of the approved patch. Absent if git was not asked.
     pub departures: Option<Vec<String>>,
     /// Files that changed too, and whose content may be somebody else's and so is left out.
     #[serde(default)]
@@ -37,9 +41,6 @@ pub struct Details {
 #[derive(Serialize, Deserialize)]
 pub struct Change {
     pub repository: Option<String>,
-    /// Oldest first.
-    #[serde(default)]
-    pub commits: Vec<String>,
     /// A patch need not be UTF-8.
     pub patch_base64: Option<String>,
 }
@@ -51,7 +52,6 @@ pub struct Submitted {
     pub voting_ends_at: Time,
     pub about_rules: String,
     pub withdrew: Option<ProposalId>,
-    pub trailer: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,21 +62,22 @@ pub struct Recorded {
     pub tool_result: CallToolResult,
 }
 
-/// `POST /mcp/lookup`: the proposals with these ids, and those that may know of these commits.
+/// `POST /mcp/lookup`
 #[derive(Serialize, Deserialize)]
 pub struct Lookup {
     pub ids: Vec<ProposalId>,
-    pub commits: Vec<String>,
+    /// Also the caller's approvals that have a receipt.
+    #[serde(default)]
+    pub own: bool,
 }
 
 impl Lookup {
-    /// Of each.
-    pub const MAX: usize = 1_000;
+    pub const MAX_IDS: usize = 1_000;
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct LookupResult {
-    pub proposals: Vec<Binding>,
+    pub proposals: Vec<Listing>,
     /// As they are now.
     pub policies: Vec<Policy>,
 }

@@ -5,6 +5,7 @@ pub mod export;
 pub mod git;
 pub mod given;
 pub mod login;
+pub mod receipts;
 pub mod refusal;
 pub mod results;
 pub mod schema;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::domain::words::{duration, files, grouped};
-use crate::domain::{CredentialKind, Flaw, Lapse, MAX_OPEN_PROPOSALS, MAX_POLICIES, Refusal, RuleValue};
+use crate::domain::{CredentialKind, Flaw, Lapse, MAX_OPEN_PROPOSALS, MAX_POLICIES, NoReceipt, Refusal, RuleValue};
 
 impl std::error::Error for Refusal {}
 
@@ -26,6 +26,7 @@ impl fmt::Display for Refusal {
                 "The board has reached its limit of {MAX_OPEN_PROPOSALS} open proposals. \
                  Wait for some to be decided, or withdraw one."
             ),
+            Self::NoReceipt(id, cause) => write!(f, "Proposal #{id} {cause}."),
             Self::TooFewReviewers { approvals, reviewers } => {
                 write!(
                     f,
@@ -74,6 +75,23 @@ fn dead_link(f: &mut fmt::Formatter<'_>, kind: CredentialKind, lapse: Lapse) -> 
     }
 }
 
+/// Completes "Proposal #7 …".
+impl fmt::Display for NoReceipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotApproved(status) => write!(f, "{}, so it has no receipt", status.predicate()),
+            Self::NoScope => {
+                write!(f, "names no paths, so it has no receipt: the finished work needs a vote of its own")
+            }
+            Self::PredatesReceipts => write!(f, "was applied before there were receipts, so it has none"),
+            Self::RecordedLongAgo => {
+                write!(f, "was recorded over seven days ago, so its receipt is no longer handed out")
+            }
+            Self::OtherRepository(name) => write!(f, "has a receipt only for the repository {name:?}"),
+        }
+    }
+}
+
 /// Follows the name of a rule.
 pub fn overtaken(value: RuleValue) -> String {
     format!(
@@ -111,6 +129,9 @@ impl fmt::Display for Flaw {
             Self::OnlyExclusions => write!(f, "has only exclusions; add what they are taken from, such as \"**\""),
             Self::Patch(error) => error.fmt(f),
             Self::OutsidePaths(names) => write!(f, "touches {}, which paths does not cover", files(names)),
+            Self::HoldsReceipt(file) => {
+                write!(f, "has {file}; leave receipts and boards' files out, as they need no vote")
+            }
             Self::Misnamed => write!(f, "is the only argument that names files"),
         }
     }

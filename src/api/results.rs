@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::export::Comparison;
+use super::receipts::SignedFile;
 use crate::domain::{Choice, Policy, ProposalId, Rules, Side, Status, Tally, Time, Verdict};
 
 #[derive(Serialize, JsonSchema)]
@@ -30,6 +31,13 @@ pub struct Moved {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     pub next_step: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Receipt {
+    pub repository: String,
+    pub files: Vec<SignedFile>,
+    pub next_step: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -65,9 +73,9 @@ pub struct Decision {
     pub overdue: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approved: Option<Work>,
-    /// The line to put in the commit's message.
+    /// The signed file that must be committed with the work.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub trailer: Option<String>,
+    pub receipt: Option<String>,
     pub comments: Vec<Comment>,
     /// Questions and remarks that came with no ballot, oldest first.
     pub review_comments: Vec<ReviewComment>,

@@ -11,10 +11,11 @@ use super::login::log_in;
 use super::print;
 use super::remote::Remote;
 use super::settings::{choice, trimmed};
-use crate::client::BoardError;
 use crate::client::agent::Agent;
+use crate::client::ci::{Forge, Job};
 use crate::client::init::{Init, agents_found};
 use crate::client::project::Project;
+use crate::client::{BoardError, Config};
 
 #[derive(Args)]
 pub struct Options {
@@ -27,6 +28,15 @@ pub struct Options {
     /// The branch that work goes to [default: origin's, else `main` or `master`]
     #[arg(long, value_name = "BRANCH", value_parser = trimmed::<String>)]
     main: Option<String>,
+    /// Also write the job that runs `voter verify` on `github`, `gitea` or `gitlab`
+    #[arg(long, value_name = "FORGE", value_parser = choice::<Forge>, conflicts_with_all = ["check", "no_receipts"])]
+    ci: Option<Forge>,
+    /// Have that job ask the board too
+    #[arg(long, requires = "ci")]
+    online: bool,
+    /// Only vote: write no board's file, and no receipt unasked
+    #[arg(long)]
+    no_receipts: bool,
     #[command(flatten)]
     remote: Remote,
 }
@@ -40,21 +50,27 @@ impl Options {
         if agents.is_empty() {
             bail!("found no coding agent; name yours with --agent claude, --agent codex or --agent gemini");
         }
-        let init = Init::new(project, self.remote.into(), self.main.filter(|name| !name.is_empty()), &agents).await?;
+        let (main, receipts) = (self.main.filter(|name| !name.is_empty()), self.no_receipts.then_some(false));
+        let init =
+            Init::new(project, self.remote.into(), Config { main, receipts, ..Config::default() }, &agents).await?;
+        let job = self.ci.map(|forge| Job { forge, is_online: self.online });
         let (url, plan) = (init.url(), || try_join_all(agents.iter().map(|agent| init.plan(*agent))));
         let mut plans = plan().await?;
         if !self.check {
-            let written = init.apply(&plans)?;
-            for file in &written {
-                print(format_args!("Wrote {}", init.shown(file).display()))?;
-            }
-            print(if written.is_empty() { "Nothing to change.\n" } else { "" })?;
+            let mut written = init.apply(&plans, job.as_ref())?;
             let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
             if is_attended && matches!(plans[0].caller, Err(BoardError::Unauthorized { is_token_given: false, .. })) {
                 log_in(&url).await?;
                 print("")?;
                 plans = plan().await?;
             }
+            if plans[0].caller.is_ok() {
+                written.extend(init.add_board_file().await?);
+            }
+            for file in &written {
+                print(format_args!("Wrote {}", init.shown(file).display()))?;
+            }
+            print(if written.is_empty() { "Nothing to change.\n" } else { "" })?;
         }
 
         let mut is_any_off = false;
@@ -75,6 +91,10 @@ impl Options {
             for todo in todos {
                 print(format_args!("  {}: {}", if todo.is_blocker { "To do" } else { "Note" }, todo.text))?;
             }
+        }
+        if let Some(job) = job {
+            print("\nOnce these files are on the main branch, make the job binding:")?;
+            job.steps(init.main_for_job()?).iter().try_for_each(|step| print(format_args!("  {step}")))?;
         }
         plans.into_iter().try_for_each(|plan| plan.caller.map(drop))?;
         Ok(ExitCode::from(u8::from(self.check && is_any_off)))

@@ -9,6 +9,7 @@ mod login;
 mod member;
 mod policy;
 mod propose;
+mod receipt;
 mod record;
 mod remote;
 mod restored;
@@ -99,11 +100,14 @@ enum Command {
     /// Put uncommitted work, or some commits, to the vote as an exact patch
     #[command(after_help = "Example:\n  voter propose -m \"Round totals to cents\" --wait")]
     Propose(propose::Options),
+    /// Write and stage the signed receipts that let this branch ship
+    #[command(after_help = "Example:\n  voter receipt 7")]
+    Receipt(receipt::Options),
     /// Record an approved change with its real diff
     #[command(after_help = "Example:\n  voter record 7 -m \"Totals are rounded\"")]
     Record(record::Options),
-    /// Check that the team approved every commit: for CI, `pre-push` and `pre-receive`
-    #[command(after_help = "Example:\n  voter verify origin/main..HEAD")]
+    /// Check that the team approved all that a merge would ship: for CI, `pre-push` and `pre-receive`
+    #[command(after_help = "Example:\n  voter verify --offline origin/main..HEAD")]
     Verify(verify::Options),
     /// Block an agent's edits until the team approves: the hook that `init` installs
     #[command(after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings")]
@@ -126,7 +130,9 @@ pub fn main() -> ExitCode {
     let Cli { command, logging } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let failure = match command {
         Command::Hook(hook::Options { print_settings: false, .. }) => hook::EXIT_BLOCKED,
-        Command::Init(_) | Command::Propose(_) | Command::Record(_) | Command::Verify(_) => workspace::EXIT_UNKNOWN,
+        Command::Init(_) | Command::Propose(_) | Command::Receipt(_) | Command::Record(_) | Command::Verify(_) => {
+            workspace::EXIT_UNKNOWN
+        }
         Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
         _ => 1,
     };
@@ -151,6 +157,7 @@ fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCod
             }
             Command::Init(options) => return options.run().await,
             Command::Propose(options) => return options.run().await.or_else(workspace::refusal_as_no),
+            Command::Receipt(options) => return options.run().await.or_else(workspace::refusal_as_no),
             Command::Record(options) => return options.run().await.or_else(workspace::refusal_as_no),
             Command::Verify(options) => return options.run().await,
             Command::Serve { serving, database } => services::serve(serving, &database).await,

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::print;
 use super::remote::Remote;
 use super::workspace::{Workspace, exit_code, note, parse_proposal};
+use super::{print, receipt};
 use crate::api::git::Submitted;
+use crate::client::receipts::Request;
 use crate::client::{Board, Comment, Decision, Error};
 use crate::domain::{ProposalId, Status, text, words};
 
@@ -20,7 +21,7 @@ pub struct Options {
     /// An earlier proposal that this one replaces
     #[arg(long, value_name = "N", value_parser = parse_proposal)]
     revises: Option<ProposalId>,
-    /// Stay until the verdict, and exit 0 only on approval
+    /// Stay until the verdict. On approval, stage the receipt and exit 0
     #[arg(long)]
     wait: bool,
     /// The commits to propose [default: all uncommitted work, new files included]
@@ -32,14 +33,16 @@ pub struct Options {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Workspace { board, sandbox, name } = &Workspace::here(self.remote.into()).await?;
+        let workspace = &Workspace::here(self.remote.into()).await?;
+        let Workspace { board, git, sandbox, name, config } = workspace;
         let change = match &self.range {
             Some(range) => sandbox.committed(range).await,
             None => sandbox.uncommitted().await,
         };
-        let (submitted, reverted) =
-            board.propose(self.message, self.revises, name, &change.map_err(Error::Git)?).await?;
-        let Submitted { proposal_id: id, is_new, voting_ends_at, about_rules, withdrew, trailer } = submitted;
+        let change = change.map_err(Error::Git)?;
+        let submitted = board.propose(self.message, self.revises, name, &change).await?;
+        let Submitted { proposal_id: id, is_new, voting_ends_at, about_rules, withdrew } = submitted;
+        let branch = git.branch().await?;
 
         let state = if is_new { "is open" } else { "is the same as this one, and already open" };
         let replaced = withdrew.map(|earlier| format!(" It replaces #{earlier}.")).unwrap_or_default();
@@ -47,24 +50,26 @@ impl Options {
             "Proposal #{id} {state} until {}.{replaced}\n{about_rules}",
             voting_ends_at.format("%F %T UTC")
         ))?;
-        if !reverted.is_empty() {
-            note(format!(
-                "These commits change {} and put that back. `voter verify` passes that only in a commit with an \
-                 approval of its own; otherwise squash them.",
-                words::files(&reverted)
-            ));
+        if self.wait && !matches!(wait(board, id).await?, Status::Approved | Status::Applied) {
+            return Ok(exit_code(false));
         }
-        let status = if self.wait { Some(wait(board, id).await?) } else { None };
-        let may_ship = matches!(status, None | Some(Status::Approved | Status::Applied));
-        if may_ship {
-            let when = match (&self.range, status) {
-                (Some(_), _) => "If a rebase or a squash gives these commits new ids, add this to their messages",
-                (None, Some(_)) => "Put this in the commit's message",
-                (None, None) => "Once it is approved, put this in the commit's message",
+        if !config.writes_receipts() {
+            return Ok(exit_code(true));
+        }
+        // The commits may be another branch's, and the user may have moved on during the vote.
+        let is_here = git.branch().await? == branch
+            && match change.commits.last() {
+                Some(last) => git.merge_base(&last.id, "HEAD").await?.as_ref() == Some(&last.id),
+                None => true,
             };
-            print(format!("{when}:\n{trailer}"))?;
+        if self.wait && is_here {
+            let base = self.range.is_some().then_some(change.start);
+            receipt::write(workspace, Request { ids: &[id], is_committed: base.is_some(), base }).await?;
+        } else {
+            let when = if self.wait { "On the branch that has the work" } else { "Once it is approved" };
+            print(format!("{when}, run `voter receipt {id}` and commit what that stages."))?;
         }
-        Ok(exit_code(may_ship))
+        Ok(exit_code(true))
     }
 }
 

@@ -27,14 +27,14 @@ pub struct Options {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Workspace { board, sandbox, name } = &Workspace::here(self.remote.into()).await?;
+        let Workspace { board, sandbox, name, .. } = &Workspace::here(self.remote.into()).await?;
         let (recorded, unfit) = Recorder { board, sandbox, repository: name }
             .record(self.proposal, self.message, self.range.as_deref())
             .await?;
         if let Some(unfit) = unfit {
             note(format!("It is recorded without its diff, which {unfit}."));
         }
-        let mark = recorded.differing_files.map(|files| format!(": {}", Comparison { files }));
+        let mark = recorded.differing_files.map(|files| format!(": {}", Comparison { files, is_from_git: true }));
         print(format!("Recorded #{}{}.", self.proposal, mark.unwrap_or_default()))?;
         Ok(ExitCode::SUCCESS)
     }

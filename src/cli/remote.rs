@@ -6,14 +6,14 @@ use url::Url;
 use super::settings::trimmed;
 use crate::client::{Board, Flags};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Address {
     /// The board [default: from .voter/config.toml, else `http://127.0.0.1:8080/mcp`]
     #[arg(long, env = "VOTER_URL", value_name = "VOTER_URL", value_parser = Board::parse_url)]
     pub url: Option<Url>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Board")]
 pub struct Remote {
     #[command(flatten)]

@@ -13,6 +13,7 @@ use strum::{EnumString, VariantNames};
 use url::Url;
 
 use crate::domain::Secret;
+use crate::receipt::SigningKey;
 use crate::serve::{Config, Identity, WithVibe};
 use crate::store::{Address, RetryLimits, Store};
 use crate::{run, web_client};
@@ -77,6 +78,9 @@ pub struct Serving {
     #[arg(long, env = "VOTER_TOKEN", value_name = "VOTER_TOKEN", hide_env_values = true)]
     #[arg(value_parser = trimmed::<String>)]
     pub token: Option<String>,
+    /// An OpenSSH file with the Ed25519 key that signs receipts [default: a key that is kept in the database]
+    #[arg(long, env = "VOTER_SIGNING_KEY", value_name = "VOTER_SIGNING_KEY", value_parser = trimmed::<PathBuf>)]
+    signing_key: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, strum::Display, EnumString, VariantNames)]
@@ -128,10 +132,14 @@ impl Serving {
         };
         let token = self.token.filter(|token| !token.is_empty()).as_deref().map(Secret::presented);
         let is_in_withvibe = database.env_id.is_some() || matches!(identity, Identity::WithVibe(_));
-        Ok(Config { identity, is_in_withvibe, await_for: Duration::from_secs(self.await_seconds), token })
+        let read_key = |path: PathBuf| {
+            SigningKey::read(&path).with_context(|| format!("cannot use {} as VOTER_SIGNING_KEY", path.display()))
+        };
+        let signing_key = self.signing_key.map(read_key).transpose()?;
+        Ok(Config { identity, is_in_withvibe, await_for: Duration::from_secs(self.await_seconds), token, signing_key })
     }
 
-    pub fn variables(&self) -> [(&'static str, Option<String>); 9] {
+    pub fn variables(&self) -> [(&'static str, Option<String>); 10] {
         [
             ("PORT", Some(self.port.to_string())),
             ("VOTER_BIND", Some(self.bind.to_string())),
@@ -142,6 +150,7 @@ impl Serving {
             ("WORKSPACE_ID", self.workspace_id.clone()),
             ("VOTER_USER_HEADER", Some(self.user_header.to_string())),
             ("VOTER_TOKEN", self.token.clone()),
+            ("VOTER_SIGNING_KEY", self.signing_key.as_ref().map(|path| path.display().to_string())),
         ]
     }
 }

@@ -1,4 +1,4 @@
-//! What `propose`, `record` and `verify` have in common: a board, and the repository around the current folder.
+//! What `propose`, `receipt`, `record` and `verify` have in common: a board, and the repository around the current folder.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -13,22 +13,18 @@ pub const EXIT_UNKNOWN: u8 = 2;
 
 pub struct Workspace {
     pub board: Board,
+    pub git: Repository,
     pub sandbox: Sandbox,
     pub name: String,
+    pub config: Config,
 }
 
 impl Workspace {
     /// With the settings that lie in the working files.
     pub async fn here(flags: Flags) -> anyhow::Result<Self> {
-        Self::new(&flags, &Config::of(&Project::here()?)?, &repository_here().await?).await
-    }
-
-    pub async fn new(flags: &Flags, config: &Config, repository: &Repository) -> anyhow::Result<Self> {
-        Ok(Self {
-            board: flags.board(config, Board::LONGEST_CALL)?,
-            sandbox: Sandbox::new(repository)?,
-            name: flags.repository_name(config, repository).await?,
-        })
+        let (config, git) = (Config::of(&Project::here()?)?, repository_here().await?);
+        let (board, name) = (flags.board(&config, Board::LONGEST_CALL)?, flags.repository_name(&config, &git).await?);
+        Ok(Self { board, sandbox: Sandbox::new(&git)?, git, name, config })
     }
 }
 

@@ -104,8 +104,7 @@ impl Board {
             Some(block) if result.is_error == Some(true) => {
                 Err(BoardError::Refused { status: None, message: block.text.clone() })
             }
-            _ => T::deserialize(result.structured_content.unwrap_or_default())
-                .map_err(|_| self.unexpected(StatusCode::OK)),
+            _ => T::deserialize(result.structured_content.unwrap_or_default()).map_err(|_| self.nonsense()),
         }
     }
 
@@ -120,7 +119,7 @@ impl Board {
             Some(message) => {
                 Err(BoardError::Refused { status: Some(StatusCode::BAD_REQUEST), message: message.into() })
             }
-            None => T::deserialize(&reply["result"]).map_err(|_| self.unexpected(StatusCode::OK)),
+            None => T::deserialize(&reply["result"]).map_err(|_| self.nonsense()),
         }
     }
 
@@ -178,6 +177,11 @@ impl Board {
                 None => self.unexpected(status),
             }),
         }
+    }
+
+    /// For an answer that no board would give.
+    pub(super) fn nonsense(&self) -> BoardError {
+        self.unexpected(StatusCode::OK)
     }
 
     fn unexpected(&self, status: StatusCode) -> BoardError {

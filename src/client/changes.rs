@@ -10,8 +10,9 @@ use serde_json::json;
 use super::{Board, BoardError, Error};
 use crate::api::git::{self as api, Lookup, LookupResult, NewProposal, Submitted};
 use crate::api::watch::{Coverage, CoverageQuestion, MAX_FILES_PER_QUESTION};
+use crate::domain::gate::Listing;
 use crate::domain::patch::Patch;
-use crate::domain::{Binding, ProposalId, Status, Tally};
+use crate::domain::{PolicySet, ProposalId, Status, Tally};
 use crate::git::Change;
 
 /// A board that restarts must not end the wait for a verdict.
@@ -38,26 +39,31 @@ pub struct Comment {
 }
 
 impl Board {
-    /// Also returns the files that the commits touch and the patch does not, which `verify` will not pass.
     pub async fn propose(
         &self,
         prompt: String,
         revises: Option<ProposalId>,
         repository: &str,
         change: &Change,
-    ) -> Result<(Submitted, Vec<String>), Error> {
+    ) -> Result<Submitted, Error> {
         if change.diff.is_empty() {
             return Err(Error::NoChange);
         }
-        let patch = Patch::parse(&change.diff)?;
-        let names = patch.names();
-        let reverted = change.touched.iter().filter(|file| !names.contains(file.as_str())).cloned().collect();
+        Patch::parse(&change.diff)?;
         let proposal = NewProposal { prompt, revises, change: encode(repository, change, true) };
-        Ok((self.fixed_route(self.request(Method::POST, "proposals").json(&proposal)).await?, reverted))
+        Ok(self.fixed_route(self.request(Method::POST, "proposals").json(&proposal)).await?)
     }
 
-    pub(super) async fn look_up(&self, lookup: &Lookup) -> Result<LookupResult, BoardError> {
-        self.fixed_route(self.request(Method::POST, "lookup").json(lookup)).await
+    /// With `own`, also the caller's approvals that have a receipt.
+    pub(super) async fn look_up(&self, ids: &[ProposalId], own: bool) -> Result<LookupResult, BoardError> {
+        let (mut batches, mut all) = (ids.chunks(Lookup::MAX_IDS), LookupResult::default());
+        for ids in [batches.next().unwrap_or_default()].into_iter().chain(batches) {
+            let request = self.request(Method::POST, "lookup").json(&Lookup { ids: ids.to_vec(), own });
+            let LookupResult { proposals, policies } = self.fixed_route(request).await?;
+            all.proposals.extend(proposals);
+            all.policies = policies;
+        }
+        Ok(all)
     }
 
     /// Which of the files that changed `since` then are covered. With `shared`, anybody's approval counts.
@@ -80,8 +86,10 @@ impl Board {
         Ok(all)
     }
 
-    pub(super) async fn binding(&self, id: ProposalId) -> Result<Option<Binding>, BoardError> {
-        Ok(self.look_up(&Lookup { ids: vec![id], commits: Vec::new() }).await?.proposals.pop())
+    /// With the policies as they are now.
+    pub(super) async fn listing(&self, id: ProposalId) -> Result<Option<(Listing, PolicySet)>, BoardError> {
+        let LookupResult { mut proposals, policies } = self.look_up(&[id], false).await?;
+        Ok(proposals.pop().map(|listing| (listing, policies.into())))
     }
 
     /// The one that was proposed.
@@ -109,7 +117,6 @@ impl Board {
 pub(super) fn encode(repository: &str, change: &Change, with_patch: bool) -> api::Change {
     api::Change {
         repository: Some(repository.to_owned()),
-        commits: change.commits.iter().map(|commit| commit.id.clone()).collect(),
         patch_base64: with_patch.then(|| BASE64_STANDARD.encode(&change.diff)),
     }
 }

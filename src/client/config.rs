@@ -20,6 +20,8 @@ pub struct Config {
     pub repository: Option<String>,
     /// The branch that work goes to.
     pub main: Option<String>,
+    /// False for a team that wants only the vote.
+    pub receipts: Option<bool>,
 }
 
 /// What a command was given, by flag or by variable.
@@ -48,23 +50,34 @@ impl Config {
         let text = |key| Ok::<_, SettingsError>(given(file.strict_text(&[key])?).map(str::to_owned));
         let url = text("url")?.as_deref().map(Board::parse_url).transpose();
         let url = url.map_err(|cause| file.malformed(format!("for url, {cause}")))?;
-        Ok(Self { url, repository: text("repository")?, main: text("main")? })
+        Ok(Self { url, repository: text("repository")?, main: text("main")?, receipts: file.flag(&["receipts"]) })
     }
 
     /// The project's file, as it is with these settings in it.
     pub fn change(&self, project: &Project) -> Result<Change, SettingsError> {
         let mut file = Toml::read(project.top().join(Self::FILE))?;
-        let Self { url, repository, main } = self;
+        let Self { url, repository, main, receipts } = self;
         for (key, text) in [("url", &url.as_ref().map(Url::to_string)), ("repository", repository), ("main", main)] {
             text.as_deref().map(|text| file.set(&[key], text)).transpose()?;
         }
+        receipts.map(|on| file.set_flag(&["receipts"], on)).transpose()?;
         Ok(file.change())
     }
 
     /// Fills in what it lacks.
     pub fn or(self, other: Self) -> Self {
-        let Self { url, repository, main } = self;
-        Self { url: url.or(other.url), repository: repository.or(other.repository), main: main.or(other.main) }
+        let Self { url, repository, main, receipts } = self;
+        Self {
+            url: url.or(other.url),
+            repository: repository.or(other.repository),
+            main: main.or(other.main),
+            receipts: receipts.or(other.receipts),
+        }
+    }
+
+    /// Whether receipts are written unasked.
+    pub fn writes_receipts(&self) -> bool {
+        self.receipts != Some(false)
     }
 }
 

@@ -1,8 +1,8 @@
 use super::BoardError;
 use crate::domain::patch::PatchError;
-use crate::domain::{ProposalId, words};
+use crate::domain::{ProposalId, ReceiptName, words};
 
-/// Why `propose`, `record` or `verify` could not do its work.
+/// Why `propose`, `receipt`, `record` or `verify` could not do its work.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -13,8 +13,19 @@ pub enum Error {
     Patch(PatchError),
     #[error("there is no change to propose; give BASE..HEAD to propose commits")]
     NoChange,
+    #[error("cannot write {path}: {cause}")]
+    Unwritable { path: String, cause: std::io::Error },
     #[error(
-        "nothing is recorded, as the work on {} is not committed. Commit it with the trailer of #{id}, then record. \
+        "the base has no board's file, so no key is trusted. Give --trust with a revision that has one, or give --url \
+         and leave out --offline. A repository's first key goes in by a maintainer's override"
+    )]
+    NoTrustedKey,
+    #[error(
+        "the receipt {0} is another board's, so this one cannot say whether it stands; give that --url, or --offline"
+    )]
+    OtherBoard(ReceiptName),
+    #[error(
+        "nothing is recorded, as the work on {} is not committed. Commit it with the receipt of #{id}, then record. \
          If the last commit does hold the change, name it: `voter record {id} -m SUMMARY HEAD`",
         words::files(files)
     )]

@@ -9,14 +9,21 @@ use url::Url;
 
 use super::agent::{Agent, claude};
 use super::board::{Board, BoardError};
+use super::ci::Job;
 use super::config::{Config, Flags};
 use super::input::variable;
 use super::project::Project;
+use super::receipts;
 use super::settings::{Change, Owner, SettingsError, Setup, Todo, instructions};
 use crate::api::watch::Caller;
-use crate::domain::{self, Refusal, UserId};
+use crate::domain::{ReceiptFile, Refusal, UserId, repository_name};
 use crate::git::{self, Repository};
 
+const ATTRIBUTES: &str = "\
+# Signed files reach the repository as they are, also where Git LFS has others of their kind.
+*.txt -filter
+*.gz -filter binary
+";
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Init {
@@ -42,6 +49,12 @@ pub enum InitError {
     Home,
     #[error("{0:?} is no user's id; check VOTER_USER")]
     BadUser(String),
+    #[error(transparent)]
+    Board(#[from] BoardError),
+    #[error("a CI job needs a main branch whose name has only letters, digits and / . _ -; give one with --main")]
+    BadBranch,
+    #[error("a CI job needs receipts, and this project has `receipts = false`; take that out of {}", Config::FILE)]
+    NoReceipts,
 }
 
 pub struct Plan {
@@ -53,16 +66,11 @@ pub struct Plan {
 
 impl Init {
     /// Each setting is the one given, or else the one that the project has, in its own file or in an agent's.
-    pub async fn new(
-        project: Project,
-        flags: Flags,
-        main: Option<String>,
-        agents: &[Agent],
-    ) -> Result<Self, InitError> {
+    pub async fn new(project: Project, flags: Flags, given: Config, agents: &[Agent]) -> Result<Self, InitError> {
         if dirs::home_dir().and_then(|home| home.canonicalize().ok()).as_ref() == Some(&project.root) {
             return Err(InitError::Home);
         }
-        let given = Config { url: flags.url.clone(), repository: flags.repository.clone(), main };
+        let given = Config { url: flags.url.clone(), repository: flags.repository.clone(), ..given };
         let mut config = given.or(Config::of(&project)?);
         // A file of an agent that is not being set up may be broken. That of any other is refused later.
         for agent in agents.iter().chain(&Agent::ALL) {
@@ -70,15 +78,15 @@ impl Init {
         }
         let mut shares_personal_file = false;
         if let Ok(git) = Repository::discover(&project.root).await {
-            config =
-                config.or(Config { url: None, repository: Some(git.name().await?), main: git.main_branch().await? });
+            let (repository, main) = (Some(git.name().await?), git.main_branch().await?);
+            config = config.or(Config { repository, main, ..Config::default() });
             shares_personal_file = git.tracks(claude::PERSONAL).await?;
         }
         let url = flags.url(&config);
         if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
             return Err(InitError::SecretInUrl);
         }
-        domain::Change::new(config.repository.as_deref(), &[], None)?;
+        repository_name(config.repository.as_deref())?;
         Ok(Self { project, flags, config: Config { url: Some(url), ..config }, shares_personal_file })
     }
 
@@ -96,8 +104,14 @@ impl Init {
     }
 
     /// Writes nothing unless every file could be parsed. Returns the files that it changed.
-    pub fn apply(&self, plans: &[Plan]) -> Result<Vec<PathBuf>, InitError> {
+    pub fn apply(&self, plans: &[Plan], job: Option<&Job>) -> Result<Vec<PathBuf>, InitError> {
         let mut changes = vec![self.config.change(&self.project)?];
+        if self.has_receipts() {
+            changes.push(Change::if_missing(self.project.top().join(".voter/.gitattributes"), ATTRIBUTES)?);
+        }
+        if let Some(job) = job {
+            changes.extend(job.files(self.project.top(), self.main_for_job()?)?);
+        }
         for Plan { agent, setup, .. } in plans {
             changes.extend(agent.settings(setup)?);
             changes.push(instructions(setup.root.join(agent.instructions_file()))?);
@@ -111,6 +125,35 @@ impl Init {
         }
         let needed = exclusions.into_iter().chain(changes).filter(Change::is_needed);
         needed.map(|change| Ok(change.write().map(|()| change.path)?)).collect()
+    }
+
+    pub fn main_for_job(&self) -> Result<&str, InitError> {
+        if !self.config.writes_receipts() {
+            return Err(InitError::NoReceipts);
+        }
+        self.config.main.as_deref().filter(|main| Job::takes_branch(main)).ok_or(InitError::BadBranch)
+    }
+
+    /// Writes the board's file, unless the project has one of that board's or wants none. Returns it.
+    pub async fn add_board_file(&self) -> Result<Option<PathBuf>, InitError> {
+        if !self.has_receipts() {
+            return Ok(None);
+        }
+        let (board, signed) = self.flags.board(&self.config, TIMEOUT)?.board_file().await?;
+        let (top, start) = (self.project.top(), format!("{}-", board.id));
+        let mut files = std::fs::read_dir(top.join(ReceiptFile::BOARDS)).into_iter().flatten().flatten();
+        if files.any(|file| file.file_name().to_string_lossy().starts_with(&start)) {
+            return Ok(None);
+        }
+        let path = top.join(&signed.path);
+        match receipts::write(top, &signed.path, Some(signed.content.as_bytes())) {
+            Ok(()) => Ok(Some(path)),
+            Err(cause) => Err(SettingsError::Io { path, cause }.into()),
+        }
+    }
+
+    fn has_receipts(&self) -> bool {
+        self.config.writes_receipts() && self.project.checkout.is_some()
     }
 
     pub fn todos(&self, Plan { agent, setup, caller }: &Plan) -> Result<Vec<Todo>, InitError> {
@@ -146,6 +189,11 @@ impl Init {
         }
         if self.project.checkout.is_none() {
             todos.push(Todo::advice("Run `git init`. Outside a git repository the shell is not watched."));
+        }
+        if self.has_receipts() && !self.project.top().join(ReceiptFile::BOARDS).is_dir() {
+            todos.push(Todo::advice(
+                "Run `voter init` once the board lets you in. `voter verify` needs the file that it adds.",
+            ));
         }
         todos.extend(agent.todos(setup)?);
         Ok(todos)

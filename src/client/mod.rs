@@ -3,6 +3,7 @@
 pub mod agent;
 mod board;
 mod changes;
+pub mod ci;
 mod config;
 mod error;
 pub mod hook;
@@ -11,6 +12,7 @@ mod input;
 pub mod login;
 pub mod mcp;
 pub mod project;
+pub mod receipts;
 mod record;
 pub mod settings;
 mod tokens;

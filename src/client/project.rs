@@ -38,6 +38,14 @@ impl Project {
         self.checkout.as_ref().map_or(&self.root, |checkout| &checkout.top)
     }
 
+    /// The innermost checkout that holds `path`. A folder that only poses as a worktree of the project is none.
+    pub fn checkout_of(&self, path: &Path) -> Option<Checkout> {
+        let poses = |found: &Checkout| {
+            self.checkout.iter().any(|own| own.common_dir == found.common_dir && !found.is_worktree_of(own))
+        };
+        Checkout::around(path).find(|found| !poses(found))
+    }
+
     /// The project's root in the worktree that holds `path`.
     pub fn root_for(&self, path: &Path) -> PathBuf {
         let in_worktree = self.checkout.as_ref().and_then(|own| {

@@ -3,12 +3,13 @@
 use reqwest::Method;
 
 use super::changes::encode;
+use super::verify::departures;
 use super::{Board, Error};
 use crate::api::git::{Details, NewRecord, Recorded};
-use crate::domain::gate::Approval;
+use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
-use crate::domain::{Binding, ProposalId, Status, trailer};
-use crate::git::{self, Change, Commit, Sandbox};
+use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, RepoPath, Status};
+use crate::git::{self, Change, Sandbox};
 
 pub struct Recorder<'a> {
     pub board: &'a Board,
@@ -28,13 +29,13 @@ impl Recorder<'_> {
         let change = &self.sandbox.committed(revisions.unwrap_or("HEAD")).await?;
         let mut departures = None;
         // The board says what is wrong with a proposal that it lacks.
-        if let Some(binding) = self.board.binding(id).await? {
-            departures = self.departures(&binding, change).await?;
-            let is_its_own = departures.as_ref().is_some_and(Vec::is_empty)
-                || change.commits.iter().any(|commit| is_named(&binding, commit));
-            if revisions.is_none() && binding.status == Status::Approved && !is_its_own {
-                self.check_committed(&binding.terms.into(), change).await?;
+        if let Some((listing, policies)) = self.board.listing(id).await? {
+            let found = self.departures(&listing, &policies, change).await?;
+            let is_the_patch = listing.terms.files.is_some() && found.is_empty();
+            if revisions.is_none() && listing.status == Status::Approved && !is_the_patch {
+                self.check_committed(listing, change).await?;
             }
+            departures = Some(found);
         }
         self.send(id, change, Details { summary, departures, ..Details::default() }).await
     }
@@ -46,44 +47,48 @@ impl Recorder<'_> {
         details: Details,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
         let unfit = Patch::parse(&change.diff).err().filter(|_| !change.diff.is_empty());
-        let record = NewRecord { details, change: encode(self.repository, change, unfit.is_none()) };
+        let commits = change.commits.last().map(|commit| commit.id.clone()).into_iter().collect();
+        let record = NewRecord {
+            details: Details { commits, ..details },
+            change: encode(self.repository, change, unfit.is_none()),
+        };
         let request = self.board.request(Method::POST, &format!("proposals/{id}/record")).json(&record);
         Ok((self.board.json(request).await?, unfit))
     }
 
-    /// The files that are not what git makes of the approved patch, if there is one and it applies.
+    /// The files that are not what git makes of the approved patch. A plan has none.
     pub(super) async fn departures(
         &self,
-        Binding { terms, .. }: &Binding,
+        listing: &Listing,
+        policies: &PolicySet,
         change: &Change,
-    ) -> Result<Option<Vec<String>>, Error> {
-        if terms.files.is_none() {
-            return Ok(None);
+    ) -> Result<Vec<String>, Error> {
+        if listing.terms.files.is_none() {
+            return Ok(Vec::new());
         }
-        let approved = self.board.patch(terms.id).await?;
-        if approved == change.diff {
-            return Ok(Some(Vec::new()));
-        }
-        let Some(expected) = self.sandbox.apply(&change.start, &[&Patch::parse(&approved)?]).await? else {
-            return Ok(None);
-        };
-        Ok(Some(self.sandbox.changed_files(&[(&expected, &change.tree)]).await?.concat()))
+        let (approved, differences) =
+            (self.board.patch(listing.name.id).await?, self.sandbox.differences(&change.start, &change.tree).await?);
+        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&File::new(file));
+        let found =
+            departures(self.sandbox, &change.start, &differences, vec![Patch::parse(&approved)?], needs_no_vote);
+        Ok(found.await?.files.into_iter().collect())
     }
 
-    /// The first record ties its commits for good, so one that came too early would spend the approval on older work.
-    async fn check_committed(&self, approval: &Approval, last: &Change) -> Result<(), Error> {
+    /// A record ends the approval, so one that came before the commit would leave the work half done.
+    async fn check_committed(&self, Listing { name, terms, .. }: Listing, last: &Change) -> Result<(), Error> {
         let working = match self.sandbox.working_tree().await {
             Err(git::Error::Bare) => return Ok(()),
             tree => tree?,
         };
-        let mut files = self.sandbox.changed_files(&[(&last.tree, &working)]).await?.concat();
-        files.retain(|file| approval.reaches_file(file));
-        if files.is_empty() { Ok(()) } else { Err(Error::Uncommitted { id: approval.id, files }) }
+        if self.sandbox.differences(&last.start, &last.tree).await?.contains_key(&name.file()) {
+            return Ok(());
+        }
+        let (approval, mut files) = (Approval::from(terms), self.sandbox.differences(&last.tree, &working).await?);
+        files.retain(|file, _| approval.reaches(&RepoPath::new(Some(self.repository), file)));
+        if files.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::Uncommitted { id: name.id, files: files.into_keys().collect() })
+        }
     }
-}
-
-pub(super) fn is_named(binding: &Binding, commit: &Commit) -> bool {
-    let mut references = trailer::references(&commit.message).flatten();
-    binding.proposed.contains(&commit.id)
-        || references.any(|reference| reference.id == binding.terms.id && reference.fits(&binding.suffix))
 }

@@ -1,23 +1,19 @@
-//! What binds a proposal or a record to git: a repository, commits and a patch.
+//! What binds a proposal or a record to git: a repository and a patch.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::gate::{Approval, Terms};
+use super::gate::Approval;
 use super::patch::{Patch, PatchError};
-use super::{Flaw, PolicySet, Refusal, Status, Target, text, words};
-
-const MAX_COMMITS: usize = 10_000;
+use super::{Flaw, PolicySet, Refusal, RepoPath, text, words};
 
 #[derive(Debug, Default)]
 pub struct Change {
     pub repository: Option<String>,
-    /// In lower case.
-    pub commits: Vec<String>,
     pub patch: Option<CheckedPatch>,
-    /// Of a record: the files that are not what git makes of the approved patch, if the reporter asked it.
+    /// Of a record that git has checked: the files that are not what it makes of the approved patch.
     pub departures: Option<Vec<String>>,
     /// Of a record: files that changed too, and are not in its patch.
     pub strays: Vec<String>,
@@ -48,6 +44,8 @@ pub struct PatchSummary {
 pub struct Comparison {
     /// Those that differ. Lists carry only the first.
     pub files: Vec<String>,
+    /// Git checked it beside the repository. Otherwise the board has only read the diff that it was sent.
+    pub is_from_git: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::Display)]
@@ -66,37 +64,12 @@ pub enum PatchRole {
     Recorded,
 }
 
-/// All that `voter verify` needs to know of a proposal, but for its patch.
-#[derive(Serialize, Deserialize)]
-pub struct Binding {
-    pub terms: Terms,
-    pub suffix: String,
-    pub status: Status,
-    pub changes_rules: bool,
-    /// Each id, after the name that it had when it voted.
-    pub approved_by: Vec<String>,
-    /// The commits that it was made from.
-    pub proposed: Vec<String>,
-    /// By its first record. An id may be abbreviated.
-    pub recorded: Vec<String>,
-    /// Release 0.2 or earlier applied it.
-    pub predates_trailers: bool,
-}
-
 impl Change {
     pub const MAX_STRAYS: usize = 100;
 
-    pub fn new(repository: Option<&str>, commits: &[String], patch: Option<Vec<u8>>) -> Result<Self, Refusal> {
-        let repository = text::REPOSITORY.optional(repository)?;
-        if repository.as_ref().is_some_and(|name| name.contains(['/', '\\', '\n']) || name.trim_matches('.').is_empty())
-        {
-            return Err(Flaw::Expected("one folder's name, such as \"shop\"").in_field(text::REPOSITORY.name));
-        }
-        Refusal::check_count("commits", commits.len(), MAX_COMMITS)?;
-        let commits = commits.iter().map(|commit| commit_id(commit)).collect::<Option<_>>();
-        let commits = commits.ok_or(Flaw::Expected("a list of commit ids").in_field("commits"))?;
+    pub fn new(repository: Option<&str>, patch: Option<Vec<u8>>) -> Result<Self, Refusal> {
         let patch = patch.map(CheckedPatch::new).transpose().map_err(|error| Flaw::Patch(error).in_field("patch"))?;
-        Ok(Self { repository, commits, patch, departures: None, strays: Vec::new() })
+        Ok(Self { repository: repository_name(repository)?, patch, departures: None, strays: Vec::new() })
     }
 
     pub fn with_strays(self, files: &[String]) -> Result<Self, Refusal> {
@@ -105,25 +78,49 @@ impl Change {
         Ok(Self { strays: strays.collect::<Result<_, _>>()?, ..self })
     }
 
-    /// Holds its patch, if it has one, against the approval. `approved` is that approval's own patch.
+    /// Holds its patch against the approval. `approved` is that approval's own. `None` if it has no patch, or if only
+    /// the repository could tell.
     pub fn compare(&self, approval: &Approval, approved: Option<&[u8]>, policies: &PolicySet) -> Option<Comparison> {
         // An empty patch is true of a commit that changed nothing.
         let parse = |body| Patch::parse(body).unwrap_or_default();
         let recorded = parse(&self.patch.as_ref()?.body);
         let repository = self.repository.as_deref().or(approval.repository.as_deref());
-        let target = |file: &str| Target::in_repository(file, repository);
+        // Git names files from a repository's root, and nothing says which.
+        if repository.is_none() && approval.in_workspace {
+            return None;
+        }
+        let path = |file: &str| RepoPath::new(repository, file);
+        let needs_vote = |file: &String| !policies.frees(&path(file).file) && !path(file).is_receipt_file();
+
         let changed = recorded.names().into_iter().chain(self.strays.iter().map(String::as_str));
-        let outside = changed.filter(|file| !approval.covers(&target(file), policies));
+        let outside = changed.filter(|file| !approval.covers(&path(file), policies));
         let mut files: Vec<_> = outside.map(str::to_owned).collect();
-        files.extend(approved.map(parse).into_iter().flat_map(|approved| match &self.departures {
-            Some(departures) => approved.differences_given(&recorded, departures),
-            None => approved.differences(&recorded),
-        }));
-        files.retain(|file| !policies.frees(&target(file)));
+        let mut is_unclear = false;
+        if let Some(approved) = approved.map(parse) {
+            let (differing, unclear) = match &self.departures {
+                Some(departures) => {
+                    let (ours, theirs) = (approved.names(), recorded.names());
+                    let is_named = |file: &&String| ours.contains(file.as_str()) || theirs.contains(file.as_str());
+                    (departures.iter().filter(is_named).cloned().collect(), Vec::new())
+                }
+                None => approved.differing_and_unclear(&recorded),
+            };
+            files.extend(differing);
+            is_unclear = unclear.iter().any(needs_vote);
+        }
+        files.retain(needs_vote);
         files.sort();
         files.dedup();
-        Some(Comparison { files })
+        (!files.is_empty() || !is_unclear).then_some(Comparison { files, is_from_git: self.departures.is_some() })
     }
+}
+
+pub fn repository_name(given: Option<&str>) -> Result<Option<String>, Refusal> {
+    let name = text::REPOSITORY.optional(given)?;
+    if name.as_ref().is_some_and(|name| name.contains(['/', '\\', '\n']) || name.trim_matches('.').is_empty()) {
+        return Err(Flaw::Expected("one folder's name, such as \"shop\"").in_field(text::REPOSITORY.name));
+    }
+    Ok(name)
 }
 
 impl CheckedPatch {
@@ -170,6 +167,7 @@ pub fn commit_id(text: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::gate::Terms;
     use crate::domain::{Draft, Policy};
 
     /// Each file's one line becomes `text`.
@@ -180,20 +178,20 @@ mod tests {
     }
 
     fn change(patch: Vec<u8>) -> Change {
-        Change::new(None, &[], Some(patch)).unwrap()
+        Change::new(None, Some(patch)).unwrap()
     }
 
     #[test]
     fn a_record_differs_in_what_was_not_approved_and_needs_a_vote() {
         let free_docs = PolicySet::from(vec![Policy::new("docs", &["docs/".into()], 0, &[]).unwrap()]);
-        let terms = Terms { id: 1, repository: None, paths: vec!["src/".into()], files: None, policies: vec![] };
+        let terms = Terms::for_tests(1, None, "src/");
         let approved = diff("src/a src/b", "new");
         let differing = |recorded, approved: Option<&[u8]>| {
             let comparison = change(recorded).compare(&terms.clone().into(), approved, &free_docs).unwrap();
             assert_eq!(comparison.mark() == Mark::AsApproved, comparison.files.is_empty());
             comparison.files.join(" ")
         };
-        assert_eq!(differing(diff("src/c docs/a", "any"), None), "");
+        assert_eq!(differing(diff("src/c docs/a .voter/boards/5c1e09d2-4.txt", "any"), None), "");
         assert_eq!(differing(diff("src/c lib/a", "any"), None), "lib/a");
         assert_eq!(differing(diff("src/a src/b docs/a", "new"), Some(&approved)), "");
         assert_eq!(differing(diff("src/a src/b", "other"), Some(&approved)), "src/a src/b");
@@ -209,20 +207,14 @@ mod tests {
         assert!(bound(&src, change(diff("src/a", "new"))).is_ok());
         assert_eq!(bound(&src, both()).unwrap_err(), Flaw::OutsidePaths(vec!["lib/a".into()]).in_field("patch"));
         assert!(bound(&src, change(Vec::new())).is_err());
-        assert!(bound(&src, Change::new(None, &["abc1234".into()], None).unwrap()).is_err());
+        assert!(bound(&[], change(diff(".voter/approvals/7-1f3a9c2e.txt", "new"))).is_err());
     }
 
     #[test]
-    fn a_repository_is_one_name_and_commits_are_ids() {
+    fn a_repository_is_one_name() {
         for name in ["acme/shop", r"acme\shop", "..", "shop\nblog"] {
-            assert!(Change::new(Some(name), &[], None).is_err(), "{name:?}");
+            assert!(repository_name(Some(name)).is_err(), "{name:?}");
         }
-        assert_eq!(Change::new(Some(" .shop "), &[], None).unwrap().repository.unwrap(), ".shop");
-        let commits =
-            |id: &str, count| Change::new(None, &vec![id.into(); count], None).ok().map(|change| change.commits);
-        assert_eq!(commits("ABC1234", MAX_COMMITS), Some(vec!["abc1234".into(); MAX_COMMITS]));
-        for (id, count) in [("abc1234", MAX_COMMITS + 1), ("abc123", 1), ("not-a-commit", 1), (&"a".repeat(65), 1)] {
-            assert_eq!(commits(id, count), None, "{count} of {id}");
-        }
+        assert_eq!(repository_name(Some(" .shop ")).unwrap().unwrap(), ".shop");
     }
 }

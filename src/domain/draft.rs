@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Change, File, Flaw, Mark, ProposalId, Refusal, RuleChange, Scope, text};
+use super::{Change, File, Flaw, Mark, ProposalId, ReceiptFile, Refusal, RuleChange, Scope, text};
 
 #[derive(Debug, Default)]
 pub struct Draft {
@@ -36,14 +36,15 @@ impl Draft {
             if let Some(lack) = &patch.lack {
                 return Err(Flaw::Patch(lack.clone()).in_field("patch"));
             }
+            if let Some(file) = patch.summary.files.iter().find(|file| ReceiptFile::parse(file).is_some()) {
+                return Err(Flaw::HoldsReceipt(file.clone()).in_field("patch"));
+            }
             let scope = Scope::stored(self.paths.clone());
             let is_outside = |file: &&String| !scope.is_unlimited() && !scope.covers(&File::new(file));
             let outside: Vec<_> = patch.summary.files.iter().filter(is_outside).cloned().collect();
             if !outside.is_empty() {
                 return Err(Flaw::OutsidePaths(outside).in_field("patch"));
             }
-        } else if !change.commits.is_empty() {
-            return Err(Flaw::Missing.in_field("patch"));
         }
         Ok(Self { change, ..self })
     }
@@ -64,7 +65,6 @@ impl Draft {
         self.revises.iter().for_each(|id| add("revises ", &id.to_string()));
         self.rule_changes.iter().for_each(|change| add("rule ", change.rule.name()));
         self.change.repository.iter().for_each(|name| add("repository ", name));
-        self.change.commits.iter().for_each(|commit| add("commit ", commit));
         self.change.patch.iter().for_each(|patch| add("patch ", &hex::encode(&patch.digest)));
         hash.finalize().to_vec()
     }
@@ -83,6 +83,9 @@ pub struct Record {
     /// Present if it came with a diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Mark>,
+    /// Whether git made that comparison.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub checked_by_git: bool,
 }
 
 impl Record {
@@ -91,7 +94,7 @@ impl Record {
             summary: Some(text::SUMMARY.required(summary)?),
             commit_sha: text::COMMIT.optional(commit_sha)?,
             preview_url: text::PREVIEW_URL.optional(preview_url)?,
-            comparison: None,
+            ..Self::default()
         })
     }
 }
@@ -105,19 +108,15 @@ mod tests {
     #[test]
     fn a_draft_repeats_another_only_if_all_of_it_does() {
         let bare = || Draft::new(Some("abc"), None, &[], None).unwrap();
-        let with = |repository, commits: &[String], patch| Draft {
-            change: Change::new(repository, commits, patch).unwrap(),
-            ..bare()
-        };
+        let with = |repository, patch| Draft { change: Change::new(repository, patch).unwrap(), ..bare() };
         let word = || "abc1234".to_owned();
         let drafts = [
             bare(),
             Draft { details: Some(word()), ..bare() },
             Draft { paths: vec![word()], ..bare() },
             Draft { revises: Some(1), ..bare() },
-            with(Some(&word()), &[], None),
-            with(None, &[word()], None),
-            with(None, &[], Some(Vec::new())),
+            with(Some(&word()), None),
+            with(None, Some(Vec::new())),
         ];
         assert_eq!(drafts.iter().map(Draft::fingerprint).collect::<HashSet<_>>().len(), drafts.len());
         assert_eq!(bare().fingerprint(), Sha256::digest("abc").to_vec());

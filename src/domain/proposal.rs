@@ -2,10 +2,9 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::gate::Terms;
 use super::{
-    Actor, Ballot, Comment, Comparison, PatchSummary, Policy, Principal, ProposalId, ProposalState, RuleChange, Rules,
-    Status, Tally, Time, Verdict, text, trailer,
+    Actor, Ballot, Comment, Comparison, NoReceipt, PatchSummary, Policy, Principal, ProposalId, ProposalState,
+    ReceiptName, RuleChange, Rules, Serial, ShortId, Status, Tally, Time, Verdict, text,
 };
 
 /// A proposal as people read it.
@@ -19,8 +18,10 @@ pub struct Proposal {
     pub paths: Vec<String>,
     pub repository: Option<String>,
     pub patch: Option<PatchSummary>,
-    /// Follows the id in a commit's trailer.
-    pub suffix: String,
+    /// Follows the id in its receipt's name.
+    pub suffix: ShortId,
+    /// The board's, at the verdict. Absent if release 0.3 or earlier applied it.
+    pub board_serial: Option<Serial>,
     pub revises: Option<ProposalId>,
     pub rule_changes: Vec<RuleChange>,
     /// Absent if the Node plugin decided it.
@@ -51,6 +52,8 @@ impl Proposal {
     /// How many characters a list keeps, so that 500 open proposals stay small.
     pub const LISTED_PROMPT: usize = 4_000;
     pub const LISTED_DETAILS: usize = 8_000;
+    /// From the first record. A receipt that never landed could be spent on any later work.
+    pub const RECEIPT_LIFETIME: TimeDelta = TimeDelta::days(7);
 
     pub fn shortened(mut self) -> Self {
         self.prompt_is_cut = text::cut(&mut self.prompt, Self::LISTED_PROMPT);
@@ -76,20 +79,26 @@ impl Proposal {
         !self.rule_changes.is_empty()
     }
 
-    /// A list's proposal lacks the files of its patch, and then these cover nothing.
-    pub fn terms(&self) -> Terms {
-        let files = self.patch.as_ref().map(|patch| patch.files.clone());
-        Terms {
-            id: self.id,
-            repository: self.repository.clone(),
-            paths: self.paths.clone(),
-            files,
-            policies: self.policies.to_vec(),
-        }
+    /// A plan without paths lets the agent edit, and ships nothing.
+    pub fn has_scope(&self) -> bool {
+        self.patch.is_some() || !self.paths.is_empty()
     }
 
-    pub fn trailer(&self) -> String {
-        trailer::line(self.id, &self.suffix)
+    pub fn receipt_name(&self) -> ReceiptName {
+        ReceiptName { id: self.id, suffix: self.suffix.clone() }
+    }
+
+    /// The serial that its receipt names, if the board hands one out.
+    pub fn receipt_serial(&self, now: Time) -> Result<Serial, NoReceipt> {
+        match (self.status, self.board_serial) {
+            (Status::Approved | Status::Applied, _) if !self.has_scope() => Err(NoReceipt::NoScope),
+            (Status::Approved | Status::Applied, None) => Err(NoReceipt::PredatesReceipts),
+            (Status::Applied, _) if self.outcome_at.is_none_or(|at| at + Self::RECEIPT_LIFETIME <= now) => {
+                Err(NoReceipt::RecordedLongAgo)
+            }
+            (Status::Approved | Status::Applied, Some(serial)) => Ok(serial),
+            (status, _) => Err(NoReceipt::NotApproved(status)),
+        }
     }
 
     pub fn is_overdue(&self, now: Time) -> bool {
@@ -142,7 +151,8 @@ impl Proposal {
             paths: Vec::new(),
             repository: None,
             patch: None,
-            suffix: "1f3a9c2e".into(),
+            suffix: "1f3a9c2e".parse().unwrap(),
+            board_serial: Some(1),
             revises: None,
             rule_changes: Vec::new(),
             rules: Some(Rules::for_tests()),
@@ -209,6 +219,22 @@ mod tests {
         };
         assert_eq!(lapses_at(Status::Approved, 60), Some(at(67)));
         assert_eq!([lapses_at(Status::Approved, 0), lapses_at(Status::Applied, 60)], [None, None]);
+    }
+
+    #[test]
+    fn a_receipt_is_for_a_standing_or_fresh_approval_that_says_what_it_covers() {
+        let plan = |status| Proposal { paths: vec!["src/".into()], ..Proposal::for_tests(1, status) };
+        let (applied, week) = (Proposal { outcome_at: Some(at(0)), ..plan(Status::Applied) }, 7 * 86_400);
+        assert_eq!(plan(Status::Approved).receipt_serial(at(week * 9)), Ok(1));
+        assert_eq!(applied.receipt_serial(at(week - 1)), Ok(1));
+        for (proposal, now, cause) in [
+            (applied.clone(), week, NoReceipt::RecordedLongAgo),
+            (Proposal { board_serial: None, ..applied }, 0, NoReceipt::PredatesReceipts),
+            (Proposal::for_tests(1, Status::Approved), 0, NoReceipt::NoScope),
+            (plan(Status::Withdrawn), 0, NoReceipt::NotApproved(Status::Withdrawn)),
+        ] {
+            assert_eq!(proposal.receipt_serial(at(now)), Err(cause));
+        }
     }
 
     #[test]

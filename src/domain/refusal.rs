@@ -23,6 +23,7 @@ pub enum Refusal {
     },
     NotWithdrawable(ProposalId, Status),
     TooManyOpen,
+    NoReceipt(ProposalId, NoReceipt),
 
     TooFewReviewers {
         approvals: i32,
@@ -50,6 +51,19 @@ pub enum Refusal {
     UnknownLink,
     DeadLink(CredentialKind, Lapse),
     UnknownCode,
+}
+
+/// Why the board hands out no receipt for a proposal.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum NoReceipt {
+    NotApproved(Status),
+    /// It has neither paths nor a patch.
+    NoScope,
+    /// Release 0.3 or earlier applied it.
+    PredatesReceipts,
+    RecordedLongAgo,
+    /// It is for this one.
+    OtherRepository(String),
 }
 
 /// What is wrong with a value.
@@ -80,6 +94,7 @@ pub enum Flaw {
     Patch(PatchError),
     /// These files of a patch.
     OutsidePaths(Vec<String>),
+    HoldsReceipt(String),
 }
 
 impl Refusal {

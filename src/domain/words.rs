@@ -5,6 +5,9 @@ use super::text::{clip, revealed};
 pub const EXTRA_APPROVAL: &str = "It came with the server's token, so its author may be among the voters, and it \
                                   needs one approval more than the rules and each policy ask.";
 
+pub const NO_PATHS: &str =
+    "It names no paths, so it allows edits but ships nothing: the finished work will need a vote.";
+
 /// `1 approval`, `2 approvals`.
 pub fn count(number: impl Into<i64>, noun: &str) -> String {
     let number = number.into();

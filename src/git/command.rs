@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Output, Stdio};
 
 use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 use super::Error;
 
@@ -94,6 +94,11 @@ impl Git {
         }
     }
 
+    /// For a process that is asked one thing after another.
+    pub(super) fn spawn(mut self, stderr: std::fs::File) -> Result<Child, Error> {
+        Ok(self.command.stderr(stderr).spawn()?)
+    }
+
     pub async fn output(mut self) -> Result<Output, Error> {
         let mut child = self.command.spawn()?;
         let stdin = child.stdin.take();
@@ -112,6 +117,6 @@ fn chomped(output: &[u8]) -> String {
     String::from_utf8_lossy(output.strip_suffix(b"\n").unwrap_or(output)).into_owned()
 }
 
-fn failure(command: String, output: &Output) -> Error {
+pub(super) fn failure(command: String, output: &Output) -> Error {
     Error::Failed { command, stderr: chomped(&output.stderr) }
 }

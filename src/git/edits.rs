@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::snapshot::{self, Snapshot, State, Version, text, version};
+use super::snapshot::{self, MAX_REFLOG_ENTRIES, Snapshot, State, Version, text, version};
 use super::{Error, Git, Oid, Repository, fields};
+use crate::domain::ReceiptFile;
 
-const MAX_REFLOG_ENTRIES: usize = 2_000;
 /// Older stashes are looked at only once they are dropped.
 const RECENT_STASHES: usize = 10;
 /// The reflog's words for a commit with new content.
@@ -65,6 +65,7 @@ impl Snapshot {
         }
         let authored: BTreeSet<_> = edits.keys().cloned().collect();
         edits.extend(self.rewritten_since(before, repository));
+        edits.retain(|file, _| ReceiptFile::parse(file).is_none());
 
         let files: Vec<_> = edits.keys().map(String::as_str).collect();
         let (was, old_base, base) = tokio::try_join!(

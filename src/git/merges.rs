@@ -1,82 +1,101 @@
-//! Git's own merge of some commits.
+//! The tree that a branch would become, by git's own merge or by a rebase.
 
-use super::{Error, Oid, Sandbox, fields};
+use std::collections::HashMap;
+
+use super::command::failure;
+use super::{Commit, Error, Oid, Sandbox, fields};
 use crate::domain::patch::file_name;
 
-#[derive(Debug)]
-pub struct Merge {
-    pub tree: Oid,
-    /// Present if git could not finish. Some conflicts belong to no file.
-    pub conflicts: Option<Vec<String>>,
-    /// The files into which git carried an edit along a rename that no commit made.
-    pub guessed: Vec<String>,
+pub enum Merge {
+    Clean(Oid),
+    /// Some conflicts belong to no file.
+    Conflict(Vec<String>),
 }
 
 impl Sandbox {
-    /// One merge for each list of two parents or more.
-    pub async fn merges(&self, parents: &[&[Oid]]) -> Result<Vec<Merge>, Error> {
-        let pairs: Vec<_> = parents.iter().map(|parents| (parents[0].as_str(), parents[1].as_str())).collect();
-        let mut merges = self.merge_pairs(&pairs).await?;
-        for (merge, parents) in merges.iter_mut().zip(parents) {
-            for (count, next) in parents.iter().enumerate().skip(2) {
-                let so_far = self.commit_tree(&merge.tree, &parents[..count]).await?;
-                let Merge { tree, conflicts, guessed } = self.merge_pairs(&[(&so_far, next)]).await?.remove(0);
-                merge.tree = tree;
-                merge.conflicts = merge.conflicts.take().into_iter().chain(conflicts).reduce(|a, b| [a, b].concat());
-                merge.guessed.extend(guessed);
-            }
+    /// `base` is a commit, or the empty tree.
+    pub async fn merge(&self, base: &str, head: &str) -> Result<Merge, Error> {
+        if base == self.empty_tree() {
+            return Ok(Merge::Clean(self.tree_of(head).await?));
         }
-        Ok(merges)
+        // A fast-forward ships the tree as it is. A merge would tidy one that was made by hand.
+        let sides = self.read(&["rev-parse", &format!("{head}^{{tree}}"), &format!("{base}...{head}")]).text().await?;
+        let merge_bases: Vec<_> = sides.lines().filter_map(|line| line.strip_prefix('^')).collect();
+        if merge_bases == [base] {
+            return Ok(Merge::Clean(sides.lines().next().unwrap_or_default().to_owned()));
+        }
+        if merge_bases != [head] {
+            self.check_depth(base, head).await?;
+        }
+        self.merge_tree(base, head).await
     }
 
-    async fn merge_pairs(&self, pairs: &[(&str, &str)]) -> Result<Vec<Merge>, Error> {
-        if pairs.is_empty() {
+    /// What a rebase gives, unless it ends in a conflict. Some forges leave out the commits whose diff the base has
+    /// already and some do not, so there may be two.
+    pub async fn rebases(&self, base: &str, head: &str) -> Result<Vec<Oid>, Error> {
+        if base == self.empty_tree() {
             return Ok(Vec::new());
         }
-        let (mut merges, bases) = tokio::try_join!(self.merge_trees(pairs), self.merge_bases(pairs))?;
-        let targets = self.rename_targets(pairs, &bases, &merges).await?;
-        for (((merge, sides), bases), targets) in merges.iter_mut().zip(pairs).zip(&bases).zip(targets) {
-            merge.guessed = match bases.as_slice() {
-                [base] if !targets.is_empty() => self.guessed(base, *sides, &merge.tree, targets).await?,
-                _ => targets,
-            };
+        let commits = self.commits_to_rebase(base, head).await?;
+        let mut trees = Vec::from_iter(self.replay(base, &commits, |_| true).await?);
+        if commits.iter().any(|commit| commit.is_duplicate) {
+            trees.extend(self.replay(base, &commits, |commit| !commit.is_duplicate).await?);
         }
-        Ok(merges)
+        trees.dedup();
+        Ok(trees)
     }
 
-    /// Leaves `guessed` empty.
-    pub(super) async fn merge_trees(&self, pairs: &[(&str, &str)]) -> Result<Vec<Merge>, Error> {
-        let lines: Vec<_> = pairs.iter().map(|(ours, theirs)| format!("{ours} {theirs}\n")).collect();
-        let git = self.git(&["merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"]);
-        let output = git.input(lines.concat()).bytes().await?;
-        let mut fields = fields(&output);
-        let answer = |_| {
-            let (is_clean, tree) = (fields.next()? == b"1", String::from_utf8_lossy(fields.next()?).into_owned());
-            let files = fields.by_ref().take_while(|field| !field.is_empty()).map(file_name).collect();
-            Some(Merge { tree, conflicts: (!is_clean).then_some(files), guessed: Vec::new() })
-        };
-        pairs.iter().map(answer).collect::<Option<_>>().ok_or(Error::Unexpected("merge-tree"))
+    /// A commit that only the sandbox has.
+    pub async fn commit_tree(&self, tree: &str, parent: Option<&Oid>) -> Result<Oid, Error> {
+        let parent = parent.into_iter().flat_map(|parent| ["-p", parent]);
+        self.git(&["commit-tree", "-m", "Voter", tree]).args(parent).text().await
     }
 
-    async fn merge_bases(&self, pairs: &[(&str, &str)]) -> Result<Vec<Vec<Oid>>, Error> {
-        const PAIRS_PER_COMMAND: usize = 500;
-        let mut bases = Vec::new();
-        for batch in pairs.chunks(PAIRS_PER_COMMAND) {
-            // Unlike `merge-base`, this takes many pairs. It prints the two sides, then each base after a `^`.
-            let ranges = batch.iter().map(|(ours, theirs)| format!("{ours}...{theirs}"));
-            let output = self.git(&["rev-parse"]).args(ranges).text().await?;
-            let mut lines = output.lines().peekable();
-            for _ in batch {
-                lines.nth(1).ok_or(Error::Unexpected("rev-parse"))?;
-                let own = std::iter::from_fn(|| lines.next_if(|line| line.starts_with('^')));
-                bases.push(own.map(|line| line[1..].to_owned()).collect());
+    async fn replay(
+        &self,
+        base: &str,
+        commits: &[Commit],
+        is_kept: impl Fn(&Commit) -> bool,
+    ) -> Result<Option<Oid>, Error> {
+        let mut tree = self.tree_of(base).await?;
+        let mut trees: HashMap<_, _> = commits.iter().map(|commit| (commit.id.as_str(), commit.tree.clone())).collect();
+        trees.insert(base, tree.clone());
+        for commit in commits.iter().filter(|commit| is_kept(commit)) {
+            let parent = commit.parents.first();
+            if parent.and_then(|parent| trees.get(parent.as_str())) == Some(&tree) {
+                tree.clone_from(&commit.tree);
+                continue;
+            }
+            // Put on the commit's own parent, the tree so far merges with it as in a cherry-pick.
+            match self.merge_tree(&self.commit_tree(&tree, parent).await?, &commit.id).await? {
+                Merge::Clean(next) => tree = next,
+                Merge::Conflict(_) => return Ok(None),
             }
         }
-        Ok(bases)
+        Ok(Some(tree))
     }
 
-    pub(super) async fn commit_tree(&self, tree: &str, parents: &[Oid]) -> Result<Oid, Error> {
-        let options = parents.iter().flat_map(|parent| ["-p", parent]);
-        self.git(&["commit-tree", "-m", "merge", tree]).args(options).text().await
+    async fn merge_tree(&self, ours: &str, theirs: &str) -> Result<Merge, Error> {
+        let options = [
+            "merge-tree",
+            "--write-tree",
+            "-z",
+            "--name-only",
+            "--no-messages",
+            "--allow-unrelated-histories",
+            ours,
+            theirs,
+        ];
+        let output = self.fetching(&options).await?.output().await?;
+        let mut fields = fields(&output.stdout).map(file_name);
+        match (output.status.code(), fields.next()) {
+            (Some(0), Some(tree)) => Ok(Merge::Clean(tree)),
+            (Some(1), Some(_)) => Ok(Merge::Conflict(fields.filter(|file| !file.is_empty()).collect())),
+            _ => Err(failure("merge-tree".into(), &output)),
+        }
+    }
+
+    async fn tree_of(&self, commit: &str) -> Result<Oid, Error> {
+        self.read(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).text().await
     }
 }

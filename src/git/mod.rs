@@ -3,30 +3,32 @@
 //! A [`Repository`] is asked only what it alone knows: its refs, its index and its working files.
 //! Whatever follows from object ids is worked out in a [`Sandbox`], which no setting reaches.
 
-mod ancestry;
+mod apply;
+mod blobs;
 mod change;
 mod checkout;
 mod command;
 mod edits;
 mod history;
+mod index;
 mod merges;
 mod range;
-mod renames;
 mod repository;
 mod sandbox;
 mod snapshot;
 mod trees;
 
-pub use ancestry::Ancestry;
 pub use change::Change;
 pub use checkout::Checkout;
 pub use command::{Git, fields};
 pub use edits::Edit;
 pub use history::Commit;
+pub use merges::Merge;
 pub use range::Range;
 pub use repository::Repository;
 pub use sandbox::Sandbox;
 pub use snapshot::Snapshot;
+pub use trees::{Differences, Entries, Entry};
 
 /// The full id of a commit or a tree, in hex.
 pub type Oid = String;
@@ -49,8 +51,6 @@ pub enum Error {
     NoUpstream,
     #[error("{0:?} holds no commits")]
     EmptyRange(String),
-    #[error("the commits of {0:?} start from several places, so no one diff shows them; merge the base in, or rebase")]
-    SeveralStarts(String),
     #[error("the history is too shallow to judge; run `git fetch --unshallow`, or clone with a depth of 0 in CI")]
     Shallow,
     #[error("git {command} failed: {stderr}")]

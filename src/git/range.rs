@@ -37,7 +37,8 @@ impl Repository {
         }
     }
 
-    async fn end(&self, revision: &str) -> Result<Option<Oid>, Error> {
+    /// The commit that one end of a range names.
+    pub async fn end(&self, revision: &str) -> Result<Option<Oid>, Error> {
         // Hooks are given zeros for a branch that is new or deleted.
         if matches!(revision.len(), 40 | 64) && revision.bytes().all(|byte| byte == b'0') {
             return Ok(None);

@@ -4,10 +4,21 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Error, Git, Oid};
+use super::{Error, Git, Oid, fields};
 
 /// Where objects are. A `pre-receive` hook finds those of a push only through these.
 const OBJECT_VARIABLES: [&str; 2] = ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"];
+/// How the user reaches a remote, as a partial clone must for what it lacks. Each is the start of a name.
+const TRANSPORT_VARIABLES: [&str; 8] = [
+    "GIT_SSH",
+    "GIT_ASKPASS",
+    "GIT_SSL_",
+    "GIT_HTTP_",
+    "GIT_PROXY_",
+    "GIT_ALLOW_PROTOCOL",
+    "GIT_NO_LAZY_FETCH",
+    "GIT_LFS_",
+];
 const LOCATION_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM"];
 
@@ -101,16 +112,39 @@ impl Repository {
         target("HEAD", "refs/heads/").await
     }
 
-    /// The commit that each worktree is at.
-    pub async fn worktree_heads(&self) -> Result<Vec<Oid>, Error> {
-        let listing = self.git(&["worktree", "list", "--porcelain", "-z"]).text().await?;
-        let heads = listing.split('\0').filter_map(|line| line.strip_prefix("HEAD "));
-        Ok(heads.filter(|head| head.bytes().any(|digit| digit != b'0')).map(str::to_owned).collect())
+    /// The one that is checked out.
+    pub async fn branch(&self) -> Result<Option<String>, Error> {
+        self.git(&["symbolic-ref", "--quiet", "HEAD"]).optional().await
     }
 
-    /// Unlike the opposite of `tracks`, this is false of a file behind a link, or in a submodule.
-    pub async fn has_untracked(&self, file: &str) -> Result<bool, Error> {
-        Ok(self.root.is_some() && self.git(&["ls-files", "--others", "--", file]).text().await? == file)
+    /// This one first, and none that is gone.
+    pub async fn worktrees(&self) -> Result<Vec<Self>, Error> {
+        let listing = self.git(&["worktree", "list", "--porcelain", "-z"]).bytes().await?;
+        let mut worktrees = vec![self.clone()];
+        for root in fields(&listing).filter_map(|line| line.strip_prefix(b"worktree ")) {
+            let root = Path::new(OsStr::from_bytes(root));
+            if Some(root) != self.root.as_deref() {
+                worktrees.extend(Self::discover(root).await.ok().filter(|found| found.root.as_deref() == Some(root)));
+            }
+        }
+        Ok(worktrees)
+    }
+
+    /// The newest commit that both hold.
+    pub async fn merge_base(&self, one: &str, other: &str) -> Result<Option<Oid>, Error> {
+        self.git(&["merge-base", one, other]).optional().await
+    }
+
+    /// The newest commit of this branch that added this file, or one in this folder.
+    pub async fn last_addition(&self, path: &str) -> Result<Option<Oid>, Error> {
+        let log = self.git(&["log", "-1", "--format=%H", "--no-show-signature", "--no-follow", "--no-renames"]);
+        let id = log.args(["--diff-filter=A", "--ignore-missing", "HEAD", "--", path]).text().await?;
+        Ok(Some(id).filter(|id| !id.is_empty()))
+    }
+
+    /// Among its working files.
+    pub fn has_file(&self, file: &str) -> bool {
+        self.root.as_ref().is_some_and(|root| root.join(file).exists())
     }
 
     pub async fn tracks(&self, file: &str) -> Result<bool, Error> {
@@ -131,7 +165,10 @@ pub(super) async fn name(common_dir: &Path) -> Result<String, Error> {
 
 /// `safe.directory` may be given through the variables for settings.
 fn is_inherited(name: &str) -> bool {
-    OBJECT_VARIABLES.contains(&name) || name.starts_with("GIT_CONFIG_") || name == "GIT_EXEC_PATH"
+    OBJECT_VARIABLES.contains(&name)
+        || name.starts_with("GIT_CONFIG_")
+        || name == "GIT_EXEC_PATH"
+        || TRANSPORT_VARIABLES.iter().any(|start| name.starts_with(start))
 }
 
 fn last_part(address: &str) -> Option<&str> {

@@ -1,14 +1,18 @@
 //! A temporary bare repository that borrows the user's objects and nothing else.
 //!
-//! It has no refs, grafts, shallow boundary or settings, and it overrules every `.gitattributes`.
+//! It has no refs, grafts or settings, and it overrules every `.gitattributes`.
 //! So its answers depend on object ids alone, and what it writes is gone when it is dropped.
 
+use std::collections::HashSet;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
+use tokio::sync::Mutex;
 
+use super::blobs::Reader;
+use super::command::failure;
 use super::{Error, Git, Oid, Repository};
 
 const ATTRIBUTES: &str =
@@ -17,6 +21,10 @@ const ATTRIBUTES: &str =
 pub struct Sandbox {
     folder: TempDir,
     pub(super) repository: Repository,
+    /// The commits whose parents a shallow clone lacks.
+    pub(super) boundary: HashSet<Oid>,
+    pub(super) is_partial: bool,
+    pub(super) reader: Mutex<Option<Reader>>,
 }
 
 impl Sandbox {
@@ -35,7 +43,22 @@ impl Sandbox {
         fs::write(at("HEAD"), "ref: refs/heads/none\n")?;
         fs::write(at("info/attributes"), ATTRIBUTES)?;
         fs::write(at("objects/info/alternates"), repository.objects.as_os_str().as_bytes())?;
-        Ok(Self { folder, repository: repository.clone() })
+        let boundary = if repository.is_shallow {
+            fs::read_to_string(repository.common_dir.join("shallow"))?
+        } else {
+            String::new()
+        };
+        if repository.is_shallow {
+            fs::write(at("shallow"), &boundary)?;
+        }
+        let mut packs = fs::read_dir(repository.common_dir.join("objects/pack")).into_iter().flatten().flatten();
+        Ok(Self {
+            folder,
+            repository: repository.clone(),
+            boundary: boundary.lines().map(str::to_owned).collect(),
+            is_partial: packs.any(|file| file.path().extension().is_some_and(|kind| kind == "promisor")),
+            reader: Mutex::default(),
+        })
     }
 
     /// Give it object ids: it knows no names.
@@ -48,6 +71,27 @@ impl Sandbox {
             .env("GIT_ATTR_NOSYSTEM", "1")
     }
 
+    /// For plumbing that reads objects, and that no setting changes. A partial clone fetches those that it lacks, into
+    /// the sandbox.
+    pub(super) fn read(&self, arguments: &[&str]) -> Git {
+        if self.is_partial { self.in_repository(arguments) } else { self.git(arguments) }
+    }
+
+    /// For a command that settings do change. A partial clone runs it first, only to fetch what it reads.
+    pub(super) async fn fetching(&self, arguments: &[&str]) -> Result<Git, Error> {
+        if self.is_partial {
+            let output = self.in_repository(arguments).output().await?;
+            if !matches!(output.status.code(), Some(0 | 1)) {
+                return Err(failure(arguments[0].to_owned(), &output));
+            }
+        }
+        Ok(self.git(arguments))
+    }
+
+    fn in_repository(&self, arguments: &[&str]) -> Git {
+        self.repository.git(arguments).env("GIT_OBJECT_DIRECTORY", self.path("objects"))
+    }
+
     /// The tree that `git add --all` would stage, kept in the sandbox.
     pub async fn working_tree(&self) -> Result<Oid, Error> {
         self.repository.root.as_ref().ok_or(Error::Bare)?;
@@ -57,19 +101,21 @@ impl Sandbox {
             // By the index's own time git knows which files may have changed within the same instant.
             fs::File::options().write(true).open(&index)?.set_modified(metadata.modified()?)?;
         }
-        let git = |arguments| {
-            let git = self.repository.git(arguments).env("GIT_INDEX_FILE", &index);
-            git.env("GIT_OBJECT_DIRECTORY", self.path("objects"))
-        };
+        let git = |arguments| self.in_repository(arguments).env("GIT_INDEX_FILE", &index);
         git(&["add", "--all"]).bytes().await?;
         git(&["write-tree"]).text().await
+    }
+
+    /// Before the first commit, the empty tree.
+    pub async fn head(&self) -> Result<Oid, Error> {
+        Ok(self.repository.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned()))
     }
 
     pub fn empty_tree(&self) -> &'static str {
         self.repository.empty_tree()
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(super) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Oid, Repository, fields};
 
+pub(super) const MAX_REFLOG_ENTRIES: usize = 2_000;
 /// Enough of the reflog to find the same place in it again.
 const REFLOG_MARK: usize = 8;
 const PATHS_PER_COMMAND: usize = 200;
@@ -90,6 +91,14 @@ impl Snapshot {
         Ok(snapshot)
     }
 
+    /// A worktree that was added since this one was taken, as it was then.
+    pub async fn of_new_worktree(&self, worktree: &Repository) -> Result<Self, Error> {
+        let first_entry = reflog(worktree, MAX_REFLOG_ENTRIES).await?.pop();
+        let head = first_entry.and_then(|entry| Some(entry.split_once('\t')?.0.to_owned())).or(self.head.clone());
+        let (dirty, reflog, merges) = Default::default();
+        Ok(Self { taken_at: self.taken_at, head, dirty, reflog, stashes: self.stashes.clone(), merges })
+    }
+
     /// Git does the hashing, so that line endings and filters come out as they would in a commit.
     async fn read(&mut self, repository: &Repository, files: Vec<(String, String, PathBuf)>) -> Result<(), Error> {
         let (plain, odd): (Vec<_>, Vec<_>) =
@@ -109,6 +118,10 @@ impl Snapshot {
             });
         }
         Ok(())
+    }
+
+    pub fn dirty_files(&self) -> impl Iterator<Item = &String> {
+        self.dirty.keys()
     }
 
     pub fn is_dirty(&self, file: &str) -> bool {

@@ -1,79 +1,93 @@
-//! Comparing trees, and having git make them by applying patches.
+//! What trees hold, and how two differ.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 
 use super::{Error, Oid, Sandbox, fields};
-use crate::domain::patch::{Kind, Patch, file_name};
+use crate::domain::ReceiptFile;
+use crate::domain::patch::{file_name, name_bytes};
 
-/// The files in which two trees differ.
-pub(super) type Changes = BTreeMap<String, Presence>;
+const NAMES_PER_COMMAND: usize = 200;
 
-/// Whether the first tree has the file.
-#[derive(PartialEq, Eq)]
-pub(super) enum Presence {
-    Added,
-    Existing,
+/// A file, a link or a submodule.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub mode: String,
+    pub id: Oid,
 }
 
+pub type Entries = BTreeMap<String, Entry>;
+
+#[derive(Debug, Clone)]
+pub struct Difference {
+    pub old: Option<Entry>,
+    pub new: Option<Entry>,
+}
+
+/// A rename is its two names.
+pub type Differences = BTreeMap<String, Difference>;
+
 impl Sandbox {
-    /// The diff that turns one tree into the other, with all that is needed to apply it.
+    /// The diff that turns one tree into the other, with all that is needed to apply it. Receipts and boards' files are
+    /// no part of it.
     pub async fn diff(&self, old: &str, new: &str) -> Result<Vec<u8>, Error> {
-        let options = ["diff-tree", "-r", "--patch", "--binary", "--full-index", "-M", "--ignore-submodules=none"];
-        self.git(&options).args([old, new]).bytes().await
+        let files = self.differences(old, new).await?.into_keys().filter(|file| ReceiptFile::parse(file).is_some());
+        let options =
+            ["diff-tree", "-r", "--patch", "--binary", "--full-index", "-M", "--ignore-submodules=none", old, new];
+        let git = self.fetching(&options).await?.env("GIT_LITERAL_PATHSPECS", "0");
+        git.args(["--"]).args(files.map(|file| format!(":(top,literal,exclude){file}"))).bytes().await
     }
 
-    /// For each pair of trees, the files that differ in content or mode. A rename is its two names.
-    pub async fn changed_files(&self, pairs: &[(&str, &str)]) -> Result<Vec<Vec<String>>, Error> {
-        Ok(self.changes(pairs).await?.into_iter().map(|changes| changes.into_keys().collect()).collect())
+    /// Each side is a commit or a tree.
+    pub async fn differences(&self, old: &str, new: &str) -> Result<Differences, Error> {
+        let git = self.read(&["diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new]);
+        differences_in(&git.bytes().await?)
     }
 
-    pub(super) async fn changes(&self, pairs: &[(&str, &str)]) -> Result<Vec<Changes>, Error> {
-        let lines: Vec<_> = pairs.iter().map(|(old, new)| format!("{old} {new}\n")).collect();
-        let git = self.git(&["diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"]);
-        let output = git.input(lines.concat()).bytes().await?;
-        let mut rest = output.as_slice();
-        // Git repeats each line before its answer, but skips a tree that it cannot read and still succeeds.
-        let answer = |line: &String| {
-            rest = rest.strip_prefix(line.as_bytes())?;
-            let mut files = Changes::new();
-            while rest.starts_with(b":") {
-                let mut parts = rest.splitn(3, |byte| *byte == 0);
-                let presence = if parts.next()?.ends_with(b"A") { Presence::Added } else { Presence::Existing };
-                files.insert(file_name(parts.next()?), presence);
-                rest = parts.next()?;
-            }
-            Some(files)
+    /// Those of these files that the tree has. A name that ends in `/` stands for the files right in that folder.
+    pub async fn entries(&self, tree: &str, names: &[&str]) -> Result<Entries, Error> {
+        let mut entries = Entries::new();
+        for names in names.chunks(NAMES_PER_COMMAND) {
+            let names = names.iter().map(|name| OsString::from_vec(name_bytes(name)));
+            let listing = self.read(&["ls-tree", "-z", "--full-tree", tree, "--"]).args(names).bytes().await?;
+            entries.extend(entries_in(&listing, 2)?.into_iter().filter(|(_, entry)| entry.mode != "040000"));
+        }
+        Ok(entries)
+    }
+}
+
+/// Reads what `--raw -z` prints.
+pub(super) fn differences_in(output: &[u8]) -> Result<Differences, Error> {
+    let (mut fields, mut differences) = (fields(output), Differences::new());
+    while let (Some(summary), Some(name)) = (fields.next(), fields.next()) {
+        let summary = String::from_utf8_lossy(summary);
+        let [old_mode, mode, old_id, id, _] = summary.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else {
+            return Err(Error::Unexpected("diff"));
         };
-        lines.iter().map(answer).collect::<Option<_>>().ok_or(Error::Unexpected("diff-tree"))
-    }
-
-    /// What the patches make of a commit or a tree, one after the other, if they all apply.
-    pub async fn apply(&self, start: &str, patches: &[&Patch<'_>]) -> Result<Option<Oid>, Error> {
-        self.git(&["read-tree", start]).bytes().await?;
-        for patch in patches {
-            if self.would_overwrite(patch).await? {
-                return Ok(None);
-            }
-            // Even with `--cached`, git checks out a file that the patch adds and the tree already has.
-            let scratch = tempfile::tempdir()?;
-            let git = self.git(&["apply", "--cached", "--3way", "--whitespace=nowarn", "--numstat", "-z", "--apply"]);
-            let output = git.folder(scratch.path()).input(patch.to_applicable()).output().await?;
-            // At binary content that does not inflate, git drops the rest of the patch and still succeeds.
-            if !output.status.success() || fields(&output.stdout).count() != patch.files.len() {
-                return Ok(None);
-            }
+        let entry = |mode: &str, id: &str| (mode != "000000").then(|| Entry { mode: mode.into(), id: id.into() });
+        let mut name = file_name(name);
+        // A tree that was made by hand can have a name twice. No approval covers a name with a NUL.
+        if differences.contains_key(&name) {
+            name.push('\0');
         }
-        self.git(&["write-tree", "--missing-ok"]).text().await.map(Some)
+        differences.insert(name, Difference { old: entry(old_mode, old_id), new: entry(mode, id) });
     }
+    Ok(differences)
+}
 
-    /// With `--3way`, a rename or a copy replaces whatever has its new name, and voters saw none of that go.
-    async fn would_overwrite(&self, patch: &Patch<'_>) -> Result<bool, Error> {
-        let moved = patch.files.iter().filter(|file| matches!(file.kind, Kind::Renamed | Kind::Copied));
-        let names: BTreeSet<_> = moved.map(|file| &file.name).collect();
-        if names.is_empty() {
-            return Ok(false);
-        }
-        let staged = self.git(&["ls-files", "-z"]).bytes().await?;
-        Ok(fields(&staged).any(|name| names.contains(&file_name(name))))
-    }
+/// Reads a listing whose lines start with a mode, have the id in that column, and end with a tab and a name.
+pub(super) fn entries_in(output: &[u8], id_column: usize) -> Result<Entries, Error> {
+    let entry = |line: &[u8]| {
+        let (columns, name) = line.split_at(line.iter().position(|byte| *byte == b'\t')?);
+        let columns: Vec<_> = str::from_utf8(columns).ok()?.split(' ').collect();
+        Some((file_name(&name[1..]), Entry { mode: columns[0].into(), id: (*columns.get(id_column)?).into() }))
+    };
+    fields(output).map(entry).collect::<Option<_>>().ok_or(Error::Unexpected("ls-tree"))
+}
+
+/// A line for `update-index --index-info`. No entry takes the file out.
+pub(super) fn index_line(name: &str, entry: Option<&Entry>, any_id: &str) -> Vec<u8> {
+    let (mode, id) = entry.map_or(("0", any_id), |entry| (&entry.mode, &entry.id));
+    [format!("{mode} {id}\t").into_bytes(), name_bytes(name), vec![0]].concat()
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use moka::future::Cache;
 
+use crate::domain::PolicySet;
 use crate::domain::gate::Approval;
-use crate::domain::{PolicySet, Target};
 use crate::store::{Outage, RowVersion, Store};
 
 const MAX_BYTES: u64 = 64 * 1024 * 1024;
@@ -38,17 +38,16 @@ impl Approvals {
         Ok(parsed.clone())
     }
 
-    /// The first of `rows` that covers the target.
-    pub async fn covering(
+    /// The first of `rows` that fits.
+    pub async fn find(
         &self,
         rows: &[RowVersion],
-        target: &Target,
-        policies: &PolicySet,
+        fits: impl Fn(&Approval) -> bool,
     ) -> Result<Option<Arc<Approval>>, Outage> {
         let mut slice = Instant::now();
         for batch in rows.chunks(BATCH) {
             for approval in self.load(batch).await? {
-                if approval.covers(target, policies) {
+                if fits(&approval) {
                     return Ok(Some(approval));
                 }
                 if slice.elapsed() > TIME_SLICE {
@@ -74,8 +73,8 @@ impl Approvals {
             }
         }
         if !missing.is_empty() {
-            for (row, approval) in self.store.approvals(&missing).await? {
-                found.push(Arc::new(approval));
+            for (row, listing) in self.store.listings(&missing).await? {
+                found.push(Arc::new(listing.terms.into()));
                 self.parsed.insert(row, found[found.len() - 1].clone()).await;
             }
             found.sort_by_key(|approval| -approval.id);

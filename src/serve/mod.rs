@@ -1,6 +1,7 @@
 //! `voter serve`: MCP, the panel and votes.
 
 mod approvals;
+mod blocking;
 mod body;
 mod guard;
 mod health;
@@ -11,6 +12,7 @@ mod mcp;
 mod origin;
 mod panel;
 mod problem;
+mod receipts;
 mod turns;
 mod unsent;
 
@@ -29,6 +31,7 @@ pub use http::bind;
 pub use identity::{Identity, WithVibe};
 
 use crate::domain::{Secret, SecretHash};
+use crate::receipt::SigningKey;
 use crate::store::Store;
 use live::Live;
 use turns::Turns;
@@ -49,6 +52,8 @@ pub struct Config {
     /// How long one `voter_await_decision` waits.
     pub await_for: Duration,
     pub token: Option<Secret>,
+    /// In place of the one in the database.
+    pub signing_key: Option<SigningKey>,
 }
 
 struct App {
@@ -77,7 +82,7 @@ pub async fn serve(
     config: Config,
     stop: CancellationToken,
 ) {
-    let store = store.for_members(config.identity.is_for_members());
+    let store = store.for_members(config.identity.is_for_members()).in_workspace(config.is_in_withvibe);
     let app = Arc::new(App {
         config,
         live: Live::follow(&store),

@@ -14,6 +14,7 @@ mod nudge;
 mod panel;
 mod pool;
 mod read;
+mod receipts;
 mod restore;
 mod rows;
 mod search;
@@ -38,6 +39,7 @@ pub use migrate::RetryLimits;
 pub use nudge::Nudges;
 pub use panel::Page;
 pub use read::{ProposalDetail, RowVersion};
+pub use receipts::{BoardState, Circumstances, StoredReceipt};
 pub use search::{Found, Search};
 pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};
 pub use write::{Joining, NewLink, Proposed, Removal};
@@ -59,6 +61,8 @@ pub struct Store {
     nudges: Option<Arc<Nudges>>,
     /// Each write checks, under the board's lock, that its principal is a member.
     members_only: bool,
+    /// The paths of a plan that names no repository count from the folder that holds them all.
+    in_workspace: bool,
 }
 
 impl Store {
@@ -78,6 +82,7 @@ impl Store {
             diagnosis,
             nudges: None,
             members_only: false,
+            in_workspace: false,
         }
     }
 
@@ -88,6 +93,10 @@ impl Store {
 
     pub fn with_nudges(self, nudges: Option<Nudges>) -> Self {
         Self { nudges: nudges.map(Arc::new), ..self }
+    }
+
+    pub fn in_workspace(self, in_workspace: bool) -> Self {
+        Self { in_workspace, ..self }
     }
 
     /// Waits until the schema is migrated, and returns its name.

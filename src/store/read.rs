@@ -5,8 +5,10 @@ use sqlx::{PgConnection, query, query_as, query_scalar};
 
 use super::rows::{self, EventRow, Length};
 use super::{Error, Outage, Store, damage};
-use crate::domain::gate::{Approval, Terms};
-use crate::domain::{Binding, Damage, Event, PatchRole, Policy, Principal, Proposal, ProposalId, Refusal, Status};
+use crate::domain::gate::{Listing, Terms};
+use crate::domain::{
+    Damage, Event, PatchRole, Policy, Principal, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status,
+};
 
 /// Small, as each proposal may hold 220,000 characters.
 const EXPORT_BATCH: i64 = 50;
@@ -112,11 +114,13 @@ impl Store {
     }
 
     /// Without any that is damaged, which so covers nothing.
-    pub async fn approvals(&self, ids: &[ProposalId]) -> Result<Vec<(RowVersion, Approval)>, Outage> {
+    pub async fn listings(&self, ids: &[ProposalId]) -> Result<Vec<(RowVersion, Listing)>, Outage> {
+        let in_workspace = self.in_workspace;
         let sifted = self.retry(|| async {
-            damage::sift(&mut *self.reads.acquire().await?, ids, |db, ids| Box::pin(terms(db, ids))).await
+            let db = &mut *self.reads.acquire().await?;
+            damage::sift(db, ids, |db, ids| Box::pin(listings(db, ids, in_workspace))).await
         });
-        Ok(sifted.await?.0.into_iter().map(|(row, terms)| (row, terms.into())).collect())
+        Ok(sifted.await?.0)
     }
 
     pub async fn patch(&self, id: ProposalId, role: PatchRole) -> Result<Option<Vec<u8>>, Outage> {
@@ -129,46 +133,6 @@ impl Store {
             )
         };
         self.retry(|| body().fetch_optional(&self.reads)).await
-    }
-
-    /// The proposals with these ids, and those tied to a commit that begins as one of these does.
-    pub async fn bindings(&self, ids: &[ProposalId], commits: &[String]) -> Result<Vec<Binding>, Outage> {
-        let rows = || {
-            query!(
-                r#"SELECT id, suffix, status AS "status: Text<Status>", rule_changes <> '[]' AS "changes_rules!",
-                    repository, paths, (SELECT files FROM patch WHERE digest = proposed_patch),
-                    policies AS "policies: Json<Vec<Policy>>",
-                    coalesce(predates_trailers, status = 'applied') AS "predates_trailers!",
-                    ARRAY(SELECT coalesce(nullif(voter_name, voter) || ' (' || voter || ')', voter) FROM vote
-                          WHERE proposal_id = p.id AND vote = 'approve' AND at <= coalesce(ballots_closed_at, voting_ends_at)
-                          ORDER BY vote.id + 0) AS "approved_by!",
-                    ARRAY(SELECT sha FROM commit_tie WHERE proposal_id = p.id AND role = 'proposed') AS "proposed!",
-                    ARRAY(SELECT sha FROM commit_tie WHERE proposal_id = p.id AND role = 'recorded') AS "recorded!"
-                   FROM proposal p
-                   WHERE id = ANY ($1::bigint[] || ARRAY(SELECT proposal_id FROM commit_tie WHERE left(sha, 7) =
-                                                         ANY (ARRAY(SELECT left(unnest($2::text[]), 7)))))"#,
-                ids,
-                commits
-            )
-        };
-        let rows = self.retry(|| rows().fetch_all(&self.reads)).await?.into_iter();
-        let bindings = rows.map(|row| Binding {
-            terms: Terms {
-                id: row.id,
-                repository: row.repository,
-                paths: row.paths,
-                files: row.files,
-                policies: row.policies.0,
-            },
-            suffix: row.suffix,
-            status: row.status.0,
-            changes_rules: row.changes_rules,
-            approved_by: row.approved_by,
-            proposed: row.proposed,
-            recorded: row.recorded,
-            predates_trailers: row.predates_trailers,
-        });
-        Ok(bindings.collect())
     }
 
     /// The next few, oldest first, and those among them that cannot be read. None means the end.
@@ -188,9 +152,14 @@ impl Store {
     }
 }
 
-async fn terms(db: &mut PgConnection, ids: &[ProposalId]) -> sqlx::Result<Vec<(RowVersion, Terms)>> {
+async fn listings(
+    db: &mut PgConnection,
+    ids: &[ProposalId],
+    in_workspace: bool,
+) -> sqlx::Result<Vec<(RowVersion, Listing)>> {
     let rows = query!(
-        r#"SELECT id, xmin::text::bigint AS "version!", repository, paths, policies AS "policies: Json<Vec<Policy>>",
+        r#"SELECT id, xmin::text::bigint AS "version!", suffix AS "suffix: Text<ShortId>", status AS "status: Text<Status>",
+                  resolved_at, repository, paths, policies AS "policies: Json<Vec<Policy>>",
                   (SELECT files FROM patch WHERE digest = proposed_patch)
            FROM proposal WHERE id = ANY ($1)"#,
         ids
@@ -198,12 +167,17 @@ async fn terms(db: &mut PgConnection, ids: &[ProposalId]) -> sqlx::Result<Vec<(R
     let rows = rows.map(|row| {
         let terms = Terms {
             id: row.id,
+            in_workspace: in_workspace && row.repository.is_none() && row.files.is_none(),
             repository: row.repository,
             paths: row.paths,
             files: row.files,
             policies: row.policies.0,
         };
-        (RowVersion { id: row.id, version: row.version }, terms)
+        let name = ReceiptName { id: row.id, suffix: row.suffix.0 };
+        (
+            RowVersion { id: row.id, version: row.version },
+            Listing { name, status: row.status.0, resolved_at: row.resolved_at, terms },
+        )
     });
     rows.fetch_all(db).await
 }

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgExecutor, query, query_as};
 use super::damage::Lenient;
 use crate::domain::{
     Actor, Ballot, Choice, Comment, Comparison, Event, PatchSummary, Place, Policy, Principal, PrincipalKind, Proposal,
-    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, Side, Status, Time, Verdict,
+    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, ShortId, Side, Status, Time, Verdict,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +115,8 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
                 policies AS "policies: Json<Vec<Policy>>",
                 created_at, voting_ends_at, ballots_closed_at, resolved_at, verdict AS "verdict: Text<Verdict>",
                 verdict_reason, outcome_at, outcome_reason, applied_summary, commit_sha, preview_url,
-                repository, suffix, CASE WHEN $2 THEN differing_files[1:1] ELSE differing_files END AS differing_files,
+                repository, suffix AS "suffix: Text<ShortId>", board_serial, checked_by_git,
+                CASE WHEN $2 THEN differing_files[1:1] ELSE differing_files END AS differing_files,
                 (SELECT (bytes, file_count, added, removed, CASE WHEN $2 THEN '{}' ELSE files END)
                  FROM patch WHERE digest = proposed_patch) AS "patch: (i32, i32, i32, i32, Vec<String>)",
                 ARRAY(SELECT (id, author, (SELECT name FROM person WHERE id = author), body, path, side = 'old', line, quote, at)
@@ -150,7 +151,8 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
                 removed,
                 files,
             }),
-            suffix: row.suffix,
+            suffix: row.suffix.0,
+            board_serial: row.board_serial,
             revises: row.revises,
             rule_changes: row.rule_changes.0,
             rules: row.rules.map(|rules| rules.0),
@@ -167,7 +169,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
             applied_summary: row.applied_summary,
             commit_sha: row.commit_sha,
             preview_url: row.preview_url,
-            comparison: row.differing_files.map(|files| Comparison { files }),
+            comparison: row.differing_files.map(|files| Comparison { files, is_from_git: row.checked_by_git }),
             prompt_is_cut: false,
             details_are_cut: false,
         };

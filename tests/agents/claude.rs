@@ -2,12 +2,12 @@
 
 use std::process::Stdio;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::dialect::Agent::Claude;
 use crate::isolated;
 use crate::site::{Site, code_block};
-use crate::support::{Finished, assert_has};
+use crate::support::{Board, Finished, Workspace, assert_has};
 
 #[test]
 fn the_gate_holds_in_a_subfolder_for_the_user_that_init_was_given() {
@@ -27,18 +27,25 @@ fn the_gate_holds_in_a_subfolder_for_the_user_that_init_was_given() {
 }
 
 #[test]
-fn a_worktree_is_the_project() {
+fn a_worktree_is_the_project_and_gets_the_receipt() {
     isolated(async {
         let site = Site::set_up(Claude).await;
+        site.workspace.run("git add .; git commit -qm Gate").await;
         let mut turn = site.start().await;
         site.get_approved(&mut turn, 1, &["/src/", "!/src/keys.txt"]).await;
         turn.call(("EnterWorktree".into(), json!({ "name": "side" }))).await;
         site.creates(&mut turn, ".claude/worktrees/side/src/new.txt").await;
         site.cannot_create(&mut turn, ".claude/worktrees/side/src/keys.txt", r#"not "src/keys.txt""#).await;
         assert_has(&turn.call(Claude.shell("touch src/keys.txt")).await, r#"no approval covers: "src/keys.txt""#);
-        turn.call(Claude.shell("rm src/keys.txt")).await;
+        turn.call(Claude.shell("rm src/keys.txt; git add src; git commit -qm Add")).await;
         site.record(&mut turn, 1).await;
         turn.end().await;
+        assert_eq!(site.board.exported().await[0]["comparison"]["result"], "as_approved");
+        assert_eq!(site.workspace.run("git status --short .voter").await, "");
+        assert_has(
+            &site.workspace.run("cd .claude/worktrees/side; voter verify --offline main..HEAD").await,
+            "#1, a plan",
+        );
     });
 }
 
@@ -77,21 +84,48 @@ fn the_settings_printed_by_hand_gate_a_headless_agent() {
 }
 
 #[test]
-fn the_withvibe_recipe_gates_the_repositories_of_a_workspace() {
+fn in_withvibe_the_recipe_gates_a_workspace_and_envs_with_one_key_write_their_own_receipts() {
     isolated(async {
-        let site = Site::bare(Claude).await;
-        site.workspace.run("rm -rf .git; git init -q shop; git init -q blog").await;
-        let server = json!({ "type": "http", "url": format!("{}/mcp", site.board.url) });
-        site.workspace.write(".mcp.json", &json!({ "mcpServers": { "voter": server } }).to_string());
-        let recipe = code_block("enforcement.md", "mcp_tool").replace("plugin_<id>", "voter");
-        site.workspace
-            .write(".claude/settings.json", &recipe.replace("/workspace", site.workspace.root.to_str().unwrap()));
-        let mut turn = site.model.drive(site.command("").args(Claude.arguments()).arg("mcp__voter")).await;
-        site.cannot_create(&mut turn, "shop/src/new.txt", "you have no proposal").await;
-        site.get_approved(&mut turn, 1, &["/shop/src/"]).await;
-        site.creates(&mut turn, "shop/src/new.txt").await;
-        site.cannot_create(&mut turn, "blog/src/new.txt", "covers only").await;
-        turn.end().await;
+        let keys = Workspace::new().await;
+        keys.run(&code_block("withvibe.md", "ssh-keygen")).await;
+        let (key, forge) = (keys.path("voter-key"), keys.root.display());
+        for env in ["first", "second"] {
+            let board = Board::with(&[
+                ("ENV_ID", env),
+                ("VOTER_IDENTITY", "open"),
+                ("VOTER_SIGNING_KEY", key.to_str().unwrap()),
+            ])
+            .await;
+            let site = Site::on(board, Claude).await;
+            site.workspace.run(&format!("rm -rf .git; git clone -q {forge} shop; git init -q blog")).await;
+            let server = json!({ "type": "http", "url": format!("{}/mcp", site.board.url) });
+            site.workspace.write(".mcp.json", &json!({ "mcpServers": { "voter": server } }).to_string());
+            let recipe = code_block("enforcement.md", "mcp_tool").replace("plugin_<id>", "voter");
+            site.workspace
+                .write(".claude/settings.json", &recipe.replace("/workspace", site.workspace.root.to_str().unwrap()));
+
+            let mut turn = site.model.drive(site.command("").args(Claude.arguments()).arg("mcp__voter")).await;
+            let new_file = format!("shop/src/{env}.txt");
+            site.cannot_create(&mut turn, &new_file, "you have no proposal").await;
+            site.get_approved(&mut turn, 1, &["/shop/src/"]).await;
+            let told = turn.call(Claude.voter("get_receipt", json!({ "proposal_id": 1, "repository": "shop" }))).await;
+            let told: Value = serde_json::Deserializer::from_str(&told).into_iter().next().unwrap().unwrap();
+            for file in told["files"].as_array().unwrap() {
+                let path = site.workspace.path("shop").join(file["path"].as_str().unwrap());
+                turn.call(("Write".into(), json!({ "file_path": path, "content": file["content"] }))).await;
+            }
+            site.creates(&mut turn, &new_file).await;
+            site.cannot_create(&mut turn, "blog/src/new.txt", "covers only").await;
+            turn.end().await;
+
+            // A person commits it. The first env's work is merged unchecked, and brings the key.
+            site.workspace
+                .run(&format!("cd shop; git add -A; git commit -qm Work; git push -q origin HEAD:refs/heads/{env}"))
+                .await;
+            let verdict = keys.try_run(&format!("voter verify --offline main..{env}")).await;
+            assert_eq!(verdict.code, Some(if env == "first" { 2 } else { 0 }), "{verdict:?}");
+            keys.run(&format!("git merge -q {env}")).await;
+        }
     });
 }
 

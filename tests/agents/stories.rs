@@ -71,16 +71,15 @@ async fn a_members_change_passes_verify(agent: Agent) {
 
     turn.call(agent.voter("propose_change", json!({ "prompt": "Add", "paths": ["/src/"] }))).await;
     grace.browser.vote(1, "approve").await.ok();
-    let decision = turn.call(agent.voter("await_decision", json!({ "proposal_id": 1 }))).await;
-    let trailer = &decision[decision.find("Voter-Proposal: 1@").unwrap()..][.."Voter-Proposal: 1@1f3a9c2e".len()];
+    assert_has(&turn.call(agent.voter("await_decision", json!({ "proposal_id": 1 }))).await, "receipt is staged");
     site.creates(&mut turn, "src/new.txt").await;
     assert_lacks(&turn.call(agent.shell("echo two > src/a.txt")).await, "voter:");
     assert_has(&turn.held().await, "proposal #1 is not recorded");
     site.record(&mut turn, 1).await;
     turn.end().await;
 
-    let verify = format!("git add .; git commit -qm Add -m '{trailer}'; voter verify HEAD~..HEAD");
-    assert_has(&site.workspace.run(&verify).await, "approved by grace");
+    let verify = "git add src; git commit -qm Add; voter verify --offline HEAD~..HEAD";
+    assert_has(&site.workspace.run(verify).await, "approved by grace");
     assert_eq!(site.board.database.value::<String>("SELECT proposer FROM proposal").await, "ada");
 }
 

@@ -1,8 +1,6 @@
-//! `voter verify` on long ranges, and a board with the largest patches.
+//! `voter verify` in a large repository, and a board with the largest patches.
 
 use std::time::Instant;
-
-use serde_json::json;
 
 use crate::repo::Repo;
 use crate::report::Target::{self, AtLeast, AtMost};
@@ -13,8 +11,12 @@ use crate::support::{Board, Postgres, kibibytes};
 
 pub async fn all(postgres: &Postgres, floor: Floor) {
     let start = async || Repo::on(Board::on(postgres.provision().await, &[]).await);
-    floor.report("verify, 1,000 commits under 100 plans", under_plans(&start().await).await, "ms", AtMost(2_000.0));
-    floor.report("verify, 100 patch proposals", under_patches(&start().await).await, "ms", AtMost(5_000.0));
+    let repo = &start().await;
+    fill(repo);
+    let [merge, one] = one_patch(repo).await;
+    floor.report("git's own merge, 50,000 files and 10,000 receipts", merge, "ms", Target::None);
+    floor.report("  verify --offline of that one patch", one, "ms", AtMost(merge + 50.0));
+    floor.report("  of 100 patches", under_patches(repo).await, "ms", AtMost(2_000.0));
 
     let ([small_ms, small_mib], [large_ms, large_mib]) =
         (cost(&start().await, 1).await, cost(&start().await, 10).await);
@@ -30,32 +32,51 @@ fn big_file(tenths: usize) -> String {
     format!("seq -f '%062g' {} > big.txt", 13_100 * tenths)
 }
 
-async fn time_verify(repo: &Repo, commits: usize) -> f64 {
-    let [time] = warm(async || {
-        let began = Instant::now();
-        assert_eq!(repo.passes("base..HEAD").await.lines().count(), commits);
-        [milliseconds_since(began)]
-    })
-    .await;
-    time
+/// Receipts that have landed are never read, so theirs can be any text.
+fn fill(repo: &Repo) {
+    repo.sh(
+        r#"mkdir -p .voter/approvals; seq -f 'part%g' 500 | xargs mkdir
+           awk 'BEGIN { for (n = 1; n <= 50000; n++) write("part" (n % 500 + 1) "/" n, n)
+                        for (n = 1001; n <= 11000; n++) {
+                            write(".voter/approvals/" n "-00000000.txt", n); write(".voter/approvals/" n "-00000000.patch.gz", n) } }
+                function write(file, text) { print text > file; close(file) }'
+           git add -A; git commit -qm Fill; git gc -q"#,
+    );
 }
 
-async fn under_plans(repo: &Repo) -> f64 {
-    for n in 0..100 {
-        let id = repo.board.agent().propose_with(json!({ "prompt": "Plan", "paths": [format!("part{n}/")] })).await;
-        let trailer = repo.approve(id).await.trailer;
-        repo.sh(&format!("mkdir part{n}; for n in $(seq 10); do seq $n > part{n}/$n; git add .; git commit -m Work -m '{trailer}'; done"));
-    }
-    time_verify(repo, 1_000).await
+/// The base has moved on by a patch of its own, so that there is something to merge.
+async fn one_patch(repo: &Repo) -> [f64; 2] {
+    repo.ship("git checkout -b work; echo x | tee -a a.txt part2/1").await;
+    repo.ship("git checkout main; sed -i 1d a.txt").await;
+    warm(async || {
+        let mut git = tokio::process::Command::new("git");
+        let began = Instant::now();
+        assert!(
+            git.args(["merge-tree", "--write-tree", "main", "work"])
+                .current_dir(&repo.path)
+                .output()
+                .await
+                .unwrap()
+                .status
+                .success()
+        );
+        [milliseconds_since(began), time_verify(repo, "main..work", 1).await]
+    })
+    .await
 }
 
 async fn under_patches(repo: &Repo) -> f64 {
-    repo.commit("for n in $(seq 1000); do mkdir -p part$((n % 50)); seq $n > part$((n % 50))/$n; done", "");
-    repo.sh("git tag -f base");
-    for n in 0..100 {
-        repo.ship(&format!("seq {n} | tee -a a.txt > new{n}; echo {n} >> b.txt")).await;
+    repo.sh("git checkout -b long");
+    for n in 1..=100 {
+        repo.ship(&format!("seq {n} | tee -a a.txt > part{n}/new; echo {n} >> b.txt")).await;
     }
-    time_verify(repo, 100).await
+    warm(async || [time_verify(repo, "main..long", 100).await]).await[0]
+}
+
+async fn time_verify(repo: &Repo, range: &str, patches: usize) -> f64 {
+    let began = Instant::now();
+    assert_eq!(repo.passes_offline(range).await.matches(", a patch").count(), patches);
+    milliseconds_since(began)
 }
 
 /// Milliseconds for the three commands, and the MiB by which the server's peak rises.
@@ -63,12 +84,13 @@ async fn cost(repo: &Repo, tenths: usize) -> [f64; 2] {
     let peak = || f64::from(kibibytes(repo.board.serve.pid(), "status", "VmHWM").unwrap()) / 1_024.0;
     repo.ship("echo warm >> a.txt").await;
     let before = peak();
-    repo.commit(&big_file(tenths), "");
     let [time] = warm(async || {
+        repo.commit(&format!("git checkout -B work main; {}", big_file(tenths)));
         let began = Instant::now();
-        let id = repo.approve(repo.propose("HEAD^..HEAD").await).await.id;
+        let id = repo.approve(repo.propose("HEAD^..HEAD").await).await;
+        repo.sh("git commit --amend --no-edit");
         repo.voter(&format!("record {id} -m Done")).await.succeeded();
-        repo.passes("HEAD^..HEAD").await;
+        repo.passes_offline("HEAD^..HEAD").await;
         [milliseconds_since(began)]
     })
     .await;

@@ -39,7 +39,7 @@ async fn every_protocol_revision_completes_the_loop() {
             hello
         };
         assert_has(hello["instructions"].as_str().unwrap(), "voter_report_failure");
-        assert_eq!(rpc("tools/list", json!({})).await["tools"].as_array().unwrap().len(), 7);
+        assert_eq!(rpc("tools/list", json!({})).await["tools"].as_array().unwrap().len(), 8);
 
         let opened = call("voter_propose_change", json!({ "prompt": version })).await;
         let id = opened["structuredContent"]["proposal_id"].as_i64().unwrap();

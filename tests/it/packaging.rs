@@ -36,14 +36,14 @@ fn the_manifest_keeps_to_the_hosts_rules() {
 fn the_manual_builds_and_extends_the_manifests_image() {
     let words = include_str!("../../docs/withvibe.md").split([' ', '\n', '`']);
     let images: Vec<_> = words.filter(|word| word.contains("/voter:0.")).collect();
-    assert_eq!(images, [IMAGE; 2]);
+    assert_eq!(images, [IMAGE; 3]);
 }
 
 #[tokio::test]
 async fn the_instructions_and_the_manual_name_every_tool() {
     let listed = Board::start().await.agent().rpc("tools/list", json!({})).await.json();
     let tools = listed["result"]["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), 7);
+    assert_eq!(tools.len(), 8);
     for name in tools.iter().map(|tool| tool["name"].as_str().unwrap()) {
         assert_has(include_str!("../../docs/tools.md"), name);
         if name != "voter_check_edit" {
@@ -65,13 +65,14 @@ async fn the_manual_names_every_variable() {
 
 #[test]
 fn each_room_uses_only_those_below_it() {
-    let rooms: [(&str, &[&str]); 9] = [
+    let rooms: [(&str, &[&str]); 10] = [
         ("domain", &[]),
         ("api", &["domain"]),
+        ("receipt", &["domain"]),
         ("store", &["domain"]),
         ("git", &["domain"]),
-        ("client", &["git", "api", "domain", "web_client"]),
-        ("serve", &["store", "api", "domain", "web_client"]),
+        ("client", &["git", "receipt", "api", "domain", "web_client"]),
+        ("serve", &["store", "receipt", "api", "domain", "web_client"]),
         ("resolve", &["store", "api", "domain", "web_client"]),
         ("run", &["web_client"]),
         ("web_client.rs", &[]),

@@ -106,30 +106,6 @@ async fn the_hook_and_the_watch_let_free_files_through_and_hold_guarded_ones() {
 }
 
 #[tokio::test]
-async fn verify_follows_the_current_policies() {
-    let (board, workspace) = (board_with(&["docs --path '*.md' --approvals 0"]).await, Workspace::new().await);
-    let verify = async || workspace.try_run(&format!("voter verify --url {}/mcp base..HEAD", board.url)).await;
-    workspace.run("git tag base; echo more >> README.md; git commit -qam Docs").await;
-    assert_has(&verify().await.succeeded(), "changes nothing that needs a vote");
-    board.approved("Anything").await;
-    workspace.run("echo two >> src/a.txt; git commit -qam Code -m 'Voter-Proposal: 1'").await;
-    verify().await.succeeded();
-
-    board.cli("policy add code --path src/ --reviewer bo").await;
-    let refused = verify().await;
-    assert_eq!(refused.code, Some(1));
-    assert_has(&refused.stdout, r#"#1 does not cover src/a.txt, and the policy "code" did not bind it"#);
-
-    workspace
-        .run(&format!("git commit -q --amend -m Code; voter propose --url {}/mcp -m Code HEAD^..HEAD", board.url))
-        .await;
-    board.voter("bo").vote(2, "approve").await.ok();
-    assert_has(&verify().await.succeeded(), "#2, a patch approved by bo");
-    board.cli("policy remove docs").await;
-    assert_has(&verify().await.stdout, "belongs to no proposal, and changes README.md");
-}
-
-#[tokio::test]
 async fn the_admin_sets_policies_and_everyone_sees_them() {
     let board = board_with(&[]).await;
     assert_has(&board.cli("policy list").await, "No policies");
@@ -264,11 +240,12 @@ async fn the_least_time_is_less_than_the_window_however_it_is_set() {
 async fn a_lapsed_approval_allows_no_edits_and_can_still_be_recorded_and_verified() {
     let (board, workspace) = (Board::ruled_by("--approval-valid-seconds 60").await, Workspace::new().await);
     let (agent, session) = (board.agent(), workspace.session(&board.url, "--watch"));
-    let id = board.approved("Anything").await;
+    let id = agent.propose_with(json!({ "prompt": "Anything", "paths": ["**"] })).await;
+    board.voter("ada").vote(id, "approve").await.ok();
     assert_has(&agent.wait(id).await.text, "It allows edits until");
     let lapse = board.database.execute("UPDATE proposal SET resolved_at = clock_timestamp() - '60 s'::interval");
     let change = async {
-        workspace.run("git tag base; echo two >> src/a.txt; git commit -qam Code -m 'Voter-Proposal: 1'").await;
+        workspace.run("git tag base; echo two >> src/a.txt; git commit -qam Code").await;
         lapse.await;
     };
     // It still stood when the command began.
@@ -283,7 +260,7 @@ async fn a_lapsed_approval_allows_no_edits_and_can_still_be_recorded_and_verifie
     assert_has(&board.voter("ada").get("/ui/proposal/1").await.shown(".lapse"), "lapsed");
 
     workspace
-        .run(&format!("export VOTER_URL={}/mcp; voter verify base..HEAD; voter record 1 -m Done", board.url))
+        .run(&format!("export VOTER_URL={}/mcp; voter record 1 -m Done HEAD; voter receipt 1; git commit -qm Receipt; voter verify base..HEAD", board.url))
         .await;
     assert_eq!(board.database.status(id).await, "applied");
 }

@@ -66,6 +66,7 @@ async fn verify_names_an_approver_as_they_were_when_they_voted() {
     voter.post("/ui/name", "name=Mallory").await.ok();
     voter.vote(1, "approve").await.ok();
     voter.post("/ui/name", "name=Grace").await.ok();
+    machine.run(&format!("voter receipt 1 {url}; git commit -q --amend --no-edit")).await;
     assert_has(&machine.run(&format!("voter verify HEAD~..HEAD {url}")).await, "approved by Mallory (u-1)\n");
 }
 

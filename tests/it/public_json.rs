@@ -7,8 +7,8 @@ use crate::support::*;
 /// Byte for byte, but for times and the suffix that is each proposal's own.
 fn steady(json: &str) -> String {
     let is_time = |part: &str| part.parse::<chrono::DateTime<chrono::Utc>>().is_ok();
-    let is_trailer = |part: &str| part.rsplit_once('@').is_some_and(|(_, end)| end.len() == 8);
-    let parts = json.split('"').map(|part| if is_time(part) || is_trailer(part) { "…" } else { part });
+    let is_receipt = |part: &str| part.starts_with(".voter/approvals/");
+    let parts = json.split('"').map(|part| if is_time(part) || is_receipt(part) { "…" } else { part });
     parts.collect::<Vec<_>>().join("\"")
 }
 

@@ -79,8 +79,13 @@ async fn what_release_0_3_stored_is_exported_as_it_was_and_tells_users_from_thei
                 "team proposal_approved team"
             ]
         );
-        let lookup = board.stranger().post_json("/mcp/lookup", &json!({ "ids": [1], "commits": [] })).await.json();
-        assert_eq!(lookup["proposals"][0]["approved_by"], json!(["Grace (u-1)"]));
+        // It was approved, but not applied.
+        board.database.execute("UPDATE proposal SET paths = '{src/}'").await;
+        let receipt = async |id: i64| {
+            board.stranger().post_json(&format!("/mcp/proposals/{id}/receipt"), &json!({ "repository": "shop" })).await
+        };
+        assert_has(receipt(1).await.ok().json()["content"].as_str().unwrap(), "approved-by: \"Grace (u-1)\"\n");
+        receipt(2).await.refused(409, "applied before there were receipts");
     }
 }
 

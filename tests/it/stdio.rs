@@ -62,6 +62,15 @@ impl Site {
         id
     }
 
+    /// Like `approved`, and the agent hears of it.
+    async fn heard(&mut self, paths: &[&str]) -> i64 {
+        let id = self.approved(paths).await;
+        let told = self.server.call("await_decision", json!({ "proposal_id": id })).await;
+        assert_has(&told.is("APPROVED").text, "Its receipt is staged");
+        assert_lacks(told.data["next_step"].as_str().unwrap(), "voter_get_receipt");
+        id
+    }
+
     /// Returns the mark that the agent is told, and the files of the recorded diff.
     async fn record(&mut self, id: i64, commit: &str) -> String {
         let record = json!({ "proposal_id": format!("#{id}"), "summary": "Done", "commit_sha": commit });
@@ -120,7 +129,7 @@ async fn the_repositorys_name_reaches_every_command() {
         assert_eq!(site.server.call("check_edit", json!({ "path": path })).await.data["proposal_id"], id);
     }
     site.machine.session(&site.board.url, "--watch").edit("src/a.txt").await.is_silent();
-    let script = "cd src; echo two > a.txt; voter propose -m Two; git commit -qam Two -m 'Voter-Proposal: 1'";
+    let script = "cd src; echo two > a.txt; voter propose -m Two; voter receipt 1; git commit -qam Two";
     site.machine.run(script).await;
     assert_has(&site.machine.run("cd src; voter record 1 -m Two").await, "as approved");
     site.machine.run("cd src; voter verify HEAD~..HEAD").await;
@@ -165,8 +174,7 @@ async fn no_commit_chooses_the_board_or_the_name_that_it_is_verified_under() {
     assert_eq!(name_in("HEAD~2..HEAD", &board.url).await, "shop");
     machine.run("git mv .voter hidden; ln -s hidden .voter; git add .; git commit -qm Hide").await;
     assert_eq!(name_in("HEAD~3..HEAD", &board.url).await, "shop");
-    machine.run("git rm -q .voter; git commit -qm Drop; cp -r hidden .voter").await;
-    assert_eq!(name_in("HEAD~4..HEAD", &board.url).await, "other");
+    assert_eq!(name_in("HEAD~3..HEAD --trust HEAD~2", "").await, "store");
     assert_eq!(other.heard().len(), 0);
 }
 
@@ -193,54 +201,116 @@ async fn uncommitted_work_is_recorded_and_the_users_stays_on_the_machine() {
     let anything = site.approved(&[]).await;
     site.machine.write("new.txt", "New");
     assert_eq!(site.record(anything, "").await, "as approved: new.txt");
-    assert_eq!(site.machine.run("git diff --cached --name-only").await, "");
+    assert_eq!(site.machine.run("git diff --cached --name-only -- ':!.voter'").await, "");
 }
 
-/// A script that commits one new file.
-fn commit(file: &str, trailer: Option<i64>) -> String {
-    let message = trailer.map_or("Work".into(), |id| format!("Voter-Proposal: {id}"));
-    format!("echo {file} > {file}; git add {file}; git commit -qm '{message}';")
-}
-
-#[tokio::test]
-async fn commits_are_found_by_their_trailer_in_any_worktree() {
-    let mut site = Site::start().await;
-    let [first, second] = [site.approved(&["/a*"]).await, site.approved(&["/a*", "/b"]).await];
-    let script =
-        [commit("a1", Some(first)), commit("a2", Some(first)), commit("a3", Some(second)), commit("notes", None)];
-    site.machine.run(&script.concat()).await;
-    assert_eq!(site.record(first, "").await, "as approved: a1 a2");
-    assert_eq!(site.record(second, "HEAD").await, "as approved: a3");
-
-    let [unfinished, apart, aside] =
-        [site.approved(&["/c*"]).await, site.approved(&["/d*"]).await, site.approved(&["/e"]).await];
-    site.machine.run(&(commit("c1", Some(unfinished)) + "touch c2")).await;
-    assert_eq!(site.record(unfinished, "").await, "as approved: c1 c2");
-    site.machine.run(&[commit("d1", Some(apart)), commit("between", None), commit("d2", Some(apart))].concat()).await;
-    assert_eq!(site.record(apart, "").await, "no diff");
-    site.machine.run(&format!("git worktree add -q ../side; touch e; cd ../side; {}", commit("e", Some(aside)))).await;
-    assert_eq!(site.record(aside, "").await, "as approved: e");
-    assert_has(&site.board.stranger().get(&format!("/mcp/proposals/{aside}/recorded-patch")).await.text, "+e");
+/// A script that commits one new file, with whatever else is staged.
+fn commit(file: &str) -> String {
+    format!("echo {file} > {file}; git add {file}; git commit -qm Work;")
 }
 
 #[tokio::test]
-async fn commits_with_no_trailer_are_those_that_were_named_or_made_for_it() {
+async fn commits_are_those_that_were_named_or_made_for_it() {
     let mut site = Site::start().await;
     let idle = site.approved(&[]).await;
     assert_eq!(site.record(idle, "").await, "no diff");
 
-    let [named, bare] = [site.approved(&["/c"]).await, site.approved(&["/d*"]).await];
-    let script = [commit("c", None), "git rev-parse --short HEAD;".into(), commit("d1", None), commit("d2", None)];
+    let [named, bare] = [site.heard(&["/c*", "/d1"]).await, site.heard(&["/c*", "/d*"]).await];
+    let script = [commit("c1"), commit("c2"), "git rev-parse --short HEAD;".into(), commit("d1"), commit("d2")];
     let id = site.machine.run(&script.concat()).await;
-    assert_eq!(site.record(named, &id.to_uppercase()).await, "as approved: c");
-    assert_eq!(site.record(bare, "").await, "as approved: d1 d2");
-    site.machine.run("voter verify HEAD~3..HEAD").await;
+    assert_eq!(site.record(named, &id.to_uppercase()).await, "as approved: c1 c2");
+    assert_eq!(site.record(bare, "HEAD").await, "as approved: d1 d2");
+    site.machine.run("voter verify --offline HEAD~4..HEAD").await;
 
-    let straying = site.approved(&["/e"]).await;
-    site.machine.run(&[commit("outside", None), commit("e", None)].concat()).await;
+    let straying = site.heard(&["/e"]).await;
+    site.machine.run(&[commit("outside"), commit("e")].concat()).await;
     assert_eq!(site.record(straying, "").await, "differs in outside: e");
+
+    let apart = site.heard(&["/g*"]).await;
+    site.machine.run(&[commit("g1"), commit("between"), commit("g2")].concat()).await;
+    assert_eq!(site.record(apart, "").await, "no diff");
+
+    let unfinished = site.heard(&["/h*"]).await;
+    site.machine.run(&(commit("h1") + &commit("h2") + "touch h3")).await;
+    site.server = Server::start(&site.machine).await;
+    assert_eq!(site.record(unfinished, "").await, "as approved: h1 h2 h3");
 
     let elsewhere = site.approved(&["/f"]).await;
     assert_eq!(site.record(elsewhere, "1234abc").await, "no diff");
-    assert_eq!(site.board.exported().await[4]["commit_sha"], "1234abc");
+    assert_eq!(site.board.exported().await[6]["commit_sha"], "1234abc");
+}
+
+#[tokio::test]
+async fn a_receipt_follows_the_work_to_its_worktree_by_the_hook_or_else_by_the_record() {
+    let mut site = Site::start().await;
+    for (side, by_hook) in [("edited", true), ("scripted", false)] {
+        let id = site.heard(&["/e"]).await;
+        assert_has(&site.machine.run("git status --short").await, &format!("A  .voter/approvals/{id}-"));
+        site.machine.run(&format!("git worktree add -q ../{side}")).await;
+        if by_hook {
+            site.machine.session(&site.board.url, "--watch").edit(&format!("../{side}/e")).await.is_silent();
+            site.server.call("await_decision", json!({ "proposal_id": id })).await.is("APPROVED");
+            assert_eq!(site.machine.run("git status --short").await, "");
+        }
+        site.machine.run(&format!("cd ../{side}; {}", commit("e"))).await;
+        let told = site.server.call("record_change", json!({ "proposal_id": id, "summary": "Done" })).await;
+        assert_eq!(told.data["comparison"]["result"], "as_approved");
+        for words in [&told.text, told.data["next_step"].as_str().unwrap()] {
+            assert_eq!(words.contains("in no commit yet: commit it"), !by_hook, "{words}");
+        }
+        assert_eq!(site.machine.run("git status --short").await, "");
+        site.machine
+            .run(&format!("cd ../{side}; git commit -q --amend --no-edit; voter verify --offline main..HEAD"))
+            .await;
+    }
+}
+
+#[tokio::test]
+async fn a_receipt_is_no_edit_and_goes_with_its_approval() {
+    let mut site = Site::start().await;
+    let session = site.machine.session(&site.board.url, "--watch");
+    let ending = [("report_failure", "reason"), ("withdraw_proposal", "reason"), ("propose_change", "prompt")];
+    for (tool, words) in ending {
+        let proposal = json!({ "prompt": tool, "paths": ["/src/"] });
+        let id = site.server.call("propose_change", proposal).await.data["proposal_id"].as_i64().unwrap();
+        site.board.voter("ada").vote(id, "approve").await.ok();
+        session.around(site.server.call("await_decision", json!({ "proposal_id": id }))).await.is_silent();
+        site.machine.run("git reset -q --hard").await;
+        assert_has(&site.server.call("get_receipt", json!({ "proposal_id": id })).await.ok().text, "staged in .voter/");
+        assert_has(&site.machine.run("git status --short").await, ".voter/approvals/");
+        site.server.call(tool, json!({ "proposal_id": id, "revises": id, words: "No" })).await.ok();
+        assert_eq!(site.machine.run("git status --short").await, "");
+    }
+    session.stop().await.is_silent();
+}
+
+#[tokio::test]
+async fn paths_are_counted_from_the_repository_that_holds_them() {
+    let mut site = Site::start().await;
+    site.machine.run("git worktree add -q ../side; git init -q src/lib; mkdir tmp").await;
+    let at = |file: &str| site.machine.path(file).to_str().unwrap().to_owned();
+    for (given, repository, paths) in [
+        (
+            vec![at("src/a.txt"), format!("!{}/", at("../side/docs")), "*.md".into()],
+            "store",
+            json!(["/src/a.txt", "!/docs/", "*.md"]),
+        ),
+        (vec!["/tmp/a".into(), "/src/lib".into(), "/new/".into()], "store", json!(["/tmp/a", "/src/lib", "/new/"])),
+        (vec!["src/lib/b".into(), at("src/lib/c")], "lib", json!(["/b", "/c"])),
+    ] {
+        site.server.call("propose_change", json!({ "prompt": "Change", "paths": given })).await.ok();
+        let exported = site.board.exported().await.pop().unwrap();
+        assert_eq!((&exported["repository"], &exported["paths"]), (&json!(repository), &paths));
+    }
+    site.board.voter("ada").vote(3, "approve").await.ok();
+    site.server.call("await_decision", json!({ "proposal_id": 3 })).await.is("APPROVED");
+    assert_has(&site.machine.run("git -C src/lib status --short").await, ".voter/approvals/3-");
+
+    for (paths, cause) in [
+        (vec!["/src/a.txt".into(), "/src/lib/b".into()], "several repositories"),
+        (vec![at("../home/notes")], "outside the project"),
+        (vec!["/etc/passwd".into()], "outside the project"),
+    ] {
+        site.server.call("propose_change", json!({ "prompt": "Change", "paths": paths })).await.refused(cause);
+    }
 }

@@ -196,7 +196,7 @@ async fn a_policy_holds_in_each_repository_of_the_workspace() {
     let approve = async |proposal| {
         signed_in(&board, "ada.1").vote(board.agent().propose_with(proposal).await, "approve").await.ok();
     };
-    assert_has(&check("docs/a.txt").await, "a policy frees it");
+    assert_has(&check("docs/a.txt").await, "it needs no vote");
     approve(json!({ "prompt": "Unbound", "paths": ["shop/src/auth/a.rs"] })).await;
     assert_has(&check("src/auth/a.rs").await, "in the paths of a new proposal, and give its repository");
     approve(json!({ "prompt": "Bound", "paths": ["src/auth/a.rs"], "repository": "shop" })).await;

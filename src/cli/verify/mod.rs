@@ -5,25 +5,36 @@ mod wording;
 use std::process::ExitCode;
 
 use clap::Args;
-use serde_json::json;
+use futures_util::future::OptionFuture;
+use serde_json::{Value, json};
 
 use super::print;
 use super::remote::Remote;
-use super::workspace::{Workspace, exit_code, note, repository_here};
-use crate::client::project::Project;
-use crate::client::verify::Verifier;
-use crate::client::{Config, Flags};
-use crate::domain::words;
-use crate::git::{Range, Repository};
+use super::settings::trimmed;
+use super::workspace::{exit_code, repository_here};
+use crate::client::verify::{Boards, Verdict, Verifier};
+use crate::client::{Board, Config, Flags};
+use crate::git::{Range, Repository, Sandbox};
+use wording::Advice;
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Options {
-    /// The commits to check [default: those that the upstream lacks]
+    /// What is to be merged into what [default: this branch into its upstream]
     #[arg(value_name = "BASE..HEAD")]
     range: Option<String>,
     /// Accept only patches, and no plans
     #[arg(long)]
     exact: bool,
+    /// Go by the repository alone, and ask no board
+    #[arg(long)]
+    offline: bool,
+    /// Also judge what a rebase would give
+    #[arg(long)]
+    rebase: bool,
+    /// Take the keys and the settings from this revision [default: BASE]
+    #[arg(long, value_name = "REV", value_parser = trimmed::<String>)]
+    trust: Option<String>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -33,47 +44,66 @@ pub struct Options {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let (flags, repository) = (&self.remote.into(), &repository_here().await?);
+        let (flags, git) = (&Flags::from(self.remote.clone()), &repository_here().await?);
         let range = &match &self.range {
-            Some(text) => repository.range(text).await?,
-            None => repository.unpushed().await?,
+            Some(text) => git.range(text).await?,
+            None => git.unpushed().await?,
         };
-        let config = trusted_config(flags, repository, range).await?;
-        let Workspace { board, sandbox, name } = &Workspace::new(flags, &config, repository).await?;
-        let findings = Verifier { board, sandbox, range, repository: name, exact: self.exact }.run().await?;
-        let failed = findings.iter().filter(|finding| !finding.ok).count();
+        let (repository, Verdict { approvals, problems }) = self.judge(flags, git, range).await?;
+        let advice = Advice::new(self.range.as_deref(), range, &repository);
         if self.json {
-            let mut commits = serde_json::to_value(&findings)?;
-            for (place, finding) in findings.iter().enumerate() {
-                commits[place]["message"] = wording::message(finding).into();
-            }
-            print(
-                json!({ "ok": failed == 0, "repository": name, "base": range.base, "head": range.head, "commits": commits }),
-            )?;
-        } else if findings.is_empty() {
-            note("The range holds no commits, so there is nothing to verify.");
+            let described = problems.iter().map(|problem| {
+                let mut described = json!(problem);
+                described["message"] = advice.cause(problem).into();
+                described["command"] = advice.command(problem).into();
+                described
+            });
+            print(json!({
+                "ok": problems.is_empty(),
+                "repository": repository,
+                "base": range.base,
+                "head": range.head,
+                "offline": self.offline,
+                "approvals": approvals.iter().map(wording::approval_as_json).collect::<Value>(),
+                "problems": described.collect::<Value>(),
+            }))?;
         } else {
-            print(findings.iter().map(wording::line).collect::<Vec<_>>().join("\n"))?;
-            if failed > 0 {
-                note(format!("Not verified: {failed} of {}.", words::count(i64::try_from(findings.len())?, "commit")));
-            }
+            print(advice.report(&approvals, &problems, self.offline))?;
         }
-        Ok(exit_code(failed == 0))
+        Ok(exit_code(problems.is_empty()))
     }
-}
 
-/// The commits under judgement must not choose their judge, so it is the base's, or else one that no commit brought.
-async fn trusted_config(flags: &Flags, repository: &Repository, range: &Range) -> anyhow::Result<Config> {
-    if let Some(base) = &range.base
-        && let Some(config) = Config::committed(repository, base).await?
-    {
-        return Ok(config);
+    /// What is judged must not choose its judge, so nothing is read from `HEAD` or from the working files.
+    async fn judge(&self, flags: &Flags, git: &Repository, range: &Range) -> anyhow::Result<(String, Verdict)> {
+        let sandbox = &Sandbox::new(git)?;
+        let base = range.base.as_deref().unwrap_or(git.empty_tree());
+        let trust = match &self.trust {
+            Some(revision) => git.end(revision).await?,
+            None => None,
+        };
+        // A push that deletes a branch brings nothing.
+        let merge =
+            async { OptionFuture::from(range.head.as_ref().map(|head| sandbox.merge(base, head))).await.transpose() };
+        let (config, board_files, merge) =
+            tokio::join!(Config::committed(git, trust.as_deref().unwrap_or(base)), Boards::files(sandbox, base), merge);
+        let (config, board_files) = (&config?.unwrap_or_default(), &board_files?);
+        let repository = flags.repository_name(config, git).await?;
+        let Some((head, merge)) = range.head.as_ref().zip(merge?) else { return Ok((repository, Verdict::default())) };
+
+        let board = (!self.offline).then(|| flags.board(config, Board::LONGEST_CALL)).transpose()?;
+        let mut trusted = match &trust {
+            Some(trust) => Boards::read(sandbox, &Boards::files(sandbox, trust).await?).await?,
+            None => Boards::read(sandbox, board_files).await?,
+        };
+        // Whatever happens to listen at the default address does not get to say whose signature counts.
+        if let Some(board) =
+            board.as_ref().filter(|_| trusted.is_empty() && (flags.url.is_some() || config.url.is_some()))
+        {
+            trusted.extend([board.board_file().await?.0]);
+        }
+        let (trusted, board, exact, rebase) = (&trusted, board.as_ref(), self.exact, self.rebase);
+        let verifier = Verifier { sandbox, base, repository: &repository, trusted, board_files, board, exact, rebase };
+        let verdict = Box::pin(verifier.run(head, merge)).await?;
+        Ok((repository, verdict))
     }
-    if repository.has_untracked(Config::FILE).await? {
-        return Ok(Config::of(&Project::here()?)?);
-    }
-    if (flags.url.is_none() || flags.repository.is_none()) && repository.tracks(Config::FILE).await? {
-        note(format!("{} counts only once the base has it. Until then, give --url and --repository.", Config::FILE));
-    }
-    Ok(Config::default())
 }

@@ -1,102 +1,143 @@
-//! A line for each commit: who approved it, or what is wrong and how to mend it.
+//! Who approved what, and for each file that may not ship, the cause and a command that mends it.
 
-use crate::client::verify::{Finding, Problem};
-use crate::domain::{Status, text, trailer, words};
+use serde_json::{Value, json};
 
-const SUBJECT_LENGTH: usize = 50;
+use crate::client::verify::{Cause, Problem};
+use crate::domain::text;
+use crate::git::Range;
+use crate::receipt::Receipt;
 
-pub fn line(finding: &Finding) -> String {
-    let (mark, subject) = (if finding.ok { "ok  " } else { "FAIL" }, text::headline(&finding.subject, SUBJECT_LENGTH));
-    // Names and messages are strangers' text, and must not draw a line of their own.
-    let message = text::revealed(&message(finding).replace(['\n', '\r'], " "));
-    format!("{mark} {:.12} {subject}: {message}", finding.commit)
+const OFFLINE: &str =
+    "The board was not asked, so a withdrawal counts only once a board's file in the repository has it.";
+
+pub struct Advice<'a> {
+    /// As a word of a command that is run later, on the branch.
+    base: String,
+    repository: &'a str,
 }
 
-pub fn message(finding: &Finding) -> String {
-    let Some(problem) = &finding.problem else { return approval(finding) };
-    let revisions = finding.propose.clone().unwrap_or_else(|| format!("{:.12}", finding.commit));
-    let propose = format!("get it approved as it is with `voter propose -m PROMPT {revisions}`");
-    let ids: Vec<_> = finding.proposals.iter().map(|proposal| format!("#{}", proposal.id)).collect();
-    match fault(problem, &ids.join(" and ")) {
-        // No approval of this commit would change what it stands on.
-        (cause, Some(remedy)) if matches!(problem, Problem::HalfMade { .. }) => format!("{cause}. {remedy}"),
-        (cause, Some(remedy)) => format!("{cause}. {remedy}, or {propose}"),
-        (cause, None) => format!("{cause}. Drop it, or {propose}"),
+impl<'a> Advice<'a> {
+    pub fn new(typed: Option<&str>, range: &Range, repository: &'a str) -> Self {
+        // A name stays right when the base moves on. One such as `HEAD^` would not survive a commit.
+        let is_name = |name: &&str| {
+            !name.contains("HEAD")
+                && !name.starts_with('-')
+                && name.chars().all(|sign| sign.is_alphanumeric() || "/._-".contains(sign))
+        };
+        let named = typed.and_then(|typed| Some(typed.trim().split_once("..")?.0)).filter(is_name);
+        let base = match (named, &range.base) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(id)) => format!("{id:.12}"),
+            (None, None) => "0".repeat(40),
+        };
+        Self { base, repository }
+    }
+
+    pub fn report(&self, approvals: &[Receipt], problems: &[Problem], is_offline: bool) -> String {
+        let mut lines: Vec<_> = approvals.iter().map(approval).collect();
+        let mut commands = Vec::new();
+        for problem in problems {
+            let (cause, command) = (self.cause(problem), self.command(problem));
+            lines.extend(problem.files.iter().map(|file| format!("FAIL {file}: {cause}")));
+            lines.extend(problem.files.is_empty().then(|| format!("FAIL {cause}")));
+            if !commands.contains(&command) {
+                commands.push(command);
+            }
+        }
+        if !commands.is_empty() {
+            lines.push("Not verified. To mend it, run this on the branch, and commit:".to_owned());
+            lines.extend(commands.iter().map(|command| format!("  `{command}`")));
+        }
+        if problems.iter().any(|problem| problem.cause == Cause::NotCovered && !problem.after_rebase) {
+            lines.push(format!("What is approved already needs only its receipt: `{}`", self.fetch_receipts()));
+        }
+        if problems.is_empty() {
+            lines.push(format!("Verified{}.", if approvals.is_empty() { ": nothing here needs a vote" } else { "" }));
+            lines.extend(is_offline.then(|| format!("Checked offline. {OFFLINE}")));
+        }
+        // Names are strangers' text, and must not draw a line of their own.
+        lines.iter().map(|line| text::revealed(&line.replace(['\n', '\r'], " "))).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn cause(&self, problem: &Problem) -> String {
+        let cause = match &problem.cause {
+            Cause::Conflict => "the merge has a conflict".into(),
+            Cause::NotCovered => "no approval covers it".into(),
+            Cause::NotExact { proposal } => format!("#{proposal} is a plan, and --exact accepts only patches"),
+            Cause::Policy { proposal, policy } => {
+                format!("it is under the policy {policy:?}, which did not bind #{proposal}")
+            }
+            Cause::Differs { proposal } => format!("it differs from the patch of #{proposal}"),
+            Cause::DoesNotApply { proposal } => format!("the patch of #{proposal} does not apply to the base"),
+            Cause::NotMade { proposal, .. } => format!("the patch of #{proposal} was not made"),
+            Cause::BadFile { reason } => format!("the receipt {reason}"),
+            Cause::Untrusted => {
+                "no key that the base trusts has signed it. A new key goes in by a plan that names its \
+                                 board's file, or by a maintainer's override"
+                    .into()
+            }
+            Cause::OtherRepository { repository } => {
+                format!("it is for the repository {repository:?}, and this is {:?}", self.repository)
+            }
+            Cause::Void { proposal, status: Some(status) } => {
+                format!("it is void, as #{proposal} {}", status.predicate())
+            }
+            Cause::Void { proposal, status: None } => {
+                format!("it is void, as the approval of #{proposal} no longer stands")
+            }
+            Cause::Spent => "it has landed, and may not be changed or removed".into(),
+            Cause::MissingBoard => "this board's file, or a newer one, must be there".into(),
+        };
+        if problem.after_rebase { format!("after a rebase, {cause}") } else { cause }
+    }
+
+    pub fn command(&self, problem: &Problem) -> String {
+        let base = &self.base;
+        let remove = |files: &[String]| format!("git rm -f --ignore-unmatch {}", files.join(" "));
+        match &problem.cause {
+            // One commit that holds the merge is rebased to the same tree.
+            _ if problem.after_rebase => format!("git merge --no-edit {base} && git reset --soft {base}"),
+            Cause::Conflict => format!("git merge {base}"),
+            Cause::NotCovered
+            | Cause::NotExact { .. }
+            | Cause::Policy { .. }
+            | Cause::Differs { .. }
+            | Cause::DoesNotApply { .. } => {
+                format!("voter propose -m PROMPT --wait {base}..HEAD")
+            }
+            Cause::NotMade { receipt, .. } => remove(&[receipt.file(), receipt.patch_file()]),
+            // All of these have names that Voter gives, which a shell leaves alone.
+            Cause::BadFile { .. } | Cause::Untrusted | Cause::OtherRepository { .. } | Cause::Void { .. } => {
+                remove(&problem.files)
+            }
+            Cause::Spent | Cause::MissingBoard => self.fetch_receipts(),
+        }
+    }
+
+    fn fetch_receipts(&self) -> String {
+        format!("voter receipt --base {}", self.base)
     }
 }
 
-fn approval(finding: &Finding) -> String {
-    let proposals = finding.proposals.iter().map(|proposal| match proposal.approved_by.as_slice() {
-        [] => format!("#{}, a {} approved under the board's rules", proposal.id, proposal.kind),
-        names => format!("#{}, a {} approved by {}", proposal.id, proposal.kind, names.join(", ")),
-    });
-    match proposals.collect::<Vec<_>>().join("; ") {
-        none if none.is_empty() && finding.is_merge => "a merge that adds nothing to vote on".into(),
-        none if none.is_empty() => "changes nothing that needs a vote".into(),
-        some => some,
-    }
+fn approval(receipt: &Receipt) -> String {
+    let who = match receipt.approved_by.as_slice() {
+        [] => "under the board's rules".to_owned(),
+        names => format!("by {}", names.join(", ")),
+    };
+    format!("ok   #{}, a {} approved {who}", receipt.name.id, kind(receipt))
 }
 
-/// The cause, and a remedy other than a new vote.
-fn fault(problem: &Problem, ids: &str) -> (String, Option<String>) {
-    let remedy = |text: &str| Some(text.to_owned());
-    let trailer = Some(format!("Give it the {} trailer of its approval", trailer::KEY));
-    match problem {
-        Problem::NoProposal { files } => {
-            (format!("belongs to no proposal, and changes {}", words::files(files)), trailer)
-        }
-        Problem::BadTrailer { text } => (format!("its trailer {:?} names no proposal", text::clip(text, 40)), trailer),
-        Problem::Unknown { reference } => (format!("proposal {reference} is unknown to this board"), trailer),
-        Problem::NotApproved { id, status } if *status == Status::Voting => {
-            (format!("#{id} is still being voted on"), remedy("Wait for the verdict"))
-        }
-        Problem::NotApproved { id, status } => (format!("#{id} {}", status.predicate()), None),
-        Problem::ChangesRules { id } => (format!("#{id} is a change of rules, which covers no file"), trailer),
-        Problem::OtherRepository { id, theirs, ours } => (
-            format!("#{id} is for the repository {theirs:?}, and this is {ours:?}"),
-            remedy("Pass --repository if they are one"),
-        ),
-        Problem::Spent { id, commit } => {
-            (format!("#{id} is spent, since the base already holds it in {commit:.12}"), None)
-        }
-        Problem::Old { id } => {
-            (format!("#{id} was applied before there were trailers, and passes only the commit that it recorded"), None)
-        }
-        Problem::NotExact { id } => (format!("#{id} is a plan, and --exact accepts only patches"), None),
-        Problem::NotCovered { files, policy: Some(policy) } => (
-            format!("{ids} does not cover {}, and the policy {policy:?} did not bind it", words::files(files)),
-            remedy("Take that out"),
-        ),
-        Problem::NotCovered { files, policy: None } => {
-            (format!("{ids} does not cover {}", words::files(files)), remedy("Take that out"))
-        }
-        Problem::Differs { files } => (
-            format!("the result differs from the patch of {ids} in {}", words::files(files)),
-            remedy("Make exactly that patch in consecutive commits"),
-        ),
-        Problem::DoesNotApply => (format!("the patch of {ids} does not apply to its parent"), None),
-        Problem::UsedTwice { commit } => {
-            (format!("{ids} was already used by {commit:.12}"), remedy("Make the commits of a patch consecutive"))
-        }
-        Problem::Offshoot { commit } => {
-            (format!("{commit:.12} builds on a half-made state of {ids}"), remedy("Rebase that onto the whole patch"))
-        }
-        Problem::HalfMade { id, commit } => {
-            (format!("builds on {commit:.12}, a half-made state of #{id}"), remedy("Rebase onto the base"))
-        }
-        Problem::SeveralStarts => {
-            (format!("the patch of {ids} cannot be held against a merge of two lines of work"), None)
-        }
-        Problem::Conflict { files } if files.is_empty() => ("resolves a conflict by hand".into(), None),
-        Problem::Conflict { files } => {
-            (format!("resolves a conflict by hand, and nobody approved the result in {}", words::files(files)), None)
-        }
-        Problem::GuessedRename { files } => {
-            (format!("carries an edit into {} along a rename that no commit made", words::files(files)), None)
-        }
-        Problem::MergeDiffers { files } => (
-            format!("differs from git's own merge of its parents in {}", words::files(files)),
-            remedy("Merge again without changes"),
-        ),
-    }
+pub fn approval_as_json(receipt: &Receipt) -> Value {
+    json!({
+        "id": receipt.name.id,
+        "kind": kind(receipt),
+        "receipt": receipt.name.file(),
+        "proposed_by": receipt.proposed_by,
+        "approved_by": receipt.approved_by,
+        "approved_at": receipt.approved_at,
+    })
+}
+
+fn kind(receipt: &Receipt) -> &'static str {
+    if receipt.patch.is_some() { "patch" } else { "plan" }
 }

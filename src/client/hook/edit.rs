@@ -74,24 +74,32 @@ fn gate_file(project: &Project, path: &Path) -> Option<PathBuf> {
     })
 }
 
+/// An approval that covers a file, with the name and the top of that file's repository.
+pub struct Use {
+    pub id: ProposalId,
+    pub repository: Option<(String, PathBuf)>,
+}
+
 /// The approvals that cover the files, or the reason for the first denial.
 pub async fn ask(
     board: &Board,
     questions: &[Question],
     mut repositories: Repositories<'_>,
-) -> Result<Result<Vec<ProposalId>, String>, BoardError> {
+) -> Result<Result<Vec<Use>, String>, BoardError> {
     let mut used = Vec::new();
     for question in questions {
         let mut arguments = json!(question);
-        if let (Some(name), top) = repositories.locate(question.file().as_deref()).await {
-            arguments["repository"] = name.into();
-            arguments["repository_root"] = top.map(|top| top.to_string_lossy().into_owned()).into();
+        let (name, top) = repositories.locate(question.file().as_deref()).await;
+        if let Some(name) = &name {
+            arguments["repository"] = name.as_str().into();
+            arguments["repository_root"] = top.as_ref().map(|top| top.to_string_lossy().into_owned()).into();
         }
         let answer: EditCheck = board.call("voter_check_edit", &arguments).await?;
         if !answer.allowed {
             return Ok(Err(answer.next_step));
         }
-        used.extend(answer.proposal_id.filter(|_| *question != Question::default()));
+        let id = answer.proposal_id.filter(|_| *question != Question::default());
+        used.extend(id.map(|id| Use { id, repository: name.zip(top) }));
     }
     Ok(Ok(used))
 }

@@ -20,6 +20,9 @@ pub struct Ledger {
     /// So that no command chooses the board that hears of it.
     pub config: Option<Config>,
     pub used: BTreeSet<ProposalId>,
+    /// The receipt of each approval that it has used, if that has one.
+    #[serde(default)]
+    pub receipts: BTreeMap<ProposalId, Option<String>>,
     /// By worktree and file.
     pub unapproved: BTreeMap<PathBuf, BTreeMap<String, Unapproved>>,
     /// What `Stop` has held the agent for already.

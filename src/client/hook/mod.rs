@@ -3,6 +3,7 @@
 mod edit;
 mod error;
 mod ledger;
+mod receipts;
 mod repositories;
 mod session;
 mod watch;
@@ -17,11 +18,13 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
 use super::agent;
+use super::board::Board;
 use super::config::{Config, Flags};
 use super::input::{Action, Event, Input};
 use super::project::Project;
-use edit::Question;
+use edit::{Question, Use};
 use error::HookError;
+use receipts::Courier;
 use repositories::Repositories;
 use session::Session;
 use watch::Watch;
@@ -46,6 +49,25 @@ pub enum Outcome {
     Block(String),
 }
 
+struct ApprovedEdit {
+    board: Board,
+    project: Project,
+    config: Config,
+    session: Session,
+    used: Vec<Use>,
+}
+
+impl ApprovedEdit {
+    async fn deliver_receipts(&self) {
+        let Self { board, project, config, session, used } = self;
+        for Use { id, repository } in used {
+            if let Some((name, top)) = repository {
+                Courier { board, project, config, session }.deliver(*id, top, name).await;
+            }
+        }
+    }
+}
+
 impl Hook {
     pub async fn run(&self) -> Outcome {
         let deadline = Instant::now() + TIMEOUT;
@@ -53,11 +75,16 @@ impl Hook {
             let input = Input::parse(&blocking(read_stdin).await??)?;
             match input.event() {
                 Event::BeforeTool => self.before_tool(input).await,
-                _ => Ok(Ok(input)),
+                _ => Ok(Ok((input, None))),
             }
         });
         match judged.await {
-            Ok(Ok(input)) if self.watch => self.watch(&input).await,
+            Ok(Ok((_, Some(edit)))) => {
+                // Past the deadline of the verdict, since no approved edit should fail for the sake of its receipt.
+                Box::pin(edit.deliver_receipts()).await;
+                Outcome::Pass
+            }
+            Ok(Ok((input, None))) if self.watch => self.watch(&input).await,
             Ok(Ok(_)) => Outcome::Pass,
             Ok(Err(denial)) => Outcome::Block(denial),
             Err(error) => Outcome::Block(wording::unchecked_edit(&error)),
@@ -65,7 +92,7 @@ impl Hook {
     }
 
     /// Hands the input back if the tool may run, or else gives the board's reason.
-    async fn before_tool(&self, input: Input) -> Result<Result<Input, String>, HookError> {
+    async fn before_tool(&self, input: Input) -> Result<Result<(Input, Option<ApprovedEdit>), String>, HookError> {
         let (watch, strict, folder) = (self.watch, self.strict, self.project.clone());
         // The file system can hang as well as stdin.
         let (input, project, questions) = blocking(move || {
@@ -84,7 +111,7 @@ impl Hook {
         })
         .await??;
         if questions.is_empty() {
-            return Ok(Ok(input));
+            return Ok(Ok((input, None)));
         }
         // An approved edit goes through even if the watch will not hear of it.
         let session =
@@ -95,17 +122,19 @@ impl Hook {
             (None, _) => Config::default(),
         };
         let repositories = Repositories::new(project.as_ref(), self.flags.repository(&config));
-        let used = match edit::ask(&self.flags.board(&config, TIMEOUT)?, &questions, repositories).await? {
+        let board = self.flags.board(&config, TIMEOUT)?;
+        let used = match edit::ask(&board, &questions, repositories).await? {
             Ok(used) => used,
             Err(denial) => return Ok(Err(denial)),
         };
-        if let Some(session) = session {
+        if let Some(session) = &session {
             let _ = session.update(|ledger| {
-                ledger.used.extend(used);
+                ledger.used.extend(used.iter().map(|used| used.id));
                 ledger.begin_tool(questions.iter().filter_map(Question::file));
             });
         }
-        Ok(Ok(input))
+        let edit = project.zip(session).filter(|_| !used.is_empty());
+        Ok(Ok((input, edit.map(|(project, session)| ApprovedEdit { board, project, config, session, used }))))
     }
 
     async fn watch(&self, input: &Input) -> Outcome {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::client::project::Project;
-use crate::git::Checkout;
 
 pub struct Repositories<'a> {
     project: Option<&'a Project>,
@@ -23,7 +22,7 @@ impl<'a> Repositories<'a> {
     /// Given no name, the board goes by the names of folders.
     pub async fn locate(&mut self, file: Option<&Path>) -> (Option<String>, Option<PathBuf>) {
         let own = self.project.and_then(|project| project.checkout.as_ref());
-        let found = file.filter(|file| file.is_absolute()).and_then(|file| Checkout::around(file).next());
+        let found = file.filter(|file| file.is_absolute()).and_then(|file| self.project?.checkout_of(file));
         let Some(checkout) = found.as_ref().or(own) else { return (self.given.map(str::to_owned), None) };
         let name = match (self.given, self.names.get(&checkout.common_dir)) {
             (Some(given), _) if own.is_some_and(|own| own.common_dir == checkout.common_dir) => Some(given.to_owned()),

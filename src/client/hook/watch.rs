@@ -8,6 +8,7 @@ use reqwest::Method;
 
 use super::error::HookError;
 use super::ledger::{Ledger, Unapproved};
+use super::receipts::Courier;
 use super::session::{Command, Session};
 use super::{TIMEOUT, wording};
 use crate::api::watch::{self, Coverage, Report};
@@ -159,13 +160,17 @@ impl Watch<'_> {
             return Ok(());
         }
         let board = self.flags.board(config, TIMEOUT)?;
-        let name = Some(self.flags.repository_name(config, repository).await?);
-        let Coverage { unapproved, mut used } = coverage(&board, name.as_ref(), suspects).await?;
+        let name = self.flags.repository_name(config, repository).await?;
+        let Coverage { unapproved, mut used } = coverage(&board, &name, suspects).await?;
         // One person's agents share their approvals, and only the one that works under it must record it.
         for other in self.session.neighbours(SystemTime::now()) {
             if suspects.iter().any(|(file, suspect)| other.could_have_written(worktree, file, suspect.since)) {
                 used.retain(|id| !other.used.contains(id));
             }
+        }
+        for id in &used {
+            let courier = Courier { board: &board, project: &self.project, config, session: &self.session };
+            Box::pin(courier.deliver(*id, worktree, &name)).await;
         }
         let unapproved = BTreeSet::from_iter(unapproved);
         self.session.update(|ledger| {
@@ -180,7 +185,7 @@ impl Watch<'_> {
         if !files.is_empty() {
             let more_files = files.len().saturating_sub(watch::MAX_FILES_PER_REPORT).try_into().unwrap_or(u32::MAX);
             files.truncate(watch::MAX_FILES_PER_REPORT);
-            let report = Report { repository: name, files, more_files };
+            let report = Report { repository: Some(name), files, more_files };
             board.send(board.request(Method::POST, "unapproved-changes").json(&report)).await?;
             self.session.update(|ledger| {
                 for (file, known) in ledger.unapproved.entry(worktree.to_owned()).or_default() {
@@ -192,14 +197,14 @@ impl Watch<'_> {
     }
 }
 
-async fn coverage(board: &Board, repository: Option<&String>, suspects: &Suspects) -> Result<Coverage, HookError> {
+async fn coverage(board: &Board, repository: &str, suspects: &Suspects) -> Result<Coverage, HookError> {
     let mut groups = BTreeMap::<_, Vec<String>>::new();
     for (file, suspect) in suspects {
         groups.entry((suspect.since, suspect.is_shared)).or_default().push(file.clone());
     }
     let mut all = Coverage::default();
     for ((since, shared), files) in groups {
-        let part = board.coverage(repository.map(String::as_str), &files, since, shared).await?;
+        let part = board.coverage(Some(repository), &files, since, shared).await?;
         all.unapproved.extend(part.unapproved);
         all.used.extend(part.used);
     }

@@ -61,6 +61,17 @@ impl Change {
         Ok(file)
     }
 
+    pub fn with_text(path: PathBuf, text: &str) -> Result<Self, SettingsError> {
+        let file = Self::read(path)?;
+        Ok(Self { new: file.with_own_line_ends(text), ..file })
+    }
+
+    /// Gives a file this text, unless it has some, which the team may have adapted.
+    pub fn if_missing(path: PathBuf, text: &str) -> Result<Self, SettingsError> {
+        let file = Self::read(path)?;
+        Ok(if file.old.is_empty() { Self { new: text.to_owned(), ..file } } else { file })
+    }
+
     pub fn of(self, owner: Owner) -> Self {
         Self { owner, ..self }
     }

@@ -94,7 +94,7 @@ impl Hooks {
     /// The board and the repository that a hook of Voter's names itself.
     pub fn config_in(file: &Json, event: &str) -> Config {
         let url = Self::option_in(file, event, "--url").and_then(|url| Board::parse_url(&url).ok());
-        Config { url, repository: Self::option_in(file, event, "--repository"), main: None }
+        Config { url, repository: Self::option_in(file, event, "--repository"), ..Config::default() }
     }
 
     /// What a hook of Voter's gives an option.

@@ -52,6 +52,10 @@ impl Toml {
         if self.text(keys) == Some(text) { Ok(()) } else { self.replace(keys, text.into()) }
     }
 
+    pub fn set_flag(&mut self, keys: &[&str], on: bool) -> Result<(), SettingsError> {
+        if self.flag(keys) == Some(on) { Ok(()) } else { self.replace(keys, on.into()) }
+    }
+
     /// Gives a list the entries that it lacks.
     pub fn include(&mut self, keys: &[&str], wanted: &[&str]) -> Result<(), SettingsError> {
         let mut list = self.get(keys).and_then(Item::as_array).cloned().unwrap_or_default();

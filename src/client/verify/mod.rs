@@ -1,119 +1,154 @@
-//! `voter verify`: whether the team approved every commit of a range.
+//! `voter verify`: whether the team approved the tree that a base would become.
 //!
-//! It rests on nobody's word. Trailers and records only say which approvals to hold a commit
-//! against; git's trees say what the commit does.
+//! It rests on signatures and on git's trees. No commit and no message has a say.
 
-mod claims;
-mod finding;
-mod forks;
-mod ledger;
-mod past;
+mod boards;
+mod judge;
 mod patches;
-mod runs;
-mod steps;
+mod problem;
+mod receipts;
 
-pub use finding::{Finding, Problem};
+use std::collections::BTreeSet;
+
+pub use boards::Boards;
+pub(super) use judge::{Judge, Permit};
+pub(super) use patches::departures;
+pub use problem::{Cause, Problem};
+pub(super) use receipts::Reader;
 
 use super::{Board, Error};
-use crate::git::{Range, Sandbox};
-use claims::Claims;
-use forks::Forks;
-use ledger::Ledger;
-use past::Past;
-use runs::Run;
-use steps::Step;
+use crate::domain::{PolicySet, ReceiptFile, Status};
+use crate::git::{Differences, Entries, Merge, Sandbox};
+use crate::receipt::Receipt;
+use receipts::{Found, problem_with};
 
 pub struct Verifier<'a> {
-    pub board: &'a Board,
     pub sandbox: &'a Sandbox,
-    pub range: &'a Range,
+    /// A commit, or the empty tree.
+    pub base: &'a str,
     pub repository: &'a str,
+    pub trusted: &'a Boards,
+    /// The boards' files that the base holds.
+    pub board_files: &'a Entries,
+    /// The one to ask whether the approvals still stand.
+    pub board: Option<&'a Board>,
     /// Accepts no plans.
     pub exact: bool,
+    pub rebase: bool,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    /// In the order of their approval.
+    pub approvals: Vec<Receipt>,
+    pub problems: Vec<Problem>,
 }
 
 impl Verifier<'_> {
-    /// A finding for each commit, parents first.
-    pub async fn run(&self) -> Result<Vec<Finding>, Error> {
-        let commits = self.sandbox.commits(self.range).await?;
-        if commits.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.sandbox.fetch_content(&commits).await?;
-        let (past, steps) = tokio::try_join!(Past::read(self), steps::of(self.sandbox, &commits))?;
-        let forks = Forks { verifier: self, past: &past };
-        let (ledger, bad_forks) =
-            tokio::try_join!(Box::pin(Ledger::read(self, &past, &commits)), Box::pin(forks.check(&commits)))?;
-        let claims = claims::of(&ledger, &steps);
-
-        let runs = runs::of(&steps, &claims);
-        let mut problems: Vec<_> = steps.iter().zip(&claims).map(|(step, own)| alone(&ledger, step, own)).collect();
-        let mut to_propose = vec![None; steps.len()];
-        for run in &runs {
-            // The result of a run is checked whole, which says more of its last merge than git's own merge does.
-            if steps[run.tip()].is_merge() {
-                problems[run.tip()] = None;
+    /// `merge` is that of the base and `head`.
+    pub async fn run(&self, head: &str, merge: Merge) -> Result<Verdict, Error> {
+        let merged = match merge {
+            Merge::Clean(tree) => tree,
+            Merge::Conflict(files) => {
+                return Ok(Verdict { approvals: Vec::new(), problems: vec![Problem::new(Cause::Conflict, files)] });
             }
-            if let Some(problem) = patches::check(self, &ledger, &steps, run).await? {
-                // A policy wants a new vote on the whole patch, and not on one of its commits.
-                let whole = if matches!(problem, Problem::NotCovered { .. }) {
-                    self.range_of(&steps, run).await?
-                } else {
-                    None
-                };
-                for member in &run.members {
-                    to_propose[*member].clone_from(&whole);
-                    problems[*member].get_or_insert_with(|| problem.clone());
+        };
+        let mut verdict = self.judge(&merged).await?;
+        if self.rebase && verdict.problems.is_empty() {
+            for tree in self.sandbox.rebases(self.base, head).await?.iter().filter(|tree| **tree != merged) {
+                let problems = self.judge(tree).await?.problems.into_iter();
+                verdict.problems.extend(problems.map(|problem| Problem { after_rebase: true, ..problem }));
+            }
+            verdict.problems.dedup();
+        }
+        Ok(verdict)
+    }
+
+    async fn judge(&self, tree: &str) -> Result<Verdict, Error> {
+        let Self { sandbox, base, repository, trusted, exact, .. } = *self;
+        let mut differences = sandbox.differences(base, tree).await?;
+        if differences.is_empty() {
+            return Ok(Verdict::default());
+        }
+        if trusted.is_empty() {
+            return Err(Error::NoTrustedKey);
+        }
+        let (boards, mut missing) = self.boards_after(&mut differences).await?;
+        let mut found = Reader { sandbox, repository, trusted, boards: &boards }.read(&differences).await?;
+        let lacking = found.counting.iter().map(|(receipt, _)| receipt).filter(|it| !boards.has(&it.board, it.serial));
+        missing.extend(lacking.map(|receipt| ReceiptFile::Board(receipt.board.clone(), receipt.serial).to_string()));
+        found.problems.extend(Problem::grouped(missing.into_iter().map(|file| (file, Cause::MissingBoard))));
+
+        let current = match self.board {
+            Some(board) => ask(board, &mut found, &differences).await.map(Some),
+            None => Ok(None),
+        };
+        differences.retain(|path, _| {
+            !matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(_) | ReceiptFile::Patch(_)))
+        });
+        let (differences, boards) = (&differences, &boards.policies());
+        let judge = Judge {
+            sandbox,
+            repository,
+            base,
+            differences,
+            boards,
+            current: current.as_ref().ok().and_then(Option::as_ref),
+            exact,
+        };
+        let Found { counting, mut problems } = found;
+        problems.extend(judge.problems(&counting.iter().map(|(_, permit)| permit).collect::<Vec<_>>()).await?);
+        // No answer from the board could turn a no into a yes.
+        if problems.is_empty() {
+            current?;
+        }
+        Ok(Verdict { approvals: counting.into_iter().map(|(receipt, _)| receipt).collect(), problems })
+    }
+
+    /// The result's boards and the trusted ones, and the base's files that the result has fallen behind. A board's file
+    /// that needs no vote is taken out of `differences`.
+    async fn boards_after(&self, differences: &mut Differences) -> Result<(Boards, BTreeSet<String>), Error> {
+        let mut files = self.board_files.clone();
+        let is_board = |path: &&String| matches!(ReceiptFile::parse(path), Some(ReceiptFile::Board(..)));
+        for path in differences.keys().filter(is_board).cloned().collect::<Vec<_>>() {
+            files.remove(&path);
+            if let Some(entry) = differences[&path].new.clone() {
+                let board = boards::open(self.sandbox, &path, &entry).await?;
+                files.insert(path.clone(), entry);
+                if !board.is_some_and(|board| self.trusted.has_key(board.key)) {
+                    continue;
                 }
             }
+            differences.remove(&path);
         }
-
-        let problems = bad_forks.into_iter().zip(problems).map(|(bad_fork, problem)| bad_fork.or(problem));
-        let mut findings = Vec::new();
-        for (((step, claims), problem), whole) in steps.iter().zip(&claims).zip(problems).zip(to_propose) {
-            let propose = match &problem {
-                Some(_) if step.is_merge() && whole.is_none() => Some(self.range_to_propose(step).await?),
-                _ => whole,
-            };
-            findings.push(Finding::new(step, claims, problem, propose));
+        let (mut after, mut missing) = (Boards::read(self.sandbox, &files).await?, BTreeSet::new());
+        if files != *self.board_files {
+            let before = Boards::read(self.sandbox, self.board_files).await?;
+            missing.extend(
+                before.iter().filter(|board| !after.has(&board.id, board.serial)).map(crate::receipt::BoardFile::path),
+            );
         }
-        Ok(findings)
-    }
-
-    async fn range_of(&self, steps: &[Step<'_>], run: &Run<'_>) -> Result<Option<String>, Error> {
-        let commits: Vec<_> = run.commits.iter().map(|at| steps[*at].commit).collect();
-        let [start] = &self.sandbox.starts(&commits).await?[..] else { return Ok(None) };
-        Ok(Some(format!("{start:.12}..{:.12}", steps[run.tip()].commit.id)))
-    }
-
-    /// The least that gets a merge approved: it and one of its sides, if the base has none of that side.
-    async fn range_to_propose(&self, Step { commit, .. }: &Step<'_>) -> Result<String, Error> {
-        let from = |base: &str| format!("{base:.12}..{:.12}", commit.id);
-        let Some(base) = &self.range.base else { return Ok(from(&commit.parents[0])) };
-        for parent in &commit.parents {
-            if self.sandbox.is_outside(&commit.id, parent, base).await? {
-                return Ok(from(parent));
-            }
-        }
-        Ok(from(base))
+        after.extend(self.trusted.iter().cloned());
+        Ok((after, missing))
     }
 }
 
-/// What is wrong with a commit, before any patch is applied.
-fn alone(ledger: &Ledger, step: &Step, claims: &Claims) -> Option<Problem> {
-    if let Some(problem) = &claims.problem {
-        return Some(problem.clone());
-    }
-    let files = ledger.uncovered(claims.held.iter().chain(&claims.earlier).copied(), &step.files);
-    // Some conflicts belong to no file, and they too need an approval.
-    let is_unjudged = step.is_conflict && step.files.is_empty() && claims.held.is_empty();
-    (is_unjudged || !files.is_empty()).then_some(match files {
-        files if files.iter().any(|file| step.guessed.contains(file)) => Problem::GuessedRename { files },
-        files if step.is_conflict => Problem::Conflict { files },
-        files if step.is_merge() => Problem::MergeDiffers { files },
-        files if claims.held.is_empty() => Problem::NoProposal { files },
-        files => {
-            Problem::NotCovered { policy: claims.held.iter().find_map(|held| ledger.unmet_policy(held, &files)), files }
+/// Takes out the approvals that no longer stand, and returns today's policies.
+async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Result<PolicySet, Error> {
+    let known =
+        board.look_up(&found.counting.iter().map(|(receipt, _)| receipt.name.id).collect::<Vec<_>>(), false).await?;
+    let status = |receipt: &Receipt| known.proposals.iter().find(|it| it.name == receipt.name).map(|it| it.status);
+    if found.counting.iter().any(|(receipt, _)| status(receipt).is_none()) {
+        let own = board.board_file().await?.0.id;
+        if let Some((receipt, _)) = found.counting.iter().find(|(it, _)| status(it).is_none() && it.board != own) {
+            return Err(Error::OtherBoard(receipt.name.clone()));
         }
-    })
+    }
+    let has_ended =
+        |(receipt, _): &mut (Receipt, Permit)| !matches!(status(receipt), Some(Status::Approved | Status::Applied));
+    for (receipt, _) in found.counting.extract_if(.., has_ended) {
+        let cause = Cause::Void { proposal: receipt.name.id, status: status(&receipt) };
+        found.problems.push(problem_with(&receipt.name, cause, differences));
+    }
+    Ok(known.policies.into())
 }

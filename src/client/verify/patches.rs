@@ -1,67 +1,63 @@
-//! Whether a run ends in exactly what its patches give.
+//! The one judge of "is this the approved patch?": git applies it, and the result is compared.
 
-use super::ledger::Ledger;
-use super::runs::Run;
-use super::steps::Step;
-use super::{Problem, Verifier};
-use crate::client::Error;
-use crate::domain::patch::Patch;
+use std::collections::BTreeSet;
 
-pub async fn check(
-    Verifier { board, sandbox, .. }: &Verifier<'_>,
-    ledger: &Ledger,
-    steps: &[Step<'_>],
-    run: &Run<'_>,
-) -> Result<Option<Problem>, Error> {
-    if run.problem.is_some() {
-        return Ok(run.problem.clone());
-    }
-    let plans = || run.proposals.iter().copied().filter(|proposal| !proposal.is_patch());
-    // A patch passes whole below, whichever commits made it. So it answers here for each of its files.
-    for patch in &run.proposals {
-        let files = ledger.uncovered(plans().chain([*patch]), patch.binding.terms.files.as_deref().unwrap_or_default());
-        if !files.is_empty() {
-            return Ok(Some(Problem::NotCovered { policy: ledger.unmet_policy(patch, &files), files }));
-        }
-    }
-    // Measured from one parent of two, a merge could drop all of the other and still match.
-    let start = match sandbox.starts(&run.commits.iter().map(|at| steps[*at].commit).collect::<Vec<_>>()).await?[..] {
-        [] => sandbox.empty_tree().to_owned(),
-        [ref start] => start.clone(),
-        _ => return Ok(Some(Problem::SeveralStarts)),
-    };
-    let mut texts = Vec::new();
-    for id in run.proposals.iter().filter(|proposal| proposal.is_patch()).map(|proposal| proposal.id()) {
-        texts.push((id, board.patch(id).await?));
-    }
-    let patches = texts.iter().map(|(id, text)| Ok((*id, Patch::parse(text)?)));
-    let patches = patches.collect::<Result<Vec<_>, Error>>()?;
+use crate::domain::patch::{File, Kind, Patch};
+use crate::git::{self, Differences, Entries, Sandbox};
 
-    let result = &steps[run.tip()].commit.tree;
-    let mut problem = None;
-    for order in orders(&patches, plans().next().is_some()) {
-        let Some(expected) = sandbox.apply(&start, &order).await? else { continue };
-        if expected == *result {
-            return Ok(None);
-        }
-        let files = ledger.uncovered(plans(), &sandbox.changed_files(&[(&expected, result)]).await?.concat());
-        if files.is_empty() {
-            return Ok(None);
-        }
-        problem.get_or_insert(Problem::Differs { files });
-    }
-    Ok(problem.or(Some(Problem::DoesNotApply)))
+/// The files in which a result is not what some patches make of their start.
+#[derive(Default)]
+pub struct Departures {
+    /// The places of the patches that did not apply.
+    pub unapplied: Vec<usize>,
+    /// All the files of those patches are among them.
+    pub files: BTreeSet<String>,
 }
 
-/// One patch may build on another. Some tools list what they squash oldest first, and some newest first.
-fn orders<'a, 'b>(patches: &'a [(i64, Patch<'b>)], has_plans: bool) -> Vec<Vec<&'a Patch<'b>>> {
-    let listed: Vec<_> = (0..patches.len()).collect();
-    let (mut by_id, mut reversed) = (listed.clone(), listed.clone());
-    by_id.sort_by_key(|at| patches[*at].0);
-    reversed.reverse();
-    let mut orders = vec![listed, by_id, reversed];
-    orders.dedup();
-    // A patch may also build on a plan's work. It cannot be applied then, but the plans may cover it all.
-    orders.extend(has_plans.then(Vec::new));
-    orders.into_iter().map(|order| order.into_iter().map(|at| &patches[at].1).collect()).collect()
+/// `differences` lead from `start` to the result. `patches` are in the order of their approval, and what they do to a
+/// file that `is_left_out` is ignored, as is that file in the result.
+pub async fn departures(
+    sandbox: &Sandbox,
+    start: &str,
+    differences: &Differences,
+    mut patches: Vec<Patch<'_>>,
+    is_left_out: impl Fn(&str) -> bool,
+) -> Result<Departures, git::Error> {
+    for patch in &mut patches {
+        patch.files.retain(|file| !file.names().all(&is_left_out));
+    }
+    let names = patches.iter().flat_map(|patch| &patch.files).flat_map(|file| [&*file.old_name, &*file.name]);
+    let mut names: BTreeSet<_> = names.collect();
+    let unchanged: Vec<_> = names.iter().copied().filter(|name| !differences.contains_key(*name)).collect();
+    let unchanged = sandbox.entries(start, &unchanged).await?;
+    let mut entries = unchanged.clone();
+    entries.extend(differences.iter().filter_map(|(name, file)| Some((name.clone(), file.old.clone()?))));
+
+    let mut found = Departures::default();
+    let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
+    while !pending.is_empty() {
+        let fitting = pending.iter().position(|(_, patch)| patch.files.iter().all(|file| starts_from(file, &entries)));
+        let (place, patch) = pending.remove(fitting.unwrap_or_default());
+        if !sandbox.apply(&mut entries, patch).await? {
+            found.unapplied.push(place);
+            found.files.extend(patch.names().into_iter().map(str::to_owned));
+        }
+    }
+    names.extend(differences.keys().map(String::as_str));
+    let result = |name: &str| differences.get(name).map_or(unchanged.get(name), |file| file.new.as_ref());
+    found.files.extend(names.into_iter().filter(|name| entries.get(*name) != result(name)).map(str::to_owned));
+    found.files.retain(|name| !is_left_out(name));
+    Ok(found)
+}
+
+/// Whether the file is as it was when the patch was made.
+fn starts_from(file: &File, entries: &Entries) -> bool {
+    match entries.get(&file.old_name) {
+        None => file.kind == Kind::Added,
+        // It changes type, and its deletion has spoken for it.
+        Some(entry) if file.kind == Kind::Added => {
+            file.new_mode.is_some_and(|mode| mode.to_string()[..2] != entry.mode[..2])
+        }
+        Some(entry) => file.blobs.is_none_or(|(old, _)| entry.id.starts_with(old)),
+    }
 }

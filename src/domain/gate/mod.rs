@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Policy, PolicySet, ProposalId, Scope, Status, Subject, Target};
+use super::{File, Policy, PolicySet, ProposalId, ReceiptName, RepoPath, Scope, Status, Target, Time, holds_in};
 
 /// All of a proposal that says what it covers, as it is stored and sent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -10,10 +10,21 @@ pub struct Terms {
     pub id: ProposalId,
     pub repository: Option<String>,
     pub paths: Vec<String>,
+    /// Its paths start with a repository's name, as in WithVibe those of a plan that names none do.
+    pub in_workspace: bool,
     /// Those of its patch. A plan has none.
     pub files: Option<Vec<String>>,
     /// Those that bound it.
     pub policies: Vec<Policy>,
+}
+
+/// A proposal's terms, and how it stands.
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    pub name: ReceiptName,
+    pub status: Status,
+    pub resolved_at: Option<Time>,
+    pub terms: Terms,
 }
 
 /// Terms, ready for matching.
@@ -21,6 +32,7 @@ pub struct Terms {
 pub struct Approval {
     pub id: ProposalId,
     pub repository: Option<String>,
+    pub in_workspace: bool,
     reach: Reach,
     policies: Vec<Policy>,
 }
@@ -48,14 +60,14 @@ pub enum Denial<'a> {
     NotCovered {
         id: ProposalId,
         paths: &'a [String],
-        file: &'a str,
+        file: String,
     },
-    /// `file` is from its repository's root if `in_repository`, and `None` if it cannot be told.
+    /// `file` is `None` if it cannot be told.
     Guarded {
         id: ProposalId,
         policy: &'a Policy,
         file: Option<&'a str>,
-        in_repository: bool,
+        in_workspace: bool,
     },
     Lapsed(ProposalId),
     Ended(ProposalId, Status),
@@ -63,7 +75,7 @@ pub enum Denial<'a> {
 }
 
 impl From<Terms> for Approval {
-    fn from(Terms { id, repository, paths, files, policies }: Terms) -> Self {
+    fn from(Terms { id, repository, paths, in_workspace, files, policies }: Terms) -> Self {
         let reach = match files {
             Some(mut files) => {
                 files.sort();
@@ -71,40 +83,49 @@ impl From<Terms> for Approval {
             }
             None => Reach::Plan(Scope::stored(paths)),
         };
-        Self { id, repository, reach, policies }
+        Self { id, repository, in_workspace, reach, policies }
     }
 }
 
 impl Approval {
-    /// The one answer to "does this approval cover this file?", under the policies as they are now.
-    pub fn covers(&self, target: &Target, current: &PolicySet) -> bool {
-        self.reaches(target) && self.unmet_policy(target, current).is_none()
+    /// The one answer to "does this approval cover this file?". None of these policies may have it, unless that one
+    /// bound the approval.
+    pub fn covers(&self, path: &RepoPath, policies: &PolicySet) -> bool {
+        self.reaches(path) && self.unmet_policy(&path.file, policies).is_none()
     }
 
-    /// A policy that has the target and did not bind this approval, with the target from its repository's root.
-    pub fn unmet_policy<'a>(&self, target: &'a Target, current: &'a PolicySet) -> Option<(&'a Policy, &'a Subject)> {
-        let named = self.repository.as_deref().and_then(|repository| target.seen_from(Some(repository)));
-        let subject = named.unwrap_or(target.nearest());
-        Some((current.unmet(subject, &self.policies)?, subject))
+    pub fn unmet_policy<'a>(&self, file: &File, policies: &'a PolicySet) -> Option<&'a Policy> {
+        policies.unmet(Some(file), &self.policies)
     }
 
-    /// Whether its paths or its patch have this file of its repository, whatever the policies say.
-    pub fn reaches_file(&self, file: &str) -> bool {
-        self.reaches(&Target::in_repository(file, self.repository.as_deref()))
-    }
-
-    fn reaches(&self, target: &Target) -> bool {
-        let Some(subject) = target.seen_from(self.repository.as_deref()) else { return false };
-        match (subject, &self.reach) {
-            (Subject::NoFile, _) => true,
-            (Subject::InProject(file), Reach::Patch(files)) => files.binary_search(&file.path).is_ok(),
-            (Subject::UnknownFiles | Subject::Unrooted(_), Reach::Patch(_)) => false,
-            (Subject::InProject(file), Reach::Plan(scope)) => scope.covers(file),
-            (Subject::UnknownFiles, Reach::Plan(scope)) => scope.is_unlimited(),
-            (Subject::Unrooted(file), Reach::Plan(scope)) => {
-                self.repository.is_none() && scope.is_unlimited() && scope.covers(file)
+    /// Whether its paths or its patch have this file, whatever the policies say.
+    pub fn reaches(&self, path: &RepoPath) -> bool {
+        self.holds_in(path.repository.as_deref())
+            && match &self.reach {
+                Reach::Patch(files) => files.binary_search(&path.file.path).is_ok(),
+                Reach::Plan(scope) if self.in_workspace => scope.covers(&path.in_workspace()),
+                Reach::Plan(scope) => scope.covers(&path.file),
             }
+    }
+
+    /// Like [`Approval::covers`], for the hook, which is not always told a file.
+    pub fn allows(&self, target: &Target, policies: &PolicySet) -> bool {
+        let covers_all = || self.is_unlimited() && policies.unmet(None, &self.policies).is_none();
+        match target {
+            Target::File(path) => self.covers(path, policies),
+            Target::Command { repository: None } => true,
+            Target::Command { repository } => self.holds_in(repository.as_deref()),
+            Target::UnknownFiles { repository } => self.holds_in(repository.as_deref()) && covers_all(),
+            Target::Unrooted(file) => self.holds_in(None) && !file.configures_the_gate() && covers_all(),
         }
+    }
+
+    pub fn holds_in(&self, repository: Option<&str>) -> bool {
+        holds_in(self.repository.as_deref(), repository)
+    }
+
+    fn is_unlimited(&self) -> bool {
+        matches!(&self.reach, Reach::Plan(scope) if scope.is_unlimited())
     }
 
     /// Roughly, in bytes of memory.
@@ -122,26 +143,26 @@ impl Approval {
         }
     }
 
-    /// Why it does not cover the target.
+    /// Why it does not allow the target.
     fn denial<'a>(&'a self, target: &'a Target, current: &'a PolicySet) -> Denial<'a> {
-        let is_guarded = self.reaches(target) && !matches!(target.subject, Subject::Unrooted(_));
-        if let Some((policy, subject)) = self.unmet_policy(target, current).filter(|_| is_guarded) {
-            let file = if let Subject::InProject(file) = subject { Some(file.path.as_str()) } else { None };
-            return Denial::Guarded { id: self.id, policy, file, in_repository: *subject != target.subject };
-        }
-        let repository = self.repository.as_deref();
-        match (&target.subject, target.seen_from(repository), &self.reach) {
-            (.., Reach::Plan(scope)) if scope.is_void() => Denial::Unclear(self.id),
-            (Subject::Unrooted(_), ..) => Denial::NoRoot,
-            (_, None, _) => Denial::OtherRepository {
-                id: self.id,
-                approved: repository.unwrap_or_default(),
+        let Self { id, in_workspace, .. } = *self;
+        match (target, &self.reach) {
+            (_, Reach::Plan(scope)) if scope.is_void() => Denial::Unclear(id),
+            (Target::Unrooted(_), _) => Denial::NoRoot,
+            _ if !self.holds_in(target.repository()) => Denial::OtherRepository {
+                id,
+                approved: self.repository.as_deref().unwrap_or_default(),
                 actual: target.repository(),
             },
-            (_, Some(Subject::InProject(file)), _) => {
-                Denial::NotCovered { id: self.id, paths: self.paths(), file: &file.path }
-            }
-            _ => Denial::UnknownFiles(self.id),
+            (Target::File(path), _) => match self.unmet_policy(&path.file, current).filter(|_| self.reaches(path)) {
+                Some(policy) => Denial::Guarded { id, policy, file: Some(&path.file.path), in_workspace },
+                None if in_workspace => Denial::NotCovered { id, paths: self.paths(), file: path.in_workspace().path },
+                None => Denial::NotCovered { id, paths: self.paths(), file: path.file.path.clone() },
+            },
+            _ => match current.unmet(None, &self.policies).filter(|_| self.is_unlimited()) {
+                Some(policy) => Denial::Guarded { id, policy, file: None, in_workspace },
+                None => Denial::UnknownFiles(id),
+            },
         }
     }
 }
@@ -157,14 +178,14 @@ impl<'a> Denial<'a> {
         latest: Option<(&'a Approval, Status)>,
     ) -> Self {
         let voting = latest.filter(|(_, status)| *status == Status::Voting).map(|(proposal, _)| proposal);
-        if let Some(voting) = voting.filter(|voting| voting.covers(target, current)) {
+        if let Some(voting) = voting.filter(|voting| voting.allows(target, current)) {
             return Self::StillVoting(voting.id);
         }
         if let Some(id) = lapsed {
             return Self::Lapsed(id);
         }
-        match (&target.subject, newest.or(voting), latest) {
-            (Subject::InProject(file) | Subject::Unrooted(file), ..) if file.configures_the_gate() => {
+        match (target, newest.or(voting), latest) {
+            (Target::File(RepoPath { file, .. }) | Target::Unrooted(file), ..) if file.configures_the_gate() => {
                 Self::ConfiguresTheGate(&file.path)
             }
             (_, Some(nearest), _) => nearest.denial(target, current),
@@ -172,6 +193,15 @@ impl<'a> Denial<'a> {
             (_, _, Some((latest, status))) => Self::Ended(latest.id, status),
             (_, _, None) => Self::NoProposal,
         }
+    }
+}
+
+#[cfg(test)]
+impl Terms {
+    /// A plan that no policy bound.
+    pub fn for_tests(id: ProposalId, repository: Option<&str>, paths: &str) -> Self {
+        let (repository, paths) = (repository.map(Into::into), super::testing::strings(paths));
+        Self { id, repository, paths, in_workspace: false, files: None, policies: Vec::new() }
     }
 }
 

@@ -1,21 +1,24 @@
 use super::*;
-use crate::domain::File;
 use crate::domain::testing::strings;
 
 fn plan(id: ProposalId, repository: Option<&str>, paths: &str) -> Approval {
-    Terms { id, repository: repository.map(Into::into), paths: strings(paths), files: None, policies: vec![] }.into()
+    Terms::for_tests(id, repository, paths).into()
+}
+
+fn in_workspace(paths: &str) -> Approval {
+    Terms { in_workspace: true, ..Terms::for_tests(1, None, paths) }.into()
 }
 
 fn patch(id: ProposalId, files: &str) -> Approval {
-    Terms { id, repository: None, paths: vec![], files: Some(strings(files)), policies: vec![] }.into()
+    Terms { files: Some(strings(files)), ..Terms::for_tests(id, None, "") }.into()
 }
 
 fn file(path: &str) -> Target {
-    Target::in_repository(path, Some("shop"))
+    Target::File(RepoPath::new(Some("shop"), path))
 }
 
 fn unrooted(path: &str) -> Target {
-    Target::under(Subject::Unrooted(File::new(path)), None)
+    Target::Unrooted(File::new(path))
 }
 
 fn guarding(paths: &str) -> PolicySet {
@@ -25,40 +28,58 @@ fn guarding(paths: &str) -> PolicySet {
 #[test]
 fn what_cannot_be_placed_passes_only_on_an_approval_with_no_limit() {
     let targets =
-        [Target::under(Subject::NoFile, None), Target::under(Subject::UnknownFiles, None), unrooted("srv/a.rs")];
+        [Target::Command { repository: None }, Target::UnknownFiles { repository: None }, unrooted("srv/a.rs")];
     for (approval, expected) in [
         (plan(1, None, ""), [true, true, true]),
         (plan(2, None, "**"), [true, false, false]),
         (plan(3, Some("shop"), ""), [true, false, false]),
         (patch(4, "srv/a.rs"), [true, false, false]),
     ] {
-        let covered = targets.each_ref().map(|target| approval.covers(target, &PolicySet::default()));
+        let covered = targets.each_ref().map(|target| approval.allows(target, &PolicySet::default()));
         assert_eq!(covered, expected, "#{}", approval.id);
     }
-    assert!(!plan(1, None, "").covers(&unrooted("srv/.git/config"), &PolicySet::default()));
+    assert!(!plan(1, None, "").allows(&unrooted("srv/.git/config"), &PolicySet::default()));
 }
 
 #[test]
 fn a_patch_reaches_its_very_files() {
     let approval = patch(1, "z.rs src/* a.rs");
-    let reached = ["z.rs", "src/*", "a.rs", "src/b.rs", "A.rs", "lib/a.rs"].map(|name| approval.reaches_file(name));
+    let reached = ["z.rs", "src/*", "a.rs", "src/b.rs", "A.rs", "lib/a.rs"]
+        .map(|name| approval.reaches(&RepoPath::new(None, name)));
     assert_eq!(reached, [true, true, true, false, false, false]);
+}
+
+#[test]
+fn paths_count_from_the_repository_or_else_from_the_workspace() {
+    let paths = [
+        (Some("shop"), "README.md"),
+        (Some("shop"), "shop/README.md"),
+        (Some("blog"), "README.md"),
+        (None, "README.md"),
+    ];
+    let reached =
+        |approval: Approval| paths.map(|(repository, path)| approval.reaches(&RepoPath::new(repository, path)));
+    assert_eq!(reached(in_workspace("/shop/README.md")), [true, false, false, false]);
+    assert_eq!(reached(in_workspace("/README.md")), [false, false, false, true]);
+    assert_eq!(reached(plan(1, None, "/shop/README.md")), [false, true, false, false]);
+    assert_eq!(reached(plan(1, None, "/README.md")), [true, false, true, true]);
+    assert_eq!(reached(plan(1, Some("SHOP"), "/README.md")), [true, false, false, false]);
 }
 
 #[test]
 fn a_denial_names_what_the_newest_approval_lacks() {
     let (none, db) = (PolicySet::default(), guarding("db/"));
-    let guarded = |file, in_repository| Denial::Guarded { id: 1, policy: &db.all()[0], file, in_repository };
-    let not_covered = |paths, file| Denial::NotCovered { id: 1, paths, file };
+    let guarded = |file, in_workspace| Denial::Guarded { id: 1, policy: &db.all()[0], file, in_workspace };
+    let not_covered = |paths, file: &str| Denial::NotCovered { id: 1, paths, file: file.into() };
     let (src, one_file) = (strings("src/"), strings("a.rs"));
-    let unknown = || Target::under(Subject::UnknownFiles, None);
-    let in_workspace = Target::in_workspace(Subject::InProject(File::new("shop/db/1.sql")));
+    let unknown = || Target::UnknownFiles { repository: None };
     let elsewhere = Denial::OtherRepository { id: 1, approved: "blog", actual: Some("shop") };
     for (approval, target, policies, expected) in [
         (plan(1, None, "src/"), file("db/1.sql"), &db, not_covered(&src, "db/1.sql")),
         (patch(1, "a.rs"), file("b.rs"), &none, not_covered(&one_file, "b.rs")),
         (plan(1, None, "**"), file("db/1.sql"), &db, guarded(Some("db/1.sql"), false)),
-        (plan(1, None, "**"), in_workspace, &db, guarded(Some("db/1.sql"), true)),
+        (in_workspace("src/"), file("a.rs"), &none, not_covered(&src, "shop/a.rs")),
+        (in_workspace("**"), file("db/1.sql"), &db, guarded(Some("db/1.sql"), true)),
         (plan(1, None, ""), unknown(), &db, guarded(None, false)),
         (plan(1, None, "src/"), unknown(), &none, Denial::UnknownFiles(1)),
         (plan(1, None, ""), unrooted("srv/a.rs"), &db, Denial::NoRoot),
@@ -66,7 +87,7 @@ fn a_denial_names_what_the_newest_approval_lacks() {
         (plan(1, None, "** !!*"), file("a.rs"), &none, Denial::Unclear(1)),
         (plan(1, None, "**"), file(".mcp.json"), &none, Denial::ConfiguresTheGate(".mcp.json")),
     ] {
-        assert!(!approval.covers(&target, policies), "{expected:?}");
+        assert!(!approval.allows(&target, policies), "{expected:?}");
         assert_eq!(Denial::explain(&target, policies, Some(&approval), None, None), expected);
     }
 }

@@ -1,44 +1,25 @@
-//! Whether two diffs make the same change. Their `index` lines could say anything, so those never make two texts alike.
+//! What two diffs show of whether they make the same change.
+//!
+//! Only git can tell a rebase from the same edit in another place. So this says only what git would not deny.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{File, Hunk, Line, LineKind, Mode, Patch};
-
-/// What git prints by default, and so what voters saw of where a change is.
-const USUAL_CONTEXT: usize = 3;
-/// What no clean rebase alters.
-const FIRM_CONTEXT: usize = 1;
-
-/// A part of a file, as far as diffs show it.
-#[derive(PartialEq)]
-enum Piece<'a> {
-    Line { text: &'a [u8], no_newline: bool },
-    Unseen(Range<usize>),
-}
+use super::{File, Hunk, LineKind, Mode, Patch};
 
 impl Patch<'_> {
-    /// The files that the two do not change alike, in order. A change may have moved, with all its context.
-    pub fn differences(&self, other: &Patch) -> Vec<String> {
-        self.unlike(other, |ours, theirs| ours.is_like(theirs, USUAL_CONTEXT))
-    }
-
-    /// Diffs alone cannot tell a rebase that altered the context from the same edit in another place, and git can.
-    /// `departures` are the files in which it found `other`'s result not to be this patch's.
-    pub fn differences_given(&self, other: &Patch, departures: &[String]) -> Vec<String> {
-        let departures: BTreeSet<_> = departures.iter().collect();
-        self.unlike(other, |ours, theirs| !departures.contains(&ours.name) && ours.is_like(theirs, FIRM_CONTEXT))
-    }
-
-    fn unlike(&self, other: &Patch, matches: impl Fn(&File, &File) -> bool) -> Vec<String> {
+    /// The files that the two surely change differently, and those that only git could judge.
+    pub fn differing_and_unclear(&self, other: &Patch) -> (Vec<String>, Vec<String>) {
         let (ours, theirs) = (self.by_name(), other.by_name());
-        let names: BTreeSet<_> = ours.keys().chain(theirs.keys()).copied().collect();
-        let is_alike = |name: &str| {
-            ours.get(name).zip(theirs.get(name)).is_some_and(|(ours, theirs)| {
-                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(ours, theirs)| matches(ours, theirs))
-            })
-        };
-        names.into_iter().filter(|name| !is_alike(name)).map(str::to_owned).collect()
+        let (mut differing, mut unclear) = (Vec::new(), Vec::new());
+        for name in ours.keys().chain(theirs.keys()).copied().collect::<BTreeSet<_>>() {
+            match (ours.get(name).map(Vec::as_slice), theirs.get(name).map(Vec::as_slice)) {
+                (Some(ours), Some(theirs)) if File::are_identical(ours, theirs) => {}
+                (Some([ours]), Some([theirs])) if ours.contradicts(theirs) => differing.push(name.to_owned()),
+                (Some(_), Some(_)) => unclear.push(name.to_owned()),
+                _ => differing.push(name.to_owned()),
+            }
+        }
+        (differing, unclear)
     }
 
     fn by_name(&self) -> BTreeMap<&str, Vec<&File<'_>>> {
@@ -51,78 +32,40 @@ impl Patch<'_> {
 }
 
 impl File<'_> {
-    fn is_like(&self, other: &File, context: usize) -> bool {
-        let blobs = self.blobs.zip(other.blobs);
-        let same_start = blobs.is_some_and(|(ours, theirs)| same_id(ours.0, theirs.0));
-        let same_end = blobs.is_some_and(|(ours, theirs)| same_id(ours.1, theirs.1));
-        let same_content = match (self.binary, other.binary) {
-            // Within one and the same file, a change that has moved is another change.
-            (None, None) => {
-                self.is_like_in_place(other)
-                    || (!same_start && self.changed_lines(context).eq(other.changed_lines(context)))
-            }
-            // A diff that leaves the content out says nothing but the ids.
-            (Some(ours), Some(theirs)) => {
-                same_end && (ours.is_empty() || theirs.is_empty() || ours.trim_ascii() == theirs.trim_ascii())
-            }
+    /// Line for line, and in the same place. Their `index` lines could say anything, so those count for nothing.
+    pub fn are_identical(ours: &[&File], theirs: &[&File]) -> bool {
+        let is_identical = |(ours, theirs): (&&File, &&File)| {
+            (ours.kind, &ours.old_name, &ours.name) == (theirs.kind, &theirs.old_name, &theirs.name)
+                && ours.mode_set() == theirs.mode_set()
+                && ours.binary.map(<[u8]>::trim_ascii) == theirs.binary.map(<[u8]>::trim_ascii)
+                && ours.hunks.iter().flat_map(Hunk::lines).eq(theirs.hunks.iter().flat_map(Hunk::lines))
+        };
+        ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_identical)
+    }
+
+    fn contradicts(&self, other: &File) -> bool {
+        let has_other_content = match (self.binary, other.binary, self.blobs.zip(other.blobs)) {
+            (None, None, _) => self.net_lines() != other.net_lines(),
+            (_, _, Some(((_, ours), (_, theirs)))) => !ours.starts_with(theirs) && !theirs.starts_with(ours),
             _ => false,
         };
-        let same_names = (self.kind, &self.old_name, &self.name) == (other.kind, &other.old_name, &other.name);
-        same_names && self.mode_set() == other.mode_set() && same_content
+        // One diff may show as a rename what the other shows as two files.
+        (self.kind, &self.old_name) == (other.kind, &other.old_name)
+            && (has_other_content || self.mode_set() != other.mode_set())
     }
 
     fn mode_set(&self) -> Option<Mode> {
         self.new_mode.filter(|mode| self.old_mode != Some(*mode))
     }
 
-    /// With up to `context` lines on either side of each.
-    fn changed_lines(&self, context: usize) -> impl Iterator<Item = (LineKind, &[u8], bool)> {
-        let lines = self.hunks.iter().flat_map(move |hunk| {
-            let changes = hunk.lines().enumerate().filter(|(_, line)| line.kind != LineKind::Context);
-            let mut changes = changes.map(|(at, _)| at).peekable();
-            hunk.lines().enumerate().filter(move |(at, _)| {
-                while changes.next_if(|change| change + context < *at).is_some() {}
-                changes.peek().is_some_and(|change| *change <= at + context)
-            })
-        });
-        lines.map(|(_, line)| (line.kind, line.text, line.no_newline))
+    /// How many more of each line the file has afterwards, which is the same however the diff is drawn.
+    fn net_lines(&self) -> HashMap<(&[u8], bool), isize> {
+        let mut counts = HashMap::new();
+        for line in self.hunks.iter().flat_map(Hunk::lines).filter(|line| line.kind != LineKind::Context) {
+            *counts.entry((line.text, line.no_newline)).or_default() +=
+                if line.kind == LineKind::Added { 1 } else { -1 };
+        }
+        counts.retain(|_, count| *count != 0);
+        counts
     }
-
-    /// Two algorithms may draw one change in two ways. Then both lead from the same lines to the same lines.
-    fn is_like_in_place(&self, other: &File) -> bool {
-        [LineKind::Added, LineKind::Removed]
-            .into_iter()
-            .all(|absent| self.side(absent, other).eq(other.side(absent, self)))
-    }
-
-    /// The file before or after, by which lines are `absent`. What only `other` shows of it is filled in.
-    fn side<'a>(&'a self, absent: LineKind, other: &'a File) -> impl Iterator<Item = Piece<'a>> {
-        let mut own = self.placed_lines().peekable();
-        let mut others = other.placed_lines().filter(|(_, line)| line.kind != LineKind::Added).peekable();
-        let piece = |Line { text, no_newline, .. }| Piece::Line { text, no_newline };
-        let mut next = 1;
-        std::iter::from_fn(move || {
-            while let Some((_, line)) = own.next_if(|(at, _)| *at <= next) {
-                next += usize::from(line.kind != LineKind::Added);
-                if line.kind != absent {
-                    return Some(piece(line));
-                }
-            }
-            while others.next_if(|(at, _)| *at < next).is_some() {}
-            if let Some((_, line)) = others.next_if(|(at, _)| *at == next) {
-                next += 1;
-                return Some(piece(line));
-            }
-            let resumes = own.peek().into_iter().chain(others.peek()).map(|(at, _)| *at).min()?;
-            Some(Piece::Unseen(std::mem::replace(&mut next, resumes)..resumes))
-        })
-    }
-
-    fn placed_lines(&self) -> impl Iterator<Item = (usize, Line<'_>)> {
-        self.hunks.iter().flat_map(Hunk::placed_lines)
-    }
-}
-
-fn same_id(one: &str, other: &str) -> bool {
-    one.starts_with(other) || other.starts_with(one)
 }

@@ -47,15 +47,6 @@ impl<'a> Hunk<'a> {
         })
     }
 
-    /// Each with its number in the old file. An added line has that of the line which it goes before.
-    pub(super) fn placed_lines(&self) -> impl Iterator<Item = (usize, Line<'a>)> + use<'a> {
-        self.lines().scan(self.old_start + usize::from(self.old_count == 0), |next, line| {
-            let at = *next;
-            *next += usize::from(line.kind != LineKind::Added);
-            Some((at, line))
-        })
-    }
-
     /// Git moves a hunk with no context to the end of the file, whatever its numbers say.
     pub(super) fn lacks_context(&self) -> bool {
         lines_before(self.old_start, self.old_count) != Some(0)

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 pub use error::{Fault, PatchError};
 pub use hunk::{Hunk, Line, LineKind};
-pub use name::{file_name, is_clean};
+pub use name::{file_name, is_clean, name_bytes};
 
 pub const MAX_BYTES: usize = 8 << 20;
 pub const MAX_FILES: usize = 3_000;

@@ -16,6 +16,20 @@ pub fn file_name(bytes: &[u8]) -> String {
     name
 }
 
+/// The bytes that [`file_name`] was given.
+pub fn name_bytes(mut name: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while let Some((plain, escaped)) = name.split_once('\\') {
+        let octal =
+            escaped.split_at_checked(3).and_then(|(digits, rest)| Some((u8::from_str_radix(digits, 8).ok()?, rest)));
+        let (byte, rest) = octal.unwrap_or((b'\\', escaped.strip_prefix('\\').unwrap_or(escaped)));
+        bytes.extend(plain.bytes().chain([byte]));
+        name = rest;
+    }
+    bytes.extend(name.bytes());
+    bytes
+}
+
 /// Whether git would check out a file of this name.
 pub fn is_clean(name: &str) -> bool {
     let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.eq_ignore_ascii_case(".git");

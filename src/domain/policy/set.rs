@@ -2,7 +2,7 @@
 
 use super::Policy;
 use crate::domain::scope::Region;
-use crate::domain::{Draft, File, Scope, Subject, Target};
+use crate::domain::{Draft, File, Scope};
 
 #[derive(Debug, Default)]
 pub struct PolicySet {
@@ -36,22 +36,17 @@ impl PolicySet {
         self.guarding().filter(|(_, region)| binds(region)).map(|(policy, _)| policy.clone()).collect()
     }
 
-    /// Whether the target needs no vote.
-    pub fn frees(&self, target: &Target) -> bool {
-        let Subject::InProject(file) = target.nearest() else { return false };
+    /// Whether this file of a repository needs no vote.
+    pub fn frees(&self, file: &File) -> bool {
         !file.may_configure_an_agent()
             && self.free.iter().any(|scope| scope.covers(file))
-            && self.unmet(target.nearest(), &[]).is_none()
+            && self.unmet(Some(file), &[]).is_none()
     }
 
-    /// A policy that may have the subject, and is not among those that bound an approval.
-    /// One that was replaced since, under the same name, is another policy.
-    pub fn unmet(&self, subject: &Subject, bound: &[Policy]) -> Option<&Policy> {
-        let may_have = |region: &Region| match subject {
-            Subject::NoFile => false,
-            Subject::InProject(file) => region.has(file),
-            Subject::UnknownFiles | Subject::Unrooted(_) => true,
-        };
+    /// A policy that has the file, or may have one that cannot be told, and is not among those that bound an
+    /// approval. One that was replaced since, under the same name, is another policy.
+    pub fn unmet(&self, file: Option<&File>, bound: &[Policy]) -> Option<&Policy> {
+        let may_have = |region: &Region| file.is_none_or(|file| region.has(file));
         self.guarding().find(|(policy, region)| may_have(region) && !bound.contains(policy)).map(|(policy, _)| policy)
     }
 

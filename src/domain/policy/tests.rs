@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::domain::gate::{Approval, Terms};
 use crate::domain::testing::{seeded, strings};
-use crate::domain::{Draft, Subject, Target};
+use crate::domain::{Draft, File, RepoPath, Target};
 
 fn policy(paths: &str, approvals: i32, reviewers: &str) -> Policy {
     Policy::new("it", &strings(paths), approvals, &strings(reviewers)).unwrap()
@@ -14,11 +14,11 @@ fn approval(paths: &str, set: &PolicySet) -> (Approval, bool) {
     let draft = Draft::new(Some("Change"), None, &strings(paths), None).unwrap();
     let policies = set.binding(&draft);
     let is_bound = !policies.is_empty();
-    (Terms { id: 1, repository: None, paths: draft.paths, files: None, policies }.into(), is_bound)
+    (Terms { paths: draft.paths, policies, ..Terms::for_tests(1, None, "") }.into(), is_bound)
 }
 
-fn file(path: &str) -> Target {
-    Target::in_repository(path, None)
+fn file(path: &str) -> RepoPath {
+    RepoPath::new(Some("shop"), path)
 }
 
 #[test]
@@ -52,9 +52,9 @@ fn an_approval_covers_a_guarded_file_only_if_that_very_policy_bound_it() {
             assert!(!approval.covers(&file(spelling), &set), "{spelling}");
         }
     }
-    let unknown = Target::under(Subject::UnknownFiles, None);
-    assert!(unlimited.covers(&unknown, &PolicySet::default()) && !unlimited.covers(&unknown, &set));
-    assert!(unlimited.covers(&Target::under(Subject::NoFile, None), &set));
+    let unknown = Target::UnknownFiles { repository: None };
+    assert!(unlimited.allows(&unknown, &PolicySet::default()) && !unlimited.allows(&unknown, &set));
+    assert!(unlimited.allows(&Target::Command { repository: None }, &set));
 
     assert!(!named.covers(&file("db/1.sql"), &vec![policy("db/", 1, "bo")].into()));
     assert!(wide.covers(&file("db/1.sql"), &PolicySet::default()));
@@ -62,27 +62,16 @@ fn an_approval_covers_a_guarded_file_only_if_that_very_policy_bound_it() {
 
 #[test]
 fn a_policy_holds_in_every_repository_of_a_workspace() {
-    let set = PolicySet::from(vec![policy("db/migrations/", 1, ""), policy("/docs/", 0, "")]);
-    let placed = |path: &str| {
-        let subject = |path: &str| Subject::of(path, None).unwrap();
-        Target::placed(subject(&format!("shop/{path}")), "shop", Some(subject(path)))
-    };
-    assert!(!approval("shop/", &set).0.covers(&placed("db/migrations/1.sql"), &set));
-    assert!(set.frees(&placed("docs/a.md")));
-
-    let terms = Terms { id: 1, repository: Some("shop".into()), paths: vec![], files: None, policies: vec![] };
-    assert!(!Approval::from(terms).covers(&file("shop/db/migrations/1.sql"), &set));
+    let whole_repository = Approval::from(Terms { in_workspace: true, ..Terms::for_tests(1, None, "/shop/") });
+    let is_covered = |guarded| whole_repository.covers(&file("db/1.sql"), &vec![policy(guarded, 1, "")].into());
     // A repository's own name is no part of its files' names.
-    let terms = Terms { id: 1, repository: Some("db".into()), paths: vec![], files: None, policies: vec![] };
-    assert!(Approval::from(terms).covers(&file("db/main.go"), &vec![policy("db/", 1, "")].into()));
-    // Only a guess makes `src` a repository.
-    assert!(!set.frees(&file("src/docs/a.md")));
+    assert_eq!(["/db/", "shop/"].map(is_covered), [false, true]);
 }
 
 #[test]
 fn no_approvals_frees_only_what_is_surely_meant() {
     let set = vec![policy("docs/ .claude/settings.json !docs/api/", 0, ""), policy("docs/legal/", 1, "")].into();
-    let frees = |path| PolicySet::frees(&set, &file(path));
+    let frees = |path| PolicySet::frees(&set, &File::new(path));
     assert!(frees("docs/a.md"));
     for path in [
         "Docs/a.md",
@@ -95,7 +84,6 @@ fn no_approvals_frees_only_what_is_surely_meant() {
     ] {
         assert!(!frees(path), "{path}");
     }
-    assert!(!set.frees(&Target::under(Subject::UnknownFiles, None)));
     assert!(!approval("docs/a.md", &set).1);
 }
 

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-/// A clean path from the project's root.
+/// A clean path from a repository's root.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct File {
     pub path: String,
@@ -17,6 +17,8 @@ pub(super) enum Guard {
     /// It names the board that the hook asks.
     Voter,
     Settings,
+    /// The CI job that `voter init` writes.
+    Workflow,
     /// A link in its place would bring other settings.
     SettingsFolder,
 }
@@ -60,6 +62,7 @@ impl Guard {
             | ("hooks.json" | "config.toml" | ".env", Some(".codex"))
             | (".env", Some(".gemini")) => Some(Self::Settings),
             (name, Some(".claude" | ".gemini")) if is_settings(name) => Some(Self::Settings),
+            ("voter.yml", Some("workflows")) => Some(Self::Workflow),
             (".claude" | ".codex" | ".gemini", _) => Some(Self::SettingsFolder),
             _ => None,
         }

@@ -5,7 +5,11 @@ use super::glob::Glob;
 use crate::domain::text::first_unseen;
 
 /// An agent that starts a path like this means the machine's root, not the project's.
-const ABSOLUTE: [&str; 4] = ["/workspace/", "/home/", "/Users/", "~/"];
+#[rustfmt::skip]
+const ABSOLUTE: [&str; 14] = [
+    "~/", "/home/", "/root/", "/Users/", "/workspace/", "/workspaces/", "/mnt/", "/opt/", "/srv/", "/Volumes/",
+    "/tmp/", "/private/tmp/", "/private/var/", "/var/folders/",
+];
 const MAX_SPELLINGS: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -10,9 +10,10 @@ use crate::api::export;
 use crate::api::results::{Moved, Opened};
 use crate::api::tools::success;
 use crate::domain::{
-    Change, Comparison, Draft, Flaw, PatchRole, Policy, Principal, ProposalId, Record, Status, commit_id, text, words,
+    Change, Comparison, Draft, Flaw, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status, text, words,
 };
 use crate::serve::App;
+use crate::serve::blocking::off_thread;
 use crate::serve::problem::Problem;
 use crate::store::Proposed;
 
@@ -28,8 +29,7 @@ pub async fn propose(Call { app, caller, arguments }: Call<'_>) -> Reply {
     let ProposeChange { prompt, details, paths, patch, repository, revises } = arguments.parse()?;
     let draft = Draft::new(Some(&prompt), details.as_deref(), &paths.unwrap_or_default(), revises)?;
     let patch = patch.map(String::into_bytes);
-    let draft =
-        off_thread(patch.is_some(), move || draft.bound_to(Change::new(repository.as_deref(), &[], patch)?)).await?;
+    let draft = off_thread(patch.is_some(), move || draft.bound_to(Change::new(repository.as_deref(), patch)?)).await?;
     let proposed = app.store.propose(&caller, &draft).await?;
     let Proposed { id, voting_ends_at, rules, is_new, withdrew, .. } = proposed;
     let about_rules = about_rules(&proposed, &caller);
@@ -37,7 +37,10 @@ pub async fn propose(Call { app, caller, arguments }: Call<'_>) -> Reply {
 
     let state = if is_new { "is open" } else { "is the same as this one, and already open" };
     let replaced = withdrew.map(|earlier| format!(" It replaces #{earlier}, which is withdrawn.")).unwrap_or_default();
-    let next_step = format!("Change nothing yet. Call voter_await_decision with proposal_id {id}.");
+    let mut next_step = format!("Change nothing yet. Call voter_await_decision with proposal_id {id}.");
+    if draft.paths.is_empty() && draft.change.patch.is_none() {
+        next_step = format!("{next_step} {} To save the team that, revise it with paths.", words::NO_PATHS);
+    }
     let text = format!(
         "Proposal #{id} {state} for votes until {}.{replaced}\nRules: {about_rules}\nNext: {next_step}",
         moment(voting_ends_at)
@@ -63,15 +66,13 @@ pub fn about_rules(Proposed { rules, policies, .. }: &Proposed, proposer: &Princ
 pub async fn record(Call { app, caller, arguments }: Call<'_>) -> Reply {
     let RecordChange { proposal_id: id, summary, commit_sha, patch, preview_url } = arguments.parse()?;
     let record = Record::new(Some(&summary), commit_sha.as_deref(), preview_url.as_deref())?;
-    let commits = Vec::from_iter(record.commit_sha.as_deref().and_then(commit_id));
-    let change =
-        off_thread(patch.is_some(), move || Change::new(None, &commits, patch.map(String::into_bytes))).await?;
+    let change = off_thread(patch.is_some(), move || Change::new(None, patch.map(String::into_bytes))).await?;
     recorded(app, id, record_change(app, id, &caller, record, change).await?).await
 }
 
 pub async fn recorded(app: &App, id: ProposalId, comparison: Option<Comparison>) -> Reply {
     let next_step = match &comparison {
-        Some(Comparison { files }) if !files.is_empty() => {
+        Some(Comparison { files, .. }) if !files.is_empty() => {
             "Tell the user that it differs. Where that is your work, make it what was approved and record again, or \
              propose the rest. Leave anybody else's as it is."
         }
@@ -90,22 +91,13 @@ pub async fn record_change(
 ) -> Result<Option<Comparison>, Problem> {
     let mut comparison = None;
     if change.patch.is_some() {
-        let terms = app.store.proposal(id).await?.terms();
+        let terms = app.store.listings(&[id]).await?.pop().ok_or(Refusal::NotFound(id))?.1.terms;
         let approved = app.store.patch(id, PatchRole::Proposed).await?;
         let policies = app.approvals.policies().await?;
         (comparison, change) =
             off_thread(true, move || (change.compare(&terms.into(), approved.as_deref(), &policies), change)).await;
     }
-    app.store.record_change(id, caller, record, &change, comparison.as_ref()).await?;
-    Ok(comparison)
-}
-
-/// The server has one thread, and no vote should wait while megabytes are parsed.
-pub async fn off_thread<T: Send + 'static>(is_bulky: bool, work: impl FnOnce() -> T + Send + 'static) -> T {
-    if !is_bulky {
-        return work();
-    }
-    tokio::task::spawn_blocking(work).await.expect("parsing a patch does not panic")
+    Ok(app.store.record_change(id, caller, record, &change, comparison).await?)
 }
 
 pub async fn report_failure(Call { app, caller, arguments }: Call<'_>) -> Reply {

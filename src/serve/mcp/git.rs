@@ -13,10 +13,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
 
 use super::caller::{Agent, JsonProblem};
-use super::changes::{about_rules, off_thread, record_change, recorded};
+use super::changes::{about_rules, record_change, recorded};
 use crate::api::git::{self as api, Details, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
-use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal, commit_id};
+use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal};
 use crate::serve::App;
+use crate::serve::blocking::off_thread;
 use crate::serve::problem::Problem;
 use crate::store::Proposed;
 
@@ -42,14 +43,12 @@ async fn propose(State(app): Shared, Agent(caller): Agent, body: Bytes) -> Resul
     let proposed = app.store.propose(&caller, &draft.await?).await?;
     let Proposed { id, voting_ends_at, is_new, withdrew, .. } = proposed;
     app.live.catch_up().await;
-    let trailer = app.store.proposal(id).await?.trailer();
     Ok(Json(Submitted {
         proposal_id: id,
         is_new,
         voting_ends_at,
         about_rules: about_rules(&proposed, &caller),
         withdrew,
-        trailer,
     }))
 }
 
@@ -60,9 +59,9 @@ async fn record(
     body: Bytes,
 ) -> Result<Json<Recorded>, JsonProblem> {
     let report = off_thread(true, move || {
-        let NewRecord { details: Details { summary, preview_url, departures, strays }, change } = parse(body)?;
+        let NewRecord { details: Details { summary, preview_url, commits, departures, strays }, change } = parse(body)?;
         let change = Change { departures, ..decode(change)? }.with_strays(&strays)?;
-        let commit = change.commits.last().map(String::as_str);
+        let commit = commits.last().map(String::as_str);
         Ok::<_, Problem>((Record::new(Some(&summary), commit, preview_url.as_deref())?, change))
     });
     let (record, change) = report.await?;
@@ -82,15 +81,14 @@ async fn patch(
     Ok(([(header::CONTENT_TYPE, "text/x-diff"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")], body).into_response())
 }
 
-async fn lookup(State(app): Shared, _: Agent, body: Bytes) -> Result<Json<LookupResult>, JsonProblem> {
-    let Lookup { ids, commits } = parse(body)?;
-    Refusal::check_count("ids", ids.len(), Lookup::MAX)?;
-    Refusal::check_count("commits", commits.len(), Lookup::MAX)?;
-    let commits: Vec<_> = commits.iter().filter_map(|commit| commit_id(commit)).collect();
-    Ok(Json(LookupResult {
-        proposals: app.store.bindings(&ids, &commits).await?,
-        policies: app.store.policies().await?,
-    }))
+async fn lookup(State(app): Shared, Agent(caller): Agent, body: Bytes) -> Result<Json<LookupResult>, JsonProblem> {
+    let Lookup { mut ids, own } = parse(body)?;
+    Refusal::check_count("ids", ids.len(), Lookup::MAX_IDS)?;
+    if own {
+        ids.extend(app.store.approvals_with_receipts(&caller).await?);
+    }
+    let proposals = app.store.listings(&ids).await?.into_iter().map(|(_, listing)| listing).collect();
+    Ok(Json(LookupResult { proposals, policies: app.store.policies().await? }))
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "megabytes are freed as soon as they are read")]
@@ -100,7 +98,7 @@ fn parse<T: DeserializeOwned>(body: Bytes) -> Result<T, Problem> {
     })
 }
 
-fn decode(api::Change { repository, commits, patch_base64 }: api::Change) -> Result<Change, Refusal> {
+fn decode(api::Change { repository, patch_base64 }: api::Change) -> Result<Change, Refusal> {
     let patch = patch_base64.map(|text| BASE64_STANDARD.decode(text)).transpose();
-    Change::new(repository.as_deref(), &commits, patch.map_err(|_| Flaw::Expected("base64").in_field("patch_base64"))?)
+    Change::new(repository.as_deref(), patch.map_err(|_| Flaw::Expected("base64").in_field("patch_base64"))?)
 }

@@ -8,6 +8,7 @@ mod check_edit;
 mod decision;
 mod git;
 mod login;
+mod receipts;
 mod reply;
 mod status;
 mod watch;
@@ -55,6 +56,7 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/register", post(caller::refuse_oauth))
         .merge(watch::routes())
         .merge(git::routes())
+        .merge(receipts::routes())
         .merge(login::routes())
 }
 
@@ -138,6 +140,7 @@ async fn answer(tool: Tool, call: Result<Call<'_>, Problem>) -> CallToolResult {
         (_, Err(problem)) => Err(problem),
         (Tool::ProposeChange, Ok(call)) => changes::propose(call).await,
         (Tool::AwaitDecision, Ok(call)) => decision::wait(call).await,
+        (Tool::GetReceipt, Ok(call)) => receipts::get_receipt(call).await,
         (Tool::RecordChange, Ok(call)) => changes::record(call).await,
         (Tool::ReportFailure, Ok(call)) => changes::report_failure(call).await,
         (Tool::WithdrawProposal, Ok(call)) => changes::withdraw(call).await,

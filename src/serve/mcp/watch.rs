@@ -10,7 +10,8 @@ use tokio::time::timeout;
 
 use super::caller::{Agent, JsonBody, JsonProblem, read};
 use crate::api::watch::{self, Coverage, CoverageQuestion, Report};
-use crate::domain::{Flaw, Refusal, Target, UnapprovedChange, text};
+use crate::domain::gate::Approval;
+use crate::domain::{Flaw, Refusal, RepoPath, UnapprovedChange, text};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 
@@ -45,13 +46,14 @@ async fn coverage(
         let policies = app.approvals.policies().await?;
         let mut coverage = Coverage::default();
         for file in question.files {
-            let target = Target::in_repository(&file, question.repository.as_deref());
-            if policies.frees(&target) {
+            let path = RepoPath::new(question.repository.as_deref(), &file);
+            if policies.frees(&path.file) || path.is_receipt_file() {
                 continue;
             }
-            if let Some(approval) = app.approvals.covering(&own, &target, &policies).await? {
+            let covers = |approval: &Approval| approval.covers(&path, &policies);
+            if let Some(approval) = app.approvals.find(&own, covers).await? {
                 coverage.used.insert(approval.id);
-            } else if app.approvals.covering(&all, &target, &policies).await?.is_none() {
+            } else if app.approvals.find(&all, covers).await?.is_none() {
                 coverage.unapproved.push(file);
             }
         }

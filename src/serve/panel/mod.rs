@@ -49,6 +49,7 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/ui/proposal/{id}", get(pages::proposal))
         .route("/ui/proposal/{id}/live", get(pages::proposal_fragment))
         .route("/ui/proposal/{id}/diff/{section}", get(pages::diff))
+        .route("/ui/proposal/{id}/receipt", get(pages::receipt))
         .route("/ui/version", get(events::version))
         .route("/ui/events", get(events::stream))
         .route("/ui/proposal/{id}/vote", post(posts::vote))

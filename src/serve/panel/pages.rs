@@ -27,6 +27,7 @@ enum Page {
     Proposal(String),
     ProposalUpdate(String),
     Diff(String, String),
+    Receipt(String),
     History,
     Activity,
     Policies,
@@ -54,6 +55,10 @@ pub async fn proposal_fragment(Path(id): Path<String>, visit: Visit) -> Response
 
 pub async fn diff(Path((id, section)): Path<(String, String)>, visit: Visit) -> Response {
     show(&visit, Page::Diff(id, section)).await
+}
+
+pub async fn receipt(Path(id): Path<String>, visit: Visit) -> Response {
+    show(&visit, Page::Receipt(id)).await
 }
 
 pub async fn history(visit: Visit) -> Response {
@@ -88,6 +93,7 @@ async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
         Page::Proposal(id) => review::page(&viewer, &id).await,
         Page::ProposalUpdate(id) => review::fragment(&viewer, &id).await,
         Page::Diff(id, section) => review::diff(&viewer, &id, &section).await,
+        Page::Receipt(id) => review::receipt(&viewer, &id).await,
         Page::History => search(&viewer).await,
         Page::Activity => browse(&viewer).await,
         Page::Policies => Ok(html(&PoliciesPage { root: &visit.root, context: viewer.context(&visit.root) })),

@@ -8,12 +8,14 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
 use super::fields::Fields;
-use super::view::{DiffPage, Material, Part, ProposalPage, ProposalView, Review, Section};
+use super::view::{DiffPage, Material, Part, ProposalPage, ProposalView, ReceiptsView, Review, Section};
 use super::viewer::Viewer;
 use super::visit::{html, proposal_id};
 use crate::domain::patch::Patch;
-use crate::domain::{Flaw, PatchRole, Place, Proposal, ProposalId, Side};
+use crate::domain::{Flaw, PatchRole, Place, Proposal, ProposalId, Refusal, Side};
+use crate::serve::App;
 use crate::serve::problem::Problem;
+use crate::serve::receipts::Signer;
 use crate::store::Store;
 
 /// One at a time: each may hold two patches of 8 MiB, and a core.
@@ -25,7 +27,8 @@ const ROOT: &str = "../../";
 pub async fn page(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
     let store = &viewer.visit.app.store;
     let detail = store.proposal_detail(proposal_id(id)?).await?;
-    let mut review = Review { earlier: earlier(store, &detail.proposal).await?, drawn: Vec::new() };
+    let receipts = receipts(&viewer.visit.app, &detail.proposal).await?;
+    let mut review = Review { earlier: earlier(store, &detail.proposal).await?, drawn: Vec::new(), receipts };
     for section in Section::of(&detail.proposal) {
         let drawn = draw(store, &detail.proposal, review.earlier.as_ref(), section, ROOT, Part::Whole).await?;
         review.drawn.push((section, drawn));
@@ -53,7 +56,28 @@ pub async fn diff(viewer: &Viewer<'_>, id: &str, section: &str) -> Result<Respon
     let section = Section::of(&proposal).into_iter().find(|known| known.name() == section).ok_or_else(missing)?;
     let earlier = if section == Section::Revision { earlier(store, &proposal).await? } else { None };
     let drawn = draw(store, &proposal, earlier.as_ref(), section, root, part).await?;
-    Ok(html(&DiffPage::new(viewer.context(root), &proposal, section, &drawn)))
+    Ok(html(&DiffPage::new(viewer.context(root), &proposal, section.title(&proposal), &drawn)))
+}
+
+pub async fn receipt(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
+    let app = &viewer.visit.app;
+    let proposal = app.store.proposal(proposal_id(id)?).await?;
+    let drawn = receipts(app, &proposal).await?;
+    Ok(html(&DiffPage::new(viewer.context(&viewer.visit.root), &proposal, "Its receipt".to_owned(), &drawn)))
+}
+
+/// Whoever sees a signature can copy it, so to show a receipt is to hand it out.
+async fn receipts(app: &App, proposal: &Proposal) -> Result<String, Problem> {
+    let signed = match proposal.receipt_serial(chrono::Utc::now()) {
+        Err(cause) => Err(Refusal::NoReceipt(proposal.id, cause).to_string()),
+        Ok(_) if proposal.repository.is_none() => Ok(Signer::of(app).await?.issued(proposal.id).await?),
+        // A board that takes no writes, say, still shows the rest of the page.
+        Ok(_) => match Signer::of(app).await?.issue(proposal, None).await {
+            Ok(issued) => Ok(vec![issued.file.content]),
+            Err(problem) => Err(problem.message),
+        },
+    };
+    Ok(ReceiptsView { name: proposal.receipt_name(), signed }.to_string())
 }
 
 async fn earlier(store: &Store, proposal: &Proposal) -> Result<Option<Proposal>, Problem> {

@@ -3,63 +3,69 @@
 use sqlx::query;
 
 use super::Write;
-use crate::domain::{Change, Comparison, EventKind, PatchRole, Principal, ProposalId, Reason, Record, Status};
+use crate::domain::{Change, Comparison, EventKind, Principal, ProposalId, Reason, Record, Status};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
 impl Store {
-    /// Sent again, it updates what it is given and erases nothing. Only the first record ties its commits.
+    /// Sent again, it updates what it is given and erases nothing. Where git found that the work differs, only git
+    /// can replace that finding, which this then returns.
     pub async fn record_change(
         &self,
         id: ProposalId,
         actor: &Principal,
         record: Record,
         change: &Change,
-        comparison: Option<&Comparison>,
-    ) -> Result<(), Error> {
-        let record = Record { comparison: comparison.map(Comparison::mark), ..record };
-        let digest = change.patch.as_ref().map(|patch| &patch.digest);
+        comparison: Option<Comparison>,
+    ) -> Result<Option<Comparison>, Error> {
+        let checked_by_git = change.patch.is_some() && change.departures.is_some();
+        let record = Record { comparison: comparison.as_ref().map(Comparison::mark), checked_by_git, ..record };
         let write = || {
             with_timeout(async {
                 let (mut write, state) = self.begin_on(id, actor).await?;
                 state.check_report(actor, Status::Applied)?;
                 write.standing.check_report(actor, &state)?;
-                // The commit that an earlier release recorded keeps its tie, though `commit_sha` changes.
+                let old =
+                    query!("SELECT recorded_patch, differing_files, checked_by_git FROM proposal WHERE id = $1", id);
+                let old = old.fetch_one(&mut *write.db).await?;
+                let found =
+                    old.differing_files.filter(|files| old.checked_by_git && !checked_by_git && !files.is_empty());
+                let digest = change.patch.as_ref().filter(|_| found.is_none()).map(|patch| &patch.digest);
                 let update = query!(
-                    "WITH kept AS (INSERT INTO proposal_commit SELECT * FROM commit_tie
-                               WHERE proposal_id = $1 AND role = 'recorded' ON CONFLICT DO NOTHING)
-                 UPDATE proposal SET status = 'applied', applied_summary = $2, commit_sha = coalesce($3, commit_sha),
-                    preview_url = coalesce($4, preview_url), updated_at = $5, outcome_at = coalesce(outcome_at, $5),
-                    recorded_patch = coalesce($6, recorded_patch), differing_files = coalesce($7, differing_files),
-                    predates_trailers = coalesce(predates_trailers, status = 'applied')
-                 WHERE id = $1 AND (status = 'approved' OR status = 'applied'
-                    AND (applied_summary, commit_sha, preview_url, recorded_patch, differing_files) IS DISTINCT FROM
-                        ($2, coalesce($3, commit_sha), coalesce($4, preview_url),
-                         coalesce($6, recorded_patch), coalesce($7, differing_files)))
-                 RETURNING (SELECT recorded_patch FROM proposal WHERE id = $1 AND recorded_patch <> $6) AS replaced",
+                    "UPDATE proposal SET status = 'applied', applied_summary = $2, commit_sha = coalesce($3, commit_sha),
+                        preview_url = coalesce($4, preview_url), updated_at = $5, outcome_at = coalesce(outcome_at, $5),
+                        recorded_patch = coalesce($6::bytea, recorded_patch),
+                        differing_files = CASE WHEN $6::bytea IS NULL THEN differing_files ELSE $7 END,
+                        checked_by_git = CASE WHEN $6 IS NULL THEN checked_by_git ELSE $8 END
+                     WHERE id = $1 AND (status = 'approved' OR status = 'applied' AND (
+                        (applied_summary, commit_sha, preview_url) IS DISTINCT FROM
+                            ($2, coalesce($3, commit_sha), coalesce($4, preview_url))
+                        OR $6::bytea IS NOT NULL AND (recorded_patch, differing_files, checked_by_git) IS DISTINCT FROM ($6, $7, $8)))",
                     id,
                     record.summary,
                     record.commit_sha,
                     record.preview_url,
                     write.now,
                     digest,
-                    comparison.map(|comparison| comparison.files.as_slice())
+                    comparison.as_ref().map(|comparison| comparison.files.as_slice()),
+                    checked_by_git
                 );
-                let Some(updated) = update.fetch_optional(&mut *write.db).await? else { return Ok(None) };
-                let is_first = state.status == Status::Approved;
-                if is_first {
-                    write.tie_commits(id, PatchRole::Recorded, &change.commits).await?;
+                if update.execute(&mut *write.db).await?.rows_affected() > 0 {
+                    let is_first = state.status == Status::Approved;
+                    let kind = if is_first { EventKind::ChangeApplied } else { EventKind::ChangeUpdated };
+                    write.emit_event(actor, Some(id), &kind(record));
+                    write.commit().await?;
                 }
-                let kind = if is_first { EventKind::ChangeApplied } else { EventKind::ChangeUpdated };
-                write.emit_event(actor, Some(id), &kind(record));
-                write.commit().await?;
-                Ok(updated.replaced)
+                Ok((found, old.recorded_patch))
             })
         };
-        if let Some(replaced) = self.with_patch(change.patch.as_ref(), write).await? {
-            self.discard_patch(&replaced).await;
+        let (found, earlier) = self.with_patch(change.patch.as_ref(), write).await?;
+        if let Some(patch) = &change.patch
+            && let Some(unused) = if found.is_some() { Some(&patch.digest) } else { earlier.as_ref() }
+        {
+            self.discard_patch(unused).await;
         }
-        Ok(())
+        Ok(found.map(|files| Comparison { files, is_from_git: true }).or(comparison))
     }
 
     /// A repeat changes nothing.
@@ -113,6 +119,14 @@ impl Write<'_> {
             self.now
         );
         update.fetch_one(&mut *self.db).await?;
+        if from == Status::Approved {
+            // A statement of its own, to see a receipt that the one above waited for.
+            let void = query!(
+                "UPDATE board SET serial = serial + 1 WHERE EXISTS (SELECT FROM receipt WHERE proposal_id = $1)",
+                id
+            );
+            void.execute(&mut *self.db).await?;
+        }
         self.emit_event(actor, Some(id), how);
         Ok(())
     }

@@ -1,9 +1,8 @@
-//! Patches, which are never written under the board's lock, and the ties between proposals and commits.
+//! Patches, which are never written under the board's lock.
 
 use sqlx::query;
 
-use super::Write;
-use crate::domain::{CheckedPatch, PatchRole, ProposalId};
+use crate::domain::CheckedPatch;
 use crate::store::{Error, Store};
 
 impl Store {
@@ -46,25 +45,5 @@ impl Store {
             )
         };
         let _ = self.retry(|| delete().execute(&self.reads)).await;
-    }
-}
-
-impl Write<'_> {
-    pub(super) async fn tie_commits(
-        &mut self,
-        id: ProposalId,
-        role: PatchRole,
-        commits: &[String],
-    ) -> sqlx::Result<()> {
-        if !commits.is_empty() {
-            let insert = query!(
-                "INSERT INTO proposal_commit SELECT $1, $2, unnest($3::text[]) ON CONFLICT DO NOTHING",
-                id,
-                <&str>::from(role),
-                commits
-            );
-            insert.execute(&mut *self.db).await?;
-        }
-        Ok(())
     }
 }

@@ -19,9 +19,15 @@ impl Store {
                 None => {}
             }
             let Policy { name, paths, approvals, reviewers } = policy;
-            query!("INSERT INTO policy VALUES ($1, $2, $3, $4)", name, paths, approvals, reviewers)
-                .execute(&mut *write.db)
-                .await?;
+            let insert = query!(
+                "WITH next AS (UPDATE board SET serial = serial + 1 RETURNING serial)
+                 INSERT INTO policy SELECT $1, $2, $3, $4, serial FROM next",
+                name,
+                paths,
+                approvals,
+                reviewers
+            );
+            insert.execute(&mut *write.db).await?;
             write.emit_event(&Principal::Admin, None, &EventKind::PolicyAdded(policy.clone()));
             write.commit().await?;
             Ok(true)
@@ -34,7 +40,13 @@ impl Store {
             let mut write = self.begin().await?;
             let found = rows::policies(&mut *write.db).await?.into_iter().find(|policy| same_id(&policy.name, name));
             let policy = found.ok_or_else(|| Refusal::NoSuchPolicy(name.to_owned()))?;
-            query!("DELETE FROM policy WHERE name = $1", policy.name).execute(&mut *write.db).await?;
+            let delete = query!(
+                "WITH next AS (UPDATE board SET serial = serial + 1 RETURNING serial),
+                      removed AS (DELETE FROM policy WHERE name = $1 RETURNING *)
+                 INSERT INTO former_policy SELECT * FROM removed, next",
+                policy.name
+            );
+            delete.execute(&mut *write.db).await?;
             write.emit_event(&Principal::Admin, None, &EventKind::PolicyRemoved(policy.clone()));
             write.commit().await?;
             Ok(policy)

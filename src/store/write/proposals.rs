@@ -6,8 +6,8 @@ use sqlx::{query, query_scalar};
 
 use super::Write;
 use crate::domain::{
-    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, PatchRole, Policy, PolicySet, Principal, ProposalId, Reason, Refusal,
-    Rules, Status, Time, authorize, text,
+    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, PolicySet, Principal, ProposalId, Reason, Refusal, Rules,
+    Status, Time, authorize, text,
 };
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, rows};
@@ -130,7 +130,6 @@ impl Write<'_> {
             actor.key()
         );
         let id = insert.fetch_one(&mut *self.db).await?;
-        self.tie_commits(id, PatchRole::Proposed, &draft.change.commits).await?;
         let prompt = Some(self.store.with_storable_signs(&text::clip(&draft.prompt, 200)));
         self.emit_event(actor, Some(id), &EventKind::ProposalOpened { prompt });
         Ok(Proposed { id, voting_ends_at, rules, policies: policies.to_vec(), is_new: true, withdrew: None })

@@ -140,7 +140,8 @@ impl<'a> Write<'a> {
                 SET vote = excluded.vote, comment = excluded.comment, voter_name = excluded.voter_name, at = $1
             ), decided AS (
                 UPDATE proposal p SET status = v.status, verdict = v.status, decision_reason = v.reason,
-                    verdict_reason = v.reason, resolved_at = $1, updated_at = $1, rules = v.rules
+                    verdict_reason = v.reason, resolved_at = $1, updated_at = $1, rules = v.rules,
+                    board_serial = (SELECT serial FROM board)
                 FROM jsonb_to_recordset($3) AS v (id bigint, status text, reason text, rules jsonb)
                 WHERE $3 <> '[]' AND p.id = v.id AND p.status = 'voting' RETURNING p.id
             ), emitted AS (

@@ -18,8 +18,9 @@ async fn every_kind_of_change_passes_as_approved_and_fails_when_altered() {
         ("touch empty; rm logo.png", "echo > empty", "empty"),
         ("rm empty; mkdir empty; printf x > empty/last", "echo x > empty/last", "empty/last"),
         ("echo x > '*.txt'; echo x > .mcp.json", "echo x >> b.txt", "b.txt"),
+        ("rm -r empty; echo x > empty; git mv b.txt 'b c'", "git mv 'b c' b.txt", "b.txt"),
     ] {
-        let id = repo.ship(change).await.id;
+        let id = repo.ship(change).await;
         repo.passes("HEAD^..HEAD --exact").await;
         assert_has(&repo.voter(&format!("record {id} -m Done")).await.succeeded(), "as approved");
         repo.sh(&format!("{alteration}; git add -A; git commit --amend --allow-empty --no-edit"));
@@ -37,35 +38,46 @@ async fn a_submodule_bump_is_seen_even_where_it_is_ignored() {
              git add -A; git commit -m Library");
     let bump = "git -C lib commit --allow-empty -m Bump";
     let stage = "git update-index lib";
-    repo.commit(&format!("{bump}; {stage}"), &repo.plan(&["a.txt"]).await.trailer);
-    repo.fails("HEAD^..HEAD", "does not cover lib").await;
+    repo.commit(&format!("{bump}; {stage}"));
+    repo.fails("HEAD^..HEAD", "lib: no approval").await;
 
-    let patch = repo.patch(bump).await;
-    repo.commit(stage, &patch.trailer);
+    repo.patch(bump).await;
+    repo.commit(stage);
     repo.passes("HEAD^..HEAD").await;
-    repo.commit(&format!("git reset --soft HEAD^; {bump}; {stage}"), &patch.trailer);
-    repo.fails("HEAD^..HEAD", "differs from the patch of #2 in lib").await;
+    repo.commit(&format!("git reset --soft HEAD^; {bump}; {stage}"));
+    repo.fails("HEAD^..HEAD", "lib: it differs from the patch of #1").await;
 }
 
 #[tokio::test]
-async fn a_name_that_climbs_out_of_a_plan_is_not_covered() {
+async fn a_tree_made_by_hand_hides_nothing() {
     let repo = Repo::start().await;
-    let plan = repo.plan(&["docs/"]).await;
-    repo.sh(&format!(
-        r#"up=$(printf '040000 tree %s\t..\n' "$(git rev-parse base^{{tree}})" | git mktree)
-           top=$( (git ls-tree base; printf '040000 tree %s\tdocs\n' "$up") | git mktree)
-           git branch crafted "$(git commit-tree -p base -m Docs -m '{}' "$top")""#,
-        plan.trailer
-    ));
-    repo.fails("base..crafted", "docs/../a.txt").await;
+    repo.plan(&["docs/"]).await;
+    repo.ship("echo approved > c.txt").await;
+    for (entries, cause) in [
+        (
+            r#"printf '040000 tree %s\tdocs\n' "$(printf '040000 tree %s\t..\n' "$(git rev-parse base^{tree})" | git mktree)"; git ls-tree HEAD"#,
+            "docs/../a.txt",
+        ),
+        (r#"printf '100644 blob %s\tc.txt\n' "$(git rev-parse HEAD:a.txt)"; git ls-tree HEAD"#, "c.txt"),
+        (r#"git ls-tree HEAD; printf '100644 blob %s\tc.txt\n' "$(git rev-parse HEAD:a.txt)""#, "c.txt"),
+    ] {
+        repo.sh(&format!(
+            r#"git branch -f crafted "$(git commit-tree -p base -m Docs "$( ({entries}) | git mktree)")""#
+        ));
+        repo.fails("base..crafted", cause).await;
+    }
 }
 
 #[tokio::test]
-async fn a_repository_may_use_sha_256() {
+async fn a_repository_may_use_sha_256_and_start_with_an_approved_commit() {
     let repo = Repo::start().await;
     repo.sh("git init --object-format=sha256 ../modern");
     let modern = repo.at("modern");
     modern.ship("echo x > a.txt").await;
     modern.voter("record 1 -m Done").await.succeeded();
-    modern.passes("HEAD --exact").await;
+    for range in ["HEAD".to_owned(), format!("{}..HEAD", "0".repeat(64))] {
+        assert_has(&modern.voter(&format!("verify --exact --rebase {range}")).await.succeeded(), "#1, a patch");
+    }
+    modern.ship("echo y >> a.txt").await;
+    modern.passes("HEAD^..HEAD").await;
 }

@@ -1,16 +1,17 @@
-//! Approvals bound to git: patches, `voter propose`, `voter record` and `voter verify`, with the installed git.
+//! Approvals bound to git: `voter propose`, `receipt`, `record` and `verify`, with the installed git.
 
+mod branches;
 mod files;
-mod half_made;
-mod merges;
 mod patches;
 mod plans;
 mod policies;
 mod propose;
 mod readme;
+mod receipts;
 mod recipes;
 mod record;
-mod renames;
-mod repo;
+pub mod repo;
+mod signing;
 mod surroundings;
 mod tools;
+mod wall;

@@ -1,4 +1,4 @@
-//! Which proposal a commit belongs to, whether that may be used, and what a plan covers.
+//! What a plan covers, and which receipts count.
 
 use serde_json::{Value, json};
 
@@ -8,144 +8,136 @@ use crate::support::*;
 #[tokio::test]
 async fn a_plan_covers_its_paths_and_no_more() {
     let repo = Repo::start().await;
-    let plan = repo.plan(&["./a.txt", "docs/"]).await;
-    let first = repo.commit("echo x >> a.txt", &plan.trailer);
-    repo.commit("mkdir docs; echo x > docs/a.md", "Voter-Proposal: #1");
-    let lines = repo.passes("base..HEAD").await;
-    assert_eq!(lines.lines().count(), 2);
-    assert_eq!(lines.lines().next().unwrap(), format!("ok   {first:.12} Work: #1, a plan approved by ada"));
-    repo.fails("base..HEAD --exact", "#1 is a plan").await;
+    repo.plan(&["./a.txt", "docs/"]).await;
+    repo.commit("echo x >> a.txt");
+    repo.commit("mkdir docs; echo x > docs/a.md");
+    let report = repo.passes("base..HEAD").await;
+    assert!(report.starts_with("ok   #1, a plan approved by ada\nVerified.\nChecked offline."), "{report}");
+    repo.fails("base..HEAD --exact", "a.txt: #1 is a plan").await;
 
-    repo.commit("git mv b.txt docs/b.txt", &plan.trailer);
-    repo.fails("base..HEAD", "#1 does not cover b.txt").await;
-    let report: Value = serde_json::from_str(&repo.voter("verify base..HEAD --json").await.stdout).unwrap();
-    assert_eq!([&report["ok"], &report["commits"][0]["ok"]], [false, true]);
-    assert_eq!(report["commits"][0]["proposals"], json!([{ "id": 1, "kind": "plan", "approved_by": ["ada"] }]));
-    assert_eq!(report["commits"][2]["problem"], json!({ "code": "not_covered", "files": ["b.txt"], "policy": null }));
+    repo.commit("git mv b.txt docs/b.txt");
+    repo.fails("base..HEAD", "b.txt: no approval covers it").await;
+    let report: Value = repo.voter("verify base..HEAD --json").await.stdout.parse().unwrap();
+    let told = ["ok", "repository", "base", "head"].map(|key| report[key].clone());
+    assert_eq!(told, [json!(false), json!("shop"), json!(repo.id("base")), json!(repo.id("HEAD"))]);
+    let (approval, problem) = (&report["approvals"][0], &report["problems"][0]);
+    assert_eq!(json!([approval["id"], approval["kind"], approval["approved_by"]]), json!([1, "plan", ["ada"]]));
+    assert_eq!(json!([problem["code"], problem["files"]]), json!(["not_covered", ["b.txt"]]));
+    assert_eq!(repo.mend("base..HEAD").await, 1);
 }
 
 #[tokio::test]
-async fn a_change_that_is_undone_later_still_needs_an_approval() {
+async fn the_commits_on_the_way_and_their_messages_have_no_say() {
     let repo = Repo::start().await;
-    repo.commit("", "Nothing at all");
-    repo.passes("base..HEAD").await;
-    repo.commit("echo secret > c.txt", "");
-    repo.commit("rm c.txt", "");
-    repo.fails("base..HEAD", "belongs to no proposal, and changes c.txt").await;
+    repo.commit("echo secret > c.txt");
+    repo.commit("rm c.txt");
+    assert_has(&repo.passes("base..HEAD").await, "nothing here needs a vote");
+    repo.plan(&["a.txt"]).await;
+    repo.sh("git reset --hard; echo x >> a.txt; git commit -am Work -m 'Voter-Proposal: 1'");
+    repo.fails("base..HEAD", "a.txt: no approval").await;
 }
 
 #[tokio::test]
-async fn only_a_standing_approval_of_this_board_and_repository_counts() {
+async fn a_plan_without_paths_allows_edits_says_so_and_ships_nothing() {
     let repo = Repo::start().await;
-    let (board, agent) = (&repo.board, repo.board.agent());
-    board.voter("ada").vote(agent.propose("Rejected").await, "reject").await.ok();
-    agent.withdraw(board.approved("Withdrawn").await).await.ok();
-    agent.fail(board.approved("Failed").await, "No").await.ok();
-    agent.propose("Open").await;
-    board.approved("Approved").await;
-    repo.approve(agent.propose_with(json!({ "prompt": "Elsewhere", "repository": "blog" })).await).await;
-    board.set_rules("--rule-changes-need-vote true").await;
-    board.voter("bob").post("/ui/settings", "vote_window_seconds=900").await.ok();
-    board.voter("ada").vote(7, "approve").await.ok();
-    for (value, cause) in [
-        ("1", "#1 was rejected"),
-        ("2", "#2 was withdrawn"),
-        ("3", "#3 "),
-        ("4", "#4 is still being voted on"),
-        ("5@00000000", "5@00000000 is unknown"),
-        ("5, 1", "#1 was rejected"),
-        ("6", r#"for the repository "blog", and this is "shop""#),
-        ("7", "a change of rules"),
-        ("99", "#99 is unknown"),
-        ("five", "names no proposal"),
-    ] {
-        repo.commit("git reset --hard base; echo x >> a.txt", &format!("Voter-Proposal: {value}"));
-        repo.fails("base..HEAD", cause).await;
+    let (agent, said) = (repo.board.agent(), "the finished work will need a vote");
+    assert_has(&agent.call("propose_change", json!({ "prompt": "Anything" })).await.text, said);
+    assert_has(&repo.board.stranger().get("/ui").await.shown(".paths"), said);
+    repo.board.voter("ada").vote(1, "approve").await.ok();
+    assert_has(agent.wait(1).await.data["next_step"].as_str().unwrap(), said);
+    assert_eq!(agent.call("check_edit", json!({ "path": "a.txt" })).await.text, "{}");
+
+    repo.sh("echo x >> a.txt");
+    repo.voter("receipt 1").await.failed(1, "names no paths");
+    repo.commit("voter receipt");
+    repo.fails("base..HEAD", "a.txt: no approval").await;
+}
+
+#[tokio::test]
+async fn a_receipt_is_spent_once_the_base_has_it_and_then_stays_as_it_is() {
+    let repo = Repo::start().await;
+    repo.plan(&["a.txt"]).await;
+    repo.ship("echo x >> b.txt").await;
+    repo.commit("git tag shipped; git checkout -b work; echo y >> a.txt");
+    assert_has(&repo.voter("receipt 1").await.stderr, "has landed already");
+    repo.fails("main..work", "a.txt: no approval").await;
+
+    for script in ["git rm .voter/approvals/1-*", "echo >> .voter/approvals/2-*.gz", "git rm -r .voter"] {
+        repo.commit(&format!("git reset --hard main; {script}"));
+        repo.fails("main..work", "it has landed, and may not be changed").await;
+        assert_eq!(repo.mend("main..work").await, 0);
+        assert_eq!(repo.sh("git diff main"), "");
     }
-    repo.commit("git reset --hard base; echo x >> a.txt", "Voter-Proposal: 6");
-    repo.passes("base..HEAD --repository Blog").await;
+    repo.commit("git rm .voter/approvals/*.gz; voter receipt");
+    assert_eq!(repo.sh("git diff --name-status main | cut -c1"), "D\n");
+    repo.passes("main..work").await;
 }
 
 #[tokio::test]
-async fn an_approval_is_spent_once_the_base_holds_it() {
+async fn a_receipt_counts_only_whole_under_its_own_name_and_in_its_own_repository() {
     let repo = Repo::start().await;
-    let (named, recorded) = (repo.plan(&["a.txt"]).await, repo.plan(&["b.txt"]).await);
-    repo.commit(
-        "export GIT_COMMITTER_DATE='2001-01-01 00:00'; echo x >> a.txt",
-        &format!("  {}\nMore.", named.trailer),
-    );
-    let short = &repo.commit("echo x >> b.txt", "")[..8].to_uppercase();
-    let record = json!({ "proposal_id": recorded.id, "summary": "Done", "commit_sha": short });
-    repo.board.agent().call("record_change", record).await.ok();
-    repo.passes("base..HEAD").await;
-
-    repo.commit("git tag shipped; echo y >> a.txt", &named.trailer);
-    repo.commit("echo y >> b.txt", &recorded.trailer);
-    repo.fails("shipped..HEAD", "#1 is spent").await;
-    repo.fails("shipped..HEAD", "#2 is spent").await;
+    repo.plan(&["a.txt"]).await;
+    repo.ship("echo x >> b.txt").await;
+    repo.commit("echo x >> a.txt");
+    repo.sh("git tag sound");
+    repo.passes("base..HEAD --repository SHOP").await;
+    repo.fails("base..HEAD --repository blog", r#"for the repository "shop", and this is "blog""#).await;
+    for (script, cause) in [
+        ("sed -i 's/a.txt/*/' 1-*.txt", "not what a board has signed"),
+        ("echo more >> 1-*.txt", "not what a board has signed"),
+        ("chmod +x 1-*.txt", "not what a board has signed"),
+        ("cp 1-*.txt 9-00000000.txt", "under another name"),
+        ("rm 2-*.gz", "lacks its patch file"),
+        ("f=$(echo 2-*.gz); echo other | gzip > $f", "not the patch that its receipt names"),
+        ("f=$(echo 2-*.gz); head -c 300M /dev/zero | gzip -1 > $f", "not the patch that its receipt names"),
+        ("cp 2-*.gz 9-00000000.patch.gz", "belongs to no new receipt"),
+        ("echo x > notes.txt", ".voter/approvals/notes.txt: no approval"),
+    ] {
+        repo.commit(&format!("git reset --hard sound; (cd .voter/approvals; {script})"));
+        repo.fails("base..HEAD", cause).await;
+        repo.mend("base..HEAD").await;
+    }
 }
 
 #[tokio::test]
-async fn another_boards_proposal_of_the_same_number_spends_nothing() {
+async fn a_withdrawal_is_heard_from_the_board_at_once_and_offline_with_the_next_receipt() {
     let repo = Repo::start().await;
-    repo.commit("echo x >> a.txt", "Voter-Proposal: 1@00000000");
-    repo.commit("echo y >> a.txt", &repo.plan(&[]).await.trailer);
-    repo.passes("HEAD^..HEAD").await;
+    let agent = repo.board.agent();
+    repo.sh("git checkout -b work");
+    let id = repo.ship("echo x >> a.txt").await;
+    agent.withdraw(id).await.ok();
+    repo.fails_once("main..work", "void, as #1 was withdrawn").await;
+    repo.passes_offline("main..work").await;
+    repo.voter("receipt 1").await.failed(1, "was withdrawn");
+
+    repo.ship("git checkout main; echo x >> b.txt").await;
+    repo.fails("main..work", "it is void").await;
+    // Leaving the newer board's file out does not help.
+    repo.commit("git checkout -b sly; git rm .voter/boards/*-2.txt");
+    repo.fails("base..sly", "-2.txt: this board's file, or a newer one").await;
+    repo.fails("main..sly", "-2.txt: this board's file, or a newer one").await;
+    assert_eq!(repo.mend("main..sly").await, 0);
+
+    repo.sh("git checkout work");
+    assert_has(&repo.voter("receipt").await.succeeded(), "Took out .voter/approvals/1-");
+    repo.commit("");
+    repo.fails("main..work", "a.txt: no approval").await;
 }
 
 #[tokio::test]
-async fn only_the_first_record_ties_a_commit() {
+async fn last_months_work_still_passes_whatever_the_board_has_done_since() {
     let repo = Repo::start().await;
-    repo.plan(&[]).await;
-    repo.commit("echo x >> a.txt", "");
-    repo.voter("record 1 -m Done").await.succeeded();
-    repo.commit("echo y >> a.txt", "");
-    repo.voter("record 1 -m Again").await.succeeded();
-    repo.passes("base..HEAD^").await;
-    repo.fails("base..HEAD", "belongs to no proposal").await;
-}
+    repo.plan(&["b.txt"]).await;
+    repo.ship("echo x >> a.txt").await;
+    repo.commit("echo x >> b.txt");
+    repo.sh("git tag v1");
+    repo.board.agent().withdraw(1).await.ok();
+    repo.board.cli("policy add all --path '*.txt' --reviewer bo").await;
+    repo.ship("touch c.md").await;
+    let audit = repo.passes_offline("base..v1").await;
 
-#[tokio::test]
-async fn what_an_earlier_release_applied_passes_only_its_commit() {
-    let repo = Repo::start().await;
-    let (plan, commit) = (repo.plan(&[]).await, repo.commit("echo x >> a.txt", ""));
-    let applied =
-        format!("UPDATE proposal SET status = 'applied', applied_summary = 'Done', commit_sha = '{commit:.7}'");
-    repo.board.database.execute(&applied).await;
-    repo.passes("base..HEAD").await;
-
-    repo.commit("git tag old; git reset --hard base; echo y >> a.txt", &plan.trailer);
-    repo.fails("base..HEAD", "passes only the commit that it recorded").await;
-    repo.voter("record 1 -m Again").await.succeeded();
-    repo.fails("base..HEAD", "passes only the commit that it recorded").await;
-    repo.passes("base..old").await;
-}
-
-#[tokio::test]
-async fn a_root_commit_is_judged_like_any_other() {
-    let repo = Repo::start().await;
-    let line = repo.fails("HEAD", "belongs to no proposal, and changes a.txt and b.txt").await;
-    repo.follow(&line).await;
-    assert_has(&repo.passes(&format!("{}..HEAD --exact", "0".repeat(40))).await, "#1, a patch");
-
-    repo.sh("git checkout --orphan fresh; git rm -rf .");
-    repo.ship("echo x > c.txt").await;
-    repo.passes("main..fresh").await;
-}
-
-#[tokio::test]
-async fn a_range_longer_than_one_lookup_is_judged_whole() {
-    let repo = Repo::start().await;
-    let plan = repo.plan(&["a.txt"]).await;
-    repo.sh(&format!(
-        r"(printf 'reset refs/heads/long\nfrom refs/tags/base\n'; for n in $(seq 1001); do
-             printf 'commit refs/heads/long\ncommitter Dev <dev@example.com> now\ndata <<.\n{}\n.\n'
-             printf 'M 644 inline a.txt\ndata <<.\n%s\n.\n' $n
-           done) | git fast-import --date-format=now",
-        plan.trailer
-    ));
-    repo.commit("git checkout long; echo x >> b.txt", "");
-    assert_has(&repo.fails("base..long", "belongs to no proposal").await, "b.txt");
-    repo.voter(&format!("record {} -m Done", repo.plan(&["b.txt"]).await.id)).await.succeeded();
-    assert_eq!(repo.passes("base..long").await.lines().count(), 1_002);
+    repo.board.serve.signal(rustix::process::Signal::KILL);
+    assert_eq!(repo.passes_offline("base..v1").await, audit);
+    repo.passes_offline("v1..HEAD").await;
+    repo.voter("verify v1..HEAD").await.failed(2, "cannot reach Voter");
 }

@@ -10,7 +10,7 @@ const FINGERPRINT: &str = "find . -type f | sort | xargs -d '\n' sha256sum";
 #[tokio::test]
 async fn all_uncommitted_work_is_proposed_and_the_repository_is_left_alone() {
     let repo = Repo::start().await;
-    repo.commit("echo .env > .gitignore", "");
+    repo.commit("echo .env > .gitignore");
     repo.sh("echo staged >> a.txt; git add a.txt; rm b.txt; mkdir sub; echo new > sub/c.txt; echo secret > .env");
     let before = repo.sh(FINGERPRINT);
     let id = repo.at("shop/sub").propose("--user bob").await;
@@ -23,7 +23,8 @@ async fn all_uncommitted_work_is_proposed_and_the_repository_is_left_alone() {
     let kept = repo.board.stranger().get(&format!("/mcp/proposals/{id}/patch")).await;
     assert_eq!(kept.text, repo.sh("git add -A; git diff --cached --full-index"));
 
-    repo.commit("", &repo.approve(id).await.trailer);
+    repo.approve(id).await;
+    repo.commit("");
     let before = repo.sh(FINGERPRINT);
     repo.voter("record 1 -m Done --user bob").await.succeeded();
     repo.passes("HEAD^..HEAD").await;
@@ -33,15 +34,15 @@ async fn all_uncommitted_work_is_proposed_and_the_repository_is_left_alone() {
 #[tokio::test]
 async fn a_base_that_has_moved_on_is_no_part_of_the_patch() {
     let repo = Repo::start().await;
-    repo.commit("git branch work; echo x >> b.txt", "");
-    repo.commit("git checkout work; echo x >> a.txt", "");
+    repo.commit("git branch work; echo x >> b.txt");
+    repo.commit("git checkout work; echo x >> a.txt");
     assert_eq!(repo.exported(repo.propose("main..work").await).await["patch"]["files"], json!(["a.txt"]));
 }
 
 #[tokio::test]
 async fn waiting_ends_with_the_verdict() {
     let repo = Repo::on(Board::with(&[("VOTER_AWAIT_SECONDS", "1")]).await);
-    for (id, vote, code, said) in [(1, "reject", 1, "Too blue"), (2, "approve", 0, "Voter-Proposal: 2@")] {
+    for (id, vote, code, said) in [(1, "reject", 1, "Too blue"), (2, "approve", 0, "Staged .voter/approvals/2-")] {
         repo.sh("echo x >> a.txt");
         let mut waiting = Process::spawn(&mut repo.command("propose -m Change --wait"));
         waiting.says("Still voting").await;
@@ -68,9 +69,10 @@ async fn nothing_and_too_much_are_refused_and_the_limit_itself_is_not() {
 }
 
 #[tokio::test]
-async fn commits_that_could_never_pass_are_pointed_out() {
+async fn a_receipt_goes_only_to_the_branch_that_has_the_work() {
     let repo = Repo::start().await;
-    repo.commit("echo x >> a.txt; touch scratch", "");
-    repo.commit("rm scratch", "");
-    assert_has(&repo.voter("propose -m Change base..HEAD").await.stderr, "scratch");
+    repo.commit("git checkout -b work; echo x >> a.txt");
+    repo.sh("git checkout main");
+    assert_has(&repo.wait_for_approval("propose -m Change --wait main..work").await, "run `voter receipt 1`");
+    assert_eq!(repo.sh("git status --short"), "");
 }

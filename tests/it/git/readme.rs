@@ -6,13 +6,13 @@ use crate::support::*;
 /// Without the ids that differ from run to run.
 fn steady(text: &str) -> String {
     let is_id = |word: &str| word.len() >= 8 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    text.split_inclusive([' ', '@', '\n']).map(|word| if is_id(word.trim_end()) { "ID " } else { word }).collect()
+    text.split([' ', '-', '.', '\n']).map(|word| if is_id(word) { "ID" } else { word }).collect::<Vec<_>>().join(" ")
 }
 
 #[tokio::test]
 async fn one_change_goes_from_init_to_verify() {
-    let repo = Repo::start().await;
-    repo.commit("echo Shop > README.md", "");
+    let repo = Repo::older_than_voter(Board::start().await);
+    repo.commit("echo Shop > README.md");
     let blocks = include_str!("../../../README.md").split("```").filter_map(|block| block.strip_prefix("console"));
     let steps: Vec<_> = blocks.flat_map(|block| block.split("\n$ ").skip(1)).collect();
     assert!(steps[0].starts_with("voter init") && steps[steps.len() - 1].starts_with("voter verify"));

@@ -1,20 +1,28 @@
-//! The recipes of `docs/git.md`, as they are printed there.
+//! The recipes of `docs/git.md`, as they are printed there, and the jobs that `voter init --ci` writes.
+
+use serde_json::Value;
 
 use super::repo::Repo;
 use crate::support::*;
 
 /// The code block that holds `mark`.
-fn recipe(mark: &str) -> &'static str {
-    let mut blocks = include_str!("../../../docs/git.md").split("```").skip(1).step_by(2);
+pub fn recipe(mark: &str) -> &'static str {
+    let pages = [include_str!("../../../docs/git.md"), include_str!("../../../docs/receipts.md")];
+    let mut blocks = pages.into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
     blocks.find(|block| block.contains(mark)).unwrap().split_once('\n').unwrap().1
 }
 
-/// `shop` with a bare `origin` that has `main`, and the recipe installed as `hook`.
-async fn with_hook(mark: &str, hook: &str) -> Repo {
+/// `shop` with a bare `origin` that has `main` and `release/1`.
+async fn with_origin(set_up: &str) -> Repo {
     let repo = Repo::start().await;
-    repo.sh("git init --bare ../shop.git; git remote add origin ../shop.git; git push -u origin main");
-    let script = recipe(mark).replace("https://voter.example.com", &repo.board.url);
-    std::fs::write(repo.path.join(hook), script).unwrap();
+    repo.sh(&format!("{set_up}\ngit add -A; git commit --amend --no-edit; git tag -f base"));
+    repo.sh("git init --bare ../shop.git; git remote add origin ../shop.git; git push -u origin main main:release/1");
+    repo
+}
+
+async fn with_hook(mark: &str, hook: &str, set_up: &str) -> Repo {
+    let repo = with_origin(set_up).await;
+    std::fs::write(repo.path.join(hook), recipe(mark)).unwrap();
     repo.sh(&format!("chmod +x {hook}"));
     repo
 }
@@ -28,49 +36,109 @@ fn refused(repo: &Repo, push: &str, cause: &str) {
     assert_eq!(repo.sh("git ls-remote origin"), before);
 }
 
-async fn only_approved_work_is_pushed(repo: &Repo) {
-    repo.commit("echo x >> a.txt", "");
-    refused(repo, "git push", "belongs to no proposal");
-    refused(repo, "git push origin HEAD:refs/heads/new", "belongs to no proposal");
-    refused(repo, "git tag -a v1 -m One; git push origin v1 base:refs/heads/fine --atomic", "belongs to no proposal");
+async fn only_protected_branches_are_guarded(repo: &Repo) {
+    repo.commit("git checkout -b draft; echo x >> a.txt");
+    repo.sh("git notes add -m Note; git tag -a draft-1 -m One; git push origin draft draft-1 refs/notes/commits");
+    for branch in ["main", "release/1", "release/2"] {
+        refused(repo, &format!("git push origin draft:refs/heads/{branch}"), "a.txt: no approval");
+    }
 
-    let plan = repo.plan(&["b.txt"]).await;
-    repo.commit("git checkout -b work base; echo x >> b.txt", &plan.trailer);
-    repo.sh("git push -u origin work");
-    repo.commit("echo y >> b.txt", &plan.trailer);
-    repo.sh("git push");
+    repo.sh("git checkout main; git push origin --delete draft");
+    repo.plan(&["b.txt"]).await;
+    let planned = repo.commit("echo x >> b.txt");
+    repo.ship("echo x >> a.txt").await;
+    repo.sh("git push origin main; git push origin main:release/2");
+    repo.commit("echo y >> b.txt");
+    refused(repo, "git push origin main", "b.txt: no approval");
 
-    repo.ship("git checkout -B main base; echo x >> a.txt").await;
-    repo.sh("git push; git rebase main work; git push --force");
-    repo.sh("git checkout main; git merge --no-ff work; git push; git push origin --delete work");
-
-    repo.commit("echo z >> b.txt", &plan.trailer);
-    refused(repo, "git push", "#1 is spent");
-    repo.sh("git reset --hard origin/main");
+    repo.sh(
+        "git reset --hard origin/main; git checkout -b fix base; git cherry-pick main; git push origin fix:release/1",
+    );
+    repo.sh(&format!("git cherry-pick {planned}"));
+    refused(repo, "git push origin fix:release/1", "#1 is a plan");
 }
 
 #[tokio::test]
 async fn pre_push() {
-    only_approved_work_is_pushed(&with_hook("hooks/pre-push", ".git/hooks/pre-push").await).await;
+    let set_up = "git lfs install --local; git lfs track '*.bin' '*.gz'; voter init --agent claude";
+    let repo = with_hook("hooks/pre-push", ".git/hooks/pre-push", set_up).await;
+    only_protected_branches_are_guarded(&repo).await;
+
+    repo.ship("git checkout main; echo large > logo.bin").await;
+    assert_has(&repo.sh("git show HEAD:logo.bin; git push origin main"), "git-lfs");
+    assert_eq!(repo.sh("cat $(find ../shop.git/lfs/objects -type f)"), "large\n");
 }
 
 #[tokio::test]
 async fn pre_receive() {
-    let repo = with_hook("hooks/pre-receive", "../shop.git/hooks/pre-receive").await;
-    only_approved_work_is_pushed(&repo).await;
-    refused(&repo, "git push --force origin base:main", "only moves forward");
-    refused(&repo, "git push origin --delete main", "only moves forward");
+    let repo = with_hook("hooks/pre-receive", "../shop.git/hooks/pre-receive", "").await;
+    only_protected_branches_are_guarded(&repo).await;
+    for push in ["--force origin base:main", "origin --delete main", "--force origin base:release/1"] {
+        refused(&repo, &format!("git push {push}"), "only moves forward");
+    }
+}
+
+/// Runs a job's last step in a fresh clone, for pull requests of every kind. `variables` are those of one from `head`
+/// towards `branch`.
+async fn a_job_judges(forge: &str, file: &str, variables: fn(&str, &str) -> String) {
+    let repo = with_origin(&format!("voter init --agent claude --ci {forge}")).await;
+    let job: Value = yaml_serde::from_str(&repo.sh(&format!("cat {file}"))).unwrap();
+    let steps = [&job["jobs"]["verify"]["steps"][2]["run"], &job["voter"]["script"][1]];
+    let script = steps.into_iter().find_map(Value::as_str).unwrap();
+    let passes = |branch: &str| {
+        repo.sh("git push -f origin HEAD:refs/pull/7/head HEAD:refs/heads/queue; rm -rf ../runner; git clone ../shop.git ../runner");
+        let variables = variables(branch, &repo.id("HEAD"));
+        let output = repo.at("runner").try_sh(format!("unset VOTER_URL; {variables}\n{script}"));
+        assert_ne!(output.status.code(), Some(2), "{output:?}");
+        output.status.success()
+    };
+    repo.sh("git checkout -b work");
+    repo.plan(&["a.txt"]).await;
+    repo.commit("echo x >> a.txt");
+    assert_eq!(["main", "release/1"].map(passes), [true, false]);
+    repo.sh("git push origin work:main");
+    assert!(passes("release/1"));
+    repo.commit("echo y >> a.txt");
+    assert_eq!(["main", "release/1"].map(passes), [false, false]);
 }
 
 #[tokio::test]
-async fn a_ci_job() {
-    let job: serde_json::Value = yaml_serde::from_str(recipe("runs-on")).unwrap();
-    let steps = &job["jobs"]["verify"]["steps"];
-    assert_eq!(steps[0]["with"]["fetch-depth"], 0);
-    let step = format!("export BASE=base HEAD=main; {}", steps[1]["run"].as_str().unwrap());
+async fn the_workflow_judges_a_pull_request() {
+    let variables = |branch: &str, head: &str| format!("MAIN=main BRANCH=refs/heads/{branch} HEAD={head} PULL=7");
+    a_job_judges("github", ".github/workflows/voter.yml", variables).await;
+}
+
+#[tokio::test]
+async fn the_workflow_judges_an_entry_of_a_merge_queue() {
+    let variables = |branch: &str, head: &str| {
+        format!(
+            "MAIN=main BRANCH=refs/heads/{branch} QUEUE_BASE=$(git rev-parse origin/{branch})
+             QUEUE=refs/heads/gh-readonly-queue/{branch}/pr-7-$QUEUE_BASE
+             HEAD=$(git commit-tree -m Queued -p $QUEUE_BASE {head}^{{tree}})"
+        )
+    };
+    a_job_judges("github", ".github/workflows/voter.yml", variables).await;
+}
+
+#[tokio::test]
+async fn the_gitlab_job_judges_a_merge_request() {
+    let variables =
+        |branch: &str, head: &str| format!("CI_MERGE_REQUEST_TARGET_BRANCH_NAME={branch} CI_COMMIT_SHA={head}");
+    a_job_judges("gitlab", ".voter/gitlab-ci.yml", variables).await;
+}
+
+#[tokio::test]
+async fn init_says_what_makes_a_job_binding_and_asks_the_board_only_if_told_to() {
     let repo = Repo::start().await;
-    repo.ship("echo x >> a.txt").await;
-    assert_has(&repo.sh(&step), "approved by ada");
-    repo.commit("echo y >> a.txt", "");
-    assert_eq!(repo.try_sh(&step).status.code(), Some(1));
+    let job = || repo.sh("cat .github/workflows/voter.yml");
+    assert_has(&repo.sh("voter init --agent claude --ci GitHub --main trunk"), "`verify refs/heads/trunk`");
+    assert_has(&job(), "verify --offline --rebase");
+    assert_lacks(&job(), "VOTER_TOKEN");
+    repo.sh("voter init --agent claude --ci github --online");
+    assert_has(&job(), "verify --rebase");
+    assert_has(&job(), "secrets.VOTER_TOKEN");
+    repo.voter("init --agent claude --ci github --main '$(id)'").await.failed(2, "only letters");
+
+    repo.sh("echo 'own: {}' > .gitlab-ci.yml; voter init --agent claude --ci gitlab");
+    assert_eq!(repo.sh("cat .gitlab-ci.yml"), "own: {}\n");
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::support::{Board, Finished, voter};
+use crate::support::{Board, Finished, Process, voter};
 
 #[derive(Clone)]
 pub struct Repo {
@@ -19,18 +19,20 @@ pub struct Repo {
     pub path: PathBuf,
 }
 
-pub struct Approval {
-    pub id: i64,
-    pub trailer: String,
-}
-
 impl Repo {
     pub async fn start() -> Self {
         Self::on(Board::start().await)
     }
 
-    /// `main` has one commit, tagged `base`, in which `a.txt` and `b.txt` hold the numbers from 1 to 40.
+    /// Like `older_than_voter`, with the board's file in that commit.
     pub fn on(board: Board) -> Self {
+        let repo = Self::older_than_voter(board);
+        repo.sh("voter receipt; git commit --amend --no-edit; git tag -f base");
+        repo
+    }
+
+    /// `main` has one commit, tagged `base`, in which `a.txt` and `b.txt` hold the numbers from 1 to 40.
+    pub fn older_than_voter(board: Board) -> Self {
         let home = tempfile::tempdir().unwrap();
         let config = "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
@@ -70,9 +72,8 @@ impl Repo {
 
     /// Runs the script, commits all, and returns the commit's id.
     #[track_caller]
-    pub fn commit(&self, script: &str, body: &str) -> String {
-        let body = shlex::try_quote(body).unwrap();
-        self.sh(&format!("{script}\ngit add -A; git commit --allow-empty -m Work -m {body}"));
+    pub fn commit(&self, script: &str) -> String {
+        self.sh(&format!("{script}\ngit add -A; git commit --allow-empty -m Work"));
         self.id("HEAD")
     }
 
@@ -96,50 +97,93 @@ impl Repo {
         printed.split_once('#').unwrap().1.split(|next: char| !next.is_ascii_digit()).next().unwrap().parse().unwrap()
     }
 
-    pub async fn approve(&self, id: i64) -> Approval {
+    /// Has it approved, and stages its receipt.
+    pub async fn approve(&self, id: i64) -> i64 {
         self.board.voter("ada").vote(id, "approve").await.ok();
-        Approval {
-            id,
-            trailer: self.board.agent().wait(id).await.is("APPROVED").data["trailer"].as_str().unwrap().into(),
-        }
+        self.voter(&format!("receipt {id}")).await.succeeded();
+        id
     }
 
-    pub async fn plan(&self, paths: &[&str]) -> Approval {
+    pub async fn plan(&self, paths: &[&str]) -> i64 {
         self.approve(self.board.agent().propose_with(json!({ "prompt": "Plan", "paths": paths })).await).await
     }
 
     /// Runs the script, and has what it changed approved. The change stays uncommitted.
-    pub async fn patch(&self, script: &str) -> Approval {
+    pub async fn patch(&self, script: &str) -> i64 {
         self.sh(script);
         self.approve(self.propose("").await).await
     }
 
-    /// Like `patch`, and commits it with its trailer.
-    pub async fn ship(&self, script: &str) -> Approval {
-        let approval = self.patch(script).await;
-        self.commit("", &approval.trailer);
-        approval
+    /// Like `patch`, and commits it with its receipt.
+    pub async fn ship(&self, script: &str) -> i64 {
+        let id = self.patch(script).await;
+        self.commit("");
+        id
+    }
+
+    /// Runs a `voter propose --wait`, has it approved, and returns all that it prints.
+    pub async fn wait_for_approval(&self, arguments: &str) -> String {
+        let mut waiting = Process::spawn(&mut self.command(arguments));
+        let id = waiting.word("#").await[1..].parse().unwrap();
+        self.board.voter("ada").vote(id, "approve").await.ok();
+        assert_eq!(waiting.exit_code().await, Some(0), "{}", waiting.output());
+        waiting.output()
     }
 
     pub async fn exported(&self, id: i64) -> Value {
         self.board.exported().await.into_iter().find(|proposal| proposal["id"] == id).unwrap()
     }
 
+    /// With the board, and without.
     pub async fn passes(&self, arguments: &str) -> String {
-        self.voter(&format!("verify {arguments}")).await.succeeded()
+        self.voter(&format!("verify {arguments}")).await.succeeded();
+        self.passes_offline(arguments).await
     }
 
-    /// Returns the line that gives the cause.
-    pub async fn fails(&self, arguments: &str, cause: &str) -> String {
+    pub async fn passes_offline(&self, arguments: &str) -> String {
+        self.voter(&format!("verify --offline {arguments}")).await.succeeded()
+    }
+
+    /// With the board, and without.
+    pub async fn fails(&self, arguments: &str, cause: &str) {
         let ended = self.voter(&format!("verify {arguments}")).await;
         assert_eq!(ended.code, Some(1), "{ended:?}");
-        let line = ended.stdout.lines().find(|line| line.starts_with("FAIL") && line.contains(cause));
-        line.unwrap_or_else(|| panic!("no commit fails with {cause:?}: {ended:?}")).to_owned()
+        self.fails_once(&format!("--offline {arguments}"), cause).await;
     }
 
-    /// Does what a failing line advises, and has that approved.
-    pub async fn follow(&self, line: &str) {
-        let revisions = line.split_once("`voter propose -m PROMPT ").unwrap().1.trim_end_matches('`');
-        self.approve(self.propose(revisions).await).await;
+    pub async fn fails_once(&self, arguments: &str, cause: &str) {
+        let ended = self.voter(&format!("verify {arguments}")).await;
+        assert_eq!(ended.code, Some(1), "{ended:?}");
+        assert!(
+            ended.stdout.lines().any(|line| line.starts_with("FAIL") && line.contains(cause)),
+            "{cause:?}: {ended:?}"
+        );
+    }
+
+    /// Does what `verify` advises until it passes, and returns how many votes that took.
+    pub async fn mend(&self, arguments: &str) -> usize {
+        let (mut votes, mut reports) = (0, String::new());
+        for _ in 0..3 {
+            let ended = self.voter(&format!("verify {arguments}")).await;
+            if ended.code == Some(0) {
+                return votes;
+            }
+            assert_eq!(ended.code, Some(1), "{ended:?}");
+            for command in ended.stdout.lines().filter_map(|line| line.strip_prefix("  `")?.strip_suffix('`')) {
+                match command.strip_prefix("voter ").filter(|command| command.starts_with("propose")) {
+                    Some(propose) => {
+                        self.wait_for_approval(propose).await;
+                        votes += 1;
+                    }
+                    // Of two sides in conflict, ours is as good as any.
+                    None => drop(
+                        self.sh(&format!("{command} || {{ test -e .git/MERGE_HEAD; git checkout --ours . || true; }}")),
+                    ),
+                }
+            }
+            self.commit("");
+            reports += &ended.stdout;
+        }
+        panic!("the advice does not end in a pass:\n{reports}");
     }
 }

@@ -1,4 +1,4 @@
-//! Nothing but the commits and the board decides: no setting, no ref, and no kind of clone.
+//! Nothing but the trees and the signatures decides: no setting, no ref, and no kind of clone.
 
 use super::repo::Repo;
 use crate::support::*;
@@ -21,57 +21,78 @@ async fn settings_and_variables_change_no_result() {
     odd.env("GIT_DIFF_OPTS", "-u0").env("GIT_EXTERNAL_DIFF", "false").env("GIT_INDEX_FILE", "/missing");
     assert_has(&Finished::of(&mut odd, "").await.succeeded(), &format!("#{plain} "));
 
-    let patch = repo.approve(plain).await;
-    repo.commit("", &patch.trailer);
+    repo.approve(plain).await;
+    repo.commit("");
     repo.at("shop/sub").passes("base..HEAD").await;
     repo.sh("sed -i 's/x $/x/' a.txt; git commit -a --amend --no-edit");
-    repo.fails("base..HEAD", "in a.txt").await;
+    repo.fails("base..HEAD", "a.txt: it differs").await;
 }
 
 #[tokio::test]
-async fn replacements_grafts_and_notes_hide_nothing() {
+async fn replacements_and_grafts_hide_nothing() {
     let repo = Repo::start().await;
-    let plan = repo.plan(&["a.txt"]).await;
-    let honest = repo.commit("echo x >> a.txt", &plan.trailer);
-    let hidden = repo.commit("git reset --hard base; echo x >> b.txt", "");
-    repo.commit("echo x >> a.txt", &plan.trailer);
+    repo.plan(&["a.txt"]).await;
+    let honest = repo.commit("echo x >> a.txt");
+    let hidden = repo.commit("echo x >> b.txt");
     for disguise in [
         format!("git replace {hidden} {honest}"),
-        format!("git replace -f --graft base {hidden} || git replace -f HEAD {honest}"),
+        format!("git replace {hidden}:b.txt base:b.txt"),
         format!("echo $(git rev-parse base) {hidden} > .git/info/grafts; echo {hidden} >> .git/info/grafts"),
-        format!("git notes add -m '{}' {hidden}", plan.trailer),
-        "git rev-parse HEAD > .git/shallow".into(),
     ] {
         repo.sh(&disguise);
-        repo.fails("base..HEAD", "belongs to no proposal, and changes b.txt").await;
+        repo.fails("base..HEAD", "b.txt: no approval").await;
     }
 }
 
 #[tokio::test]
 async fn attributes_and_merge_drivers_have_no_say() {
     let repo = Repo::start().await;
-    repo.commit("echo '* merge=union -diff' | tee .gitattributes > .git/info/attributes", "");
-    repo.commit("git branch work; sed -i 's/^20$/ours/' a.txt", "");
+    repo.commit("echo '* merge=union -diff' | tee .gitattributes > .git/info/attributes");
+    repo.commit("git branch work; sed -i 's/^20$/ours/' a.txt");
     repo.ship("git checkout work; sed -i 's/^20$/theirs/' a.txt").await;
     assert_has(&repo.board.agent().0.get("/mcp/proposals/1/patch").await.text, "+theirs");
     repo.sh("git checkout -b merged; git merge main; git rebase main work");
-    repo.fails("main..merged", "resolves a conflict").await;
+    repo.fails("main..merged", "does not apply").await;
     repo.fails("main..work", "does not apply").await;
+    repo.fails("main..merged^", "has a conflict").await;
+}
+
+/// `work` has an approved patch, which was rebased once and which `main` has moved on from since.
+async fn served() -> Repo {
+    let repo = Repo::start().await;
+    repo.commit("echo old >> b.txt");
+    repo.ship("git checkout -b work; sed -i 's/^20$/twenty/' a.txt").await;
+    repo.commit("git checkout main; sed -i 's/^18$/eighteen/' a.txt");
+    repo.commit("git rebase main work; git checkout main; sed -i 1d a.txt; git mv b.txt c.txt");
+    repo.sh("git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true");
+    repo
 }
 
 #[tokio::test]
-async fn a_shallow_clone_cannot_tell_and_a_partial_one_can() {
-    let repo = Repo::start().await;
-    repo.commit("echo x >> b.txt", "");
-    repo.ship("echo x >> a.txt").await;
-    repo.sh("git config uploadpack.allowFilter true; url=file://$PWD; cd ..
-             git clone --depth 1 $url one; git clone --depth 2 $url two; git clone --bare --filter=blob:none $url partial");
-    repo.at("partial").passes("HEAD^..HEAD").await;
-    for clone in [repo.at("one"), repo.at("two")] {
-        clone.voter("verify HEAD^..HEAD").await.failed(2, "git fetch --unshallow");
-        clone.voter("verify HEAD").await.failed(2, "git fetch --unshallow");
-        clone.sh("git fetch --unshallow");
-        clone.passes("HEAD^..HEAD").await;
+async fn a_shallow_clone_can_tell_only_if_it_reaches_the_merge_base() {
+    let repo = served().await;
+    repo.sh("for depth in 1 2 3; do git clone --bare --no-single-branch --depth $depth file://$PWD ../$depth; done");
+    repo.at("1").voter("verify main..work").await.failed(2, "git fetch --unshallow");
+    repo.at("1").voter("propose -m Change work").await.failed(2, "git fetch --unshallow");
+    repo.at("2").voter("propose -m Change work^").await.failed(2, "git fetch --unshallow");
+    repo.at("3").passes("main..work --rebase").await;
+}
+
+#[tokio::test]
+async fn a_partial_clone_fetches_what_it_lacks_by_the_users_ssh_command() {
+    let repo = served().await;
+    repo.sh(r#"printf '#!/bin/sh\nfor last; do :; done; exec sh -c "$last"\n' > ../ssh; chmod +x ../ssh"#);
+    for filter in ["blob:none", "tree:0"] {
+        let ssh = "export GIT_SSH_COMMAND=~/ssh GIT_SSH_VARIANT=ssh";
+        repo.sh(&format!("{ssh}; rm -rf ../partial; git clone --filter={filter} ssh://nowhere.invalid$PWD ../partial"));
+        let clone = repo.at("partial");
+        assert_eq!(
+            clone.try_sh("GIT_SSH_COMMAND=false voter verify --offline main..origin/work").status.code(),
+            Some(2)
+        );
+        assert_has(&clone.sh(&format!("{ssh}; voter verify --offline --rebase main..origin/work")), "#1, a patch");
+        assert_has(&clone.sh(&format!("{ssh}; voter record 1 -m Done main..origin/work")), "as approved");
+        clone.sh(&format!("{ssh}; voter propose -m Change main..origin/work; git checkout work; voter receipt"));
     }
 }
 
@@ -81,16 +102,16 @@ async fn the_default_range_is_what_the_upstream_lacks_in_a_linked_worktree_too()
     repo.voter("verify").await.failed(2, "no upstream");
     repo.sh("git worktree add --track -b work ../linked main");
     let linked = repo.at("linked");
-    assert_eq!(linked.passes("").await, "");
+    assert_has(&linked.passes("").await, "nothing here");
     linked.ship("echo x >> a.txt").await;
-    assert_eq!(linked.passes("").await.lines().count(), 1);
+    assert_has(&linked.passes("").await, "#1");
     repo.passes("main..work").await;
 }
 
 #[tokio::test]
 async fn what_cannot_be_told_is_exit_2() {
     let repo = Repo::start().await;
-    repo.commit("echo x >> a.txt", "");
+    repo.ship("echo x >> a.txt").await;
     repo.sh(
         "git update-ref refs/remotes/origin/main base; git tag origin/main; git config core.warnAmbiguousRefs false",
     );
@@ -106,7 +127,7 @@ async fn what_cannot_be_told_is_exit_2() {
         repo.voter(&format!("verify {range}")).await.failed(2, cause);
     }
     let nobody = format!("--url http://127.0.0.1:{}/mcp", free_port());
-    for command in ["verify base..HEAD", "propose -m Change base..HEAD", "record 1 -m Done"] {
+    for command in ["verify base..HEAD", "propose -m Change base..HEAD", "receipt", "record 1 -m Done"] {
         repo.voter(&format!("{command} {nobody}")).await.failed(2, "cannot reach Voter");
         repo.at("").voter(command).await.failed(2, "not a git repository");
     }
@@ -117,21 +138,22 @@ async fn what_cannot_be_told_is_exit_2() {
 
 #[tokio::test]
 async fn the_routes_want_the_token() {
-    let repo = Repo::on(Board::with(&[("VOTER_TOKEN", "hunter2")]).await);
-    repo.commit("echo x >> a.txt", "");
-    for command in ["verify base..HEAD", "propose -m Change base..HEAD", "record 1 -m Done"] {
+    let repo = Repo::older_than_voter(Board::with(&[("VOTER_TOKEN", "hunter2")]).await);
+    repo.commit("echo x >> a.txt");
+    for command in ["verify base..HEAD", "propose -m Change base..HEAD", "receipt", "record 1 -m Done"] {
         repo.voter(command).await.failed(2, "VOTER_TOKEN");
     }
     repo.board.voter("ada").vote(repo.propose("base..HEAD --token hunter2").await, "approve").await.ok();
     assert_eq!(repo.board.stranger().get("/mcp/proposals/1/patch").await.status, 401);
-    repo.passes("base..HEAD --token hunter2").await;
+    repo.commit("voter receipt 1 --token hunter2");
+    repo.voter("verify base..HEAD --token hunter2").await.succeeded();
 }
 
 #[tokio::test]
 async fn a_file_named_like_one_of_gits_own_is_only_a_file() {
     let repo = Repo::start().await;
     repo.ship("git checkout -b work; echo elsewhere > commondir; echo x >> a.txt").await;
-    repo.commit("git checkout main; echo elsewhere > commondir", "");
+    repo.commit("git checkout main; echo elsewhere > commondir");
     repo.sh("git rebase main work");
     repo.passes("main..work").await;
 }

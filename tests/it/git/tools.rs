@@ -35,7 +35,7 @@ async fn a_patch_is_kept_byte_for_byte_and_covers_exactly_its_files() {
     }
     let approval = board.agent().wait(id).await;
     assert_has(&approval.text, "src/new.rs");
-    assert_has(&approval.text, &format!("Voter-Proposal: {id}@"));
+    assert_has(&approval.text, &format!("Its receipt: .voter/approvals/{id}-"));
 }
 
 #[tokio::test]

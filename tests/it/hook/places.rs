@@ -22,15 +22,16 @@ async fn a_worktree_of_the_project_is_the_project_and_no_other_folder_is() {
 }
 
 #[tokio::test]
-async fn only_new_settings_count_paths_from_the_repository_root() {
+async fn paths_count_from_the_repositorys_root_wherever_the_agent_starts() {
     let (board, mut workspace) = (Board::start().await, Workspace::new().await);
     workspace.variables.push(("CLAUDE_PROJECT_DIR", workspace.path("src").to_str().unwrap().into()));
     approve(&board, &board.agent(), &["/a.txt"]).await;
     let (released, watching) = (workspace.session(&board.url, ""), workspace.session(&board.url, "--watch"));
-    released.edit("src/a.txt").await.is_silent();
     released.edit("a.txt").await.failed(2, "outside the project");
     watching.edit("a.txt").await.is_silent();
-    watching.edit("src/a.txt").await.failed(2, "covers only");
+    for session in [released, watching] {
+        session.edit("src/a.txt").await.failed(2, "covers only");
+    }
 }
 
 #[tokio::test]
@@ -76,6 +77,7 @@ async fn an_approval_for_one_repository_covers_nothing_in_another() {
         workspace.variables.push(("CLAUDE_PROJECT_DIR", root.to_str().unwrap().into()));
         workspace.session(&board.url, "").edit("src/b").await.is_silent();
     }
+    // Its receipt would be for another repository, whatever the folder is called.
     approve_for("shop", "/README.md").await;
-    workspace.session(&board.url, "").edit("README.md").await.is_silent();
+    workspace.session(&board.url, "").edit("README.md").await.failed(2, r#"this is in "store""#);
 }

@@ -40,6 +40,9 @@ const ROUTES: &[(&str, &str, Admits, u16)] = &[
     ("GET", "/mcp/proposals/{id}/patch", Agents, 404),
     ("GET", "/mcp/proposals/{id}/recorded-patch", Agents, 404),
     ("POST", "/mcp/lookup", Agents, 422),
+    ("GET", "/mcp/board", Agents, 200),
+    ("POST", "/mcp/proposals/{id}/receipt", Agents, 415),
+    ("GET", "/ui/proposal/{id}/receipt", People, 200),
     ("GET", "/ui", People, 200),
     ("GET", "/ui/app", People, 200),
     ("GET", "/ui/history", People, 200),
@@ -77,6 +80,7 @@ const NOT_THEIRS: [(&str, &str); 2] =
 const TOOLS: &[(&str, &str, &str)] = &[
     ("propose_change", "is open", "is open"),
     ("await_decision", "APPROVED", "APPROVED"),
+    ("get_receipt", "names no paths", "names no paths"),
     ("status", ", yours", "Rules:"),
     ("check_edit", "{}", "deny"),
     ("record_change", "recorded as applied", "Only its proposer"),

@@ -77,10 +77,12 @@ async fn the_team_page_leads_from_nothing_to_a_verified_commit() {
     // It takes more than nginx lets through by default.
     laptop.write("db/orders.sql", &"CREATE INDEX ON orders (placed_at);\n".repeat(40_000));
     laptop.run("git add .; git commit -qm Index").await;
-    assert_has(&laptop.try_run(propose).await.succeeded(), "#1");
+    let mut waiting = Process::spawn(laptop.command("sh").args(["-ec", propose]));
+    waiting.says("#1").await;
 
+    let online = &verify.replace("--offline", "");
     let ci =
-        async || laptop.try_run(&format!("export HOME=/none VOTER_TOKEN={}\n{verify}", server.read("ci.token"))).await;
+        async || laptop.try_run(&format!("export HOME=/none VOTER_TOKEN={}\n{online}", server.read("ci.token"))).await;
     let edit =
         json!({ "tool_name": "Edit", "tool_input": { "file_path": laptop.path("db/orders.sql") }, "cwd": laptop.root });
     let hook = format!("echo '{edit}' | voter hook");
@@ -89,10 +91,12 @@ async fn the_team_page_leads_from_nothing_to_a_verified_commit() {
     assert_eq!((ci().await.code, laptop.try_run(&hook).await.code), (Some(1), Some(2)));
     approve(2, 1).await.ok();
     laptop.try_run(&hook).await.is_silent();
+    assert_eq!(waiting.exit_code().await, Some(0));
+    laptop.run("git commit -qm Receipt").await;
     assert_has(&ci().await.succeeded(), "Chen");
-    laptop.try_run(verify).await.succeeded();
     laptop.run("voter logout").await;
-    laptop.try_run(verify).await.failed(2, "voter login");
+    laptop.try_run(verify).await.succeeded();
+    laptop.try_run(online).await.failed(2, "voter login");
 
     run.signal(rustix::process::Signal::TERM);
     assert_eq!(run.exit_code().await, Some(0));

@@ -87,7 +87,7 @@ proptest! {
         let touched = touched(&scratch, &patch.to_applicable()).unwrap_or_else(|| panic!("it does not apply:\n{shown}"));
         assert_eq!(patch.names(), touched.iter().map(String::as_str).collect());
         assert_eq!(scratch.git("write-tree", b""), scratch.git("rev-parse new^{tree}", b""), "{shown}");
-        assert!(patch.differences(&patch).is_empty());
+        assert_eq!(patch.differing_and_unclear(&patch), (vec![], vec![]));
     }
 }
 
@@ -122,7 +122,7 @@ fn no_mutation_panics_or_touches_a_file_that_is_not_shown() {
                 continue;
             };
             let shown = String::from_utf8_lossy(&text);
-            patch.differences(&Patch::parse(&original).unwrap());
+            patch.differing_and_unclear(&Patch::parse(&original).unwrap());
             if let Some(counts) = scratch.git("apply --numstat -z", &text) {
                 // At binary content that does not inflate, git stops reading and yet succeeds.
                 let (ours, gits) = (numstat(&patch), fields(&counts).collect::<Vec<_>>());

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::comments::Comments;
 use crate::api::results::{Comment, Decision, Work};
+use crate::api::tools::GET_RECEIPT;
 use crate::domain::{Awaited, Board, Principal, Proposal, Status, Time, text, words};
 use crate::serve::RESOLVER_ADVICE;
 use crate::serve::mcp::budget::{Budget, REPLY_BYTES, cost, quoted};
@@ -54,7 +55,7 @@ impl Decision {
             lapses_at: proposal.lapses_at(),
             overdue: proposal.is_overdue(now),
             approved,
-            trailer: matches!(status, Status::Approved | Status::Applied).then(|| proposal.trailer()),
+            receipt: proposal.receipt_serial(now).ok().map(|_| proposal.receipt_name().file()),
             more_comments,
             about_comments: (comments.len() + review_comments.len() > 0).then_some(ABOUT_COMMENTS),
             comments,
@@ -120,12 +121,13 @@ fn next_step(proposal: &Proposal, now: Time, owner: Option<&String>) -> String {
         ),
         Status::Approved => format!(
             "Make this change, and nothing more{}. Then call voter_record_change with proposal_id {id}, \
-             or voter_report_failure if you cannot.",
+             or voter_report_failure if you cannot.{}",
             match (&proposal.patch, proposal.paths.is_empty()) {
                 (Some(_), _) => ", exactly as in the approved patch",
                 (None, false) => ", only in the approved paths",
                 (None, true) => "",
-            }
+            },
+            if proposal.has_scope() { GET_RECEIPT.to_owned() } else { format!(" {}", words::NO_PATHS) }
         ),
         Status::Rejected => format!(
             "Leave the project as it is, and tell the user. If the comments point to something better, \
@@ -182,10 +184,7 @@ impl fmt::Display for Decision {
                 writeln!(f, "Only these paths: {}", paths.join(", "))?;
             }
         }
-        if let Some(trailer) = &self.trailer {
-            let lead = if self.is_yours { "Put this line in the message of each commit" } else { "Its trailer" };
-            writeln!(f, "{lead}:\n{trailer}")?;
-        }
+        self.receipt.iter().try_for_each(|file| writeln!(f, "Its receipt: {file}"))?;
         if let Some(about) = self.about_comments {
             writeln!(f, "{about}")?;
         }

@@ -19,7 +19,7 @@ pub use access::{DevicePage, JoinPage, SignInPage, SignOutPage};
 pub use board::{BoardPage, BoardView, VoterView};
 pub use context::{Context, namesakes};
 pub use pages::{ActivityPage, HistoryPage, PoliciesPage, ProblemPage};
-pub use proposal::{DiffPage, ProposalPage, ProposalView, Review};
+pub use proposal::{DiffPage, ProposalPage, ProposalView, ReceiptsView, Review};
 pub use rules::RulesForm;
 pub use section::{Material, Part, Section};
 pub use team::TeamPage;

@@ -7,7 +7,7 @@ use super::card::Card;
 use super::remarks::Remarks;
 use super::text::{Moment, Shown};
 use super::{Context, Section};
-use crate::domain::{Event, Mark, Proposal, ProposalId, Status, text};
+use crate::domain::{Event, Mark, Proposal, ProposalId, ReceiptName, Status, text};
 use crate::serve::panel::assets::REVISION;
 use crate::store::ProposalDetail;
 
@@ -16,6 +16,15 @@ pub struct Review {
     /// The proposal that it revises.
     pub earlier: Option<Proposal>,
     pub drawn: Vec<(Section, String)>,
+    pub receipts: String,
+}
+
+#[derive(Template)]
+#[template(path = "receipts.html")]
+pub struct ReceiptsView {
+    pub name: ReceiptName,
+    /// One for each repository, or why there is none.
+    pub signed: Result<Vec<String>, String>,
 }
 
 #[derive(Template)]
@@ -86,8 +95,7 @@ impl<'a> ProposalView<'a> {
 }
 
 impl<'a> DiffPage<'a> {
-    pub fn new(context: Context<'a>, proposal: &Proposal, section: Section, html: &'a str) -> Self {
-        let (id, title) = (proposal.id, section.title(proposal));
-        Self { root: context.root, is_dark: context.is_in_withvibe(), id, title, html }
+    pub fn new(context: Context<'a>, proposal: &Proposal, title: String, html: &'a str) -> Self {
+        Self { root: context.root, is_dark: context.is_in_withvibe(), id: proposal.id, title, html }
     }
 }

@@ -1,6 +1,6 @@
 //! The diffs that a proposal's page can have.
 
-use super::diff::between::{self, Strictness};
+use super::diff::between;
 use super::diff::{Budget, DiffView, Excerpt, FileDiff};
 use crate::domain::patch::Patch;
 use crate::domain::{Comparison, Mark, PatchRole, Proposal, ProposalId};
@@ -29,8 +29,8 @@ pub struct Material {
     url: String,
     /// Each with its name, as it was and as it is.
     texts: Vec<(&'static str, String, String)>,
-    /// The files of a record that the approval does not cover.
-    uncovered: Vec<String>,
+    /// The files in which the record was found to differ from the approval.
+    differing: Vec<String>,
     /// One to show, or two to compare, each with its name.
     pub patches: Vec<(String, Vec<u8>)>,
 }
@@ -83,12 +83,13 @@ impl Material {
     pub fn new(section: Section, root: &str, proposal: &Proposal, earlier: Option<&Proposal>) -> Self {
         let earlier = earlier.filter(|_| section == Section::Revision);
         let pairs = earlier.into_iter().flat_map(|earlier| texts(earlier).into_iter().zip(texts(proposal)));
-        let comparison = proposal.comparison.as_ref().filter(|_| section == Section::Recorded);
+        let comparison =
+            proposal.comparison.as_ref().filter(|_| matches!(section, Section::Recorded | Section::Departure));
         Self {
             section,
             url: section.url(root, proposal.id),
             texts: pairs.map(|((name, old), (_, new))| (name, old, new)).collect(),
-            uncovered: comparison.map(|comparison| comparison.files.clone()).unwrap_or_default(),
+            differing: comparison.map(|comparison| comparison.files.clone()).unwrap_or_default(),
             patches: Vec::new(),
         }
     }
@@ -103,14 +104,13 @@ impl Material {
         match (&patches[..], &self.patches[..]) {
             ([old, new], [(old_name, _), (new_name, _)]) => {
                 let (names, texts) = ([&**old_name, &**new_name], files.len());
-                let strictness =
-                    if self.section == Section::Revision { Strictness::Exact } else { Strictness::AllowRebase };
-                files.extend(between::patches(old, new, names, strictness));
+                let only = (self.section == Section::Departure).then_some(self.differing.as_slice());
+                files.extend(between::patches(old, new, names, only));
                 compared = (files.len() > texts).then_some(names);
             }
             _ => files.extend(patches.iter().flat_map(|patch| &patch.files).map(|file| {
                 let mut diff = FileDiff::of_patch(file);
-                if file.names().any(|name| self.uncovered.binary_search_by(|other| (**other).cmp(name)).is_ok()) {
+                if file.names().any(|name| self.differing.binary_search_by(|other| (**other).cmp(name)).is_ok()) {
                     diff.notes.insert(0, "outside the approval".to_owned());
                 }
                 diff

@@ -24,15 +24,6 @@ pub fn texts<'a>(name: &str, old: &'a str, new: &'a str) -> Option<FileDiff<'a>>
     (!rows.is_empty()).then(|| FileDiff::of_rows(name, Vec::new(), rows))
 }
 
-/// Which files of two patches count as different.
-#[derive(Clone, Copy)]
-pub enum Strictness {
-    /// Those that differ at all: a revision may put the same edit in another place.
-    Exact,
-    /// Those that differ by more than a rebase would make them.
-    AllowRebase,
-}
-
 /// What is compared of a hunk. Its lines' numbers follow from its heading.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key<'a> {
@@ -40,12 +31,12 @@ enum Key<'a> {
     Line(u8, &'a [u8], bool),
 }
 
-/// A diff of the two diffs, for each file that differs. `labels` name the two.
+/// A diff of the two diffs, for each file that is not the same in both, or `only` for these. `labels` name the two.
 pub fn patches<'a>(
     old: &'a Patch<'a>,
     new: &'a Patch<'a>,
     labels: [&str; 2],
-    strictness: Strictness,
+    only: Option<&[String]>,
 ) -> Vec<FileDiff<'a>> {
     let mut sides = BTreeMap::<_, [Vec<&File>; 2]>::new();
     for (side, patch) in [old, new].into_iter().enumerate() {
@@ -76,27 +67,16 @@ pub fn patches<'a>(
         });
         Some(FileDiff::of_rows(&name, notes, rows))
     };
-    let names = match strictness {
-        Strictness::Exact => {
-            sides.iter().filter(|(_, sides)| !are_identical(sides)).map(|(name, _)| (*name).to_owned()).collect()
-        }
-        Strictness::AllowRebase => old.differences(new),
+    let is_shown = |(name, [old, new]): &(&&str, &[Vec<&File>; 2])| match only {
+        Some(only) => only.binary_search_by(|other| other.as_str().cmp(name)).is_ok(),
+        None => !File::are_identical(old, new),
     };
-    names.into_iter().filter_map(compare).collect()
+    sides.iter().filter(is_shown).map(|(name, _)| (*name).to_owned()).filter_map(compare).collect()
 }
 
 fn keyed<'a>(hunk: &Hunk<'a>) -> impl Iterator<Item = (Key<'a>, Option<Line<'a>>)> + use<'a> {
     let lines = hunk.lines().map(|line| (Key::Line(line.kind as u8, line.text, line.no_newline), Some(line)));
     [(Key::Heading(heading(hunk)), None)].into_iter().chain(lines)
-}
-
-/// The `index` lines are only the agent's word, so they count for nothing.
-fn are_identical([old, new]: &[Vec<&File>; 2]) -> bool {
-    old.len() == new.len()
-        && old.iter().zip(new).all(|(old, new)| {
-            (notes(old), old.binary) == (notes(new), new.binary)
-                && old.hunks.iter().flat_map(keyed).eq(new.hunks.iter().flat_map(keyed))
-        })
 }
 
 fn describe(sides: &[Vec<&File>; 2], labels: [&str; 2]) -> Vec<String> {

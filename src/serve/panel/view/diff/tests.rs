@@ -79,7 +79,7 @@ fn every_row_of_a_folded_file_can_be_reached() {
 
 fn revision(old: &str, new: &str) -> String {
     let (old, new) = (Patch::parse(old.as_bytes()).unwrap(), Patch::parse(new.as_bytes()).unwrap());
-    DiffView::new("d", "", &between::patches(&old, &new, ["#1", "#2"], between::Strictness::Exact)).to_string()
+    DiffView::new("d", "", &between::patches(&old, &new, ["#1", "#2"], None)).to_string()
 }
 
 #[test]

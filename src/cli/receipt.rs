@@ -1,0 +1,51 @@
+//! `voter receipt`
+
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::print;
+use super::remote::Remote;
+use super::settings::trimmed;
+use super::workspace::{Workspace, note, parse_proposal};
+use crate::client::receipts::{Receipts, Request, Update};
+use crate::domain::ProposalId;
+
+#[derive(Args)]
+pub struct Options {
+    /// The approved proposals [default: those of yours that this branch's changes need]
+    #[arg(value_name = "N", value_parser = parse_proposal)]
+    proposals: Vec<ProposalId>,
+    /// What this branch is to be merged into [default: the main branch's upstream]
+    #[arg(long, value_name = "REV", value_parser = trimmed::<String>)]
+    base: Option<String>,
+    #[command(flatten)]
+    remote: Remote,
+}
+
+impl Options {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let workspace = &Workspace::here(self.remote.into()).await?;
+        let base = match &self.base {
+            Some(base) => Some(workspace.git.end(base).await?.unwrap_or_else(|| workspace.git.empty_tree().to_owned())),
+            None => None,
+        };
+        write(workspace, Request { ids: &self.proposals, base, is_committed: false }).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+pub async fn write(Workspace { board, git, name, config, .. }: &Workspace, request: Request<'_>) -> anyhow::Result<()> {
+    let receipts = Receipts { board, git, repository: name, main: config.main.as_deref() };
+    let Update { staged, removed, spent } = Box::pin(receipts.update(request)).await?;
+    for id in spent {
+        note(format!("The receipt of #{id} has landed already, so it covers nothing more."));
+    }
+    removed.iter().try_for_each(|file| print(format_args!("Took out {file}")))?;
+    staged.iter().try_for_each(|file| print(format_args!("Staged {file}")))?;
+    Ok(print(if staged.is_empty() && removed.is_empty() {
+        "No receipt to write."
+    } else {
+        "Commit that with the work."
+    })?)
+}

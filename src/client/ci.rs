@@ -1,0 +1,78 @@
+//! The job that runs `voter verify` on a forge, and the settings there that make it binding.
+
+use std::path::Path;
+
+use strum::{EnumString, VariantNames};
+
+use super::settings::{Change, SettingsError};
+
+const WORKFLOW: &str = include_str!("../../templates/ci/workflow.yml");
+const GITLAB: &str = include_str!("../../templates/ci/gitlab.yml");
+/// There it configures the gate.
+const GITLAB_FILE: &str = ".voter/gitlab-ci.yml";
+
+#[derive(Clone, Copy, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Forge {
+    GitHub,
+    Gitea,
+    GitLab,
+}
+
+pub struct Job {
+    pub forge: Forge,
+    /// It also asks the board.
+    pub is_online: bool,
+}
+
+impl Job {
+    /// Whether a branch's name can stand in YAML, a pattern and a script as it is.
+    pub fn takes_branch(name: &str) -> bool {
+        name.chars().all(|sign| sign.is_alphanumeric() || "/._-".contains(sign))
+    }
+
+    pub fn files(&self, top: &Path, main: &str) -> Result<Vec<Change>, SettingsError> {
+        let (file, text) = match self.forge {
+            Forge::GitHub => (".github/workflows/voter.yml", WORKFLOW),
+            Forge::Gitea => (".gitea/workflows/voter.yml", WORKFLOW),
+            Forge::GitLab => (GITLAB_FILE, GITLAB),
+        };
+        let text = if self.is_online {
+            text.replace(" --offline", "")
+        } else {
+            text.split_inclusive('\n').filter(|line| !line.contains("VOTER_TOKEN")).collect()
+        };
+        let mut files = vec![Change::with_text(top.join(file), &text.replace("%MAIN%", main))?];
+        if matches!(self.forge, Forge::GitLab) {
+            files.push(Change::if_missing(
+                top.join(".gitlab-ci.yml"),
+                &format!("include:\n  - local: {GITLAB_FILE}\n"),
+            )?);
+        }
+        Ok(files)
+    }
+
+    pub fn steps(&self, main: &str) -> Vec<String> {
+        let mut steps = match self.forge {
+            Forge::GitHub => vec![
+                format!("In a ruleset for {main}, require a pull request and the status check `verify refs/heads/{main}`."),
+                "Require branches to be up to date, or a merge queue, so that what lands is what was judged.".into(),
+            ],
+            Forge::Gitea => vec![
+                format!("In the branch protection of {main}, disable pushes and require the status check `Voter / verify*`."),
+                "Turn on \"Block merge if pull request is outdated\", so that what lands is what was judged.".into(),
+            ],
+            Forge::GitLab => vec![
+                format!("Have .gitlab-ci.yml include `local: {GITLAB_FILE}`, protect {main} from pushes, and turn on \"Pipelines must succeed\"."),
+                format!("Set \"CI/CD configuration file\" to `.gitlab-ci.yml@GROUP/PROJECT:{main}`, so that a merge request cannot change its own check."),
+                "Use merge trains, which run the job again as a request is merged. A change of target alone starts no pipeline.".into(),
+            ],
+        };
+        steps.push(
+            "Give the runner `voter`, or set the variable VOTER_SOURCE to a git address that it can be built from."
+                .into(),
+        );
+        steps.extend(self.is_online.then(|| "Give the job a route to the board, and the secret VOTER_TOKEN.".into()));
+        steps
+    }
+}

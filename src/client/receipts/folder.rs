@@ -1,0 +1,36 @@
+//! Writes and stages files in a worktree's `.voter`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use crate::client::Error;
+use crate::git::{self, Repository};
+
+/// By their paths from the repository's root. `None` removes one.
+pub type Files = BTreeMap<String, Option<Vec<u8>>>;
+
+pub async fn stage(git: &Repository, files: &Files) -> Result<(), Error> {
+    let root = git.root.as_ref().ok_or(git::Error::Bare)?;
+    for (path, content) in files {
+        write(root, path, content.as_deref()).map_err(|cause| Error::Unwritable { path: path.clone(), cause })?;
+    }
+    Ok(if files.is_empty() { Ok(()) } else { git.stage(files.keys()).await }?)
+}
+
+/// No link is followed, since a branch can bring one that leads anywhere.
+pub fn write(root: &Path, path: &str, content: Option<&[u8]>) -> io::Result<()> {
+    if Path::new(path)
+        .ancestors()
+        .skip(1)
+        .any(|folder| !folder.as_os_str().is_empty() && root.join(folder).is_symlink())
+    {
+        return Err(io::Error::other("a link stands in the place of its folder"));
+    }
+    let file = root.join(path);
+    fs::remove_file(&file).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+    let Some(content) = content else { return Ok(()) };
+    fs::create_dir_all(file.parent().unwrap_or(root))?;
+    fs::write(file, content)
+}

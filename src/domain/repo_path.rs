@@ -1,0 +1,61 @@
+//! Which file is meant. The hook, a record and `verify` all ask their questions of one of these.
+
+use super::{File, ReceiptFile, same_id};
+
+/// A repository, and a path from its root.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RepoPath {
+    /// `None` for a file in no repository, whose path counts from the project's root.
+    pub repository: Option<String>,
+    pub file: File,
+}
+
+/// What an agent is about to change.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    File(RepoPath),
+    /// An absolute path, with no root to measure it from.
+    Unrooted(File),
+    /// An edit of files that cannot be told.
+    UnknownFiles {
+        repository: Option<String>,
+    },
+    /// A shell command, whose effects cannot be known.
+    Command {
+        repository: Option<String>,
+    },
+}
+
+impl RepoPath {
+    pub fn new(repository: Option<&str>, path: &str) -> Self {
+        Self { repository: repository.map(str::to_owned), file: File::new(path) }
+    }
+
+    /// The same file, from the folder that holds its repository.
+    pub fn in_workspace(&self) -> File {
+        self.repository
+            .as_ref()
+            .map_or_else(|| self.file.clone(), |name| File::new(&format!("{name}/{}", self.file.path)))
+    }
+
+    /// Voter writes these itself, and `verify` goes by their signatures. So writing one is no edit.
+    pub fn is_receipt_file(&self) -> bool {
+        ReceiptFile::parse(&self.file.path).is_some()
+    }
+}
+
+impl Target {
+    pub fn repository(&self) -> Option<&str> {
+        match self {
+            Self::File(RepoPath { repository, .. })
+            | Self::UnknownFiles { repository }
+            | Self::Command { repository } => repository.as_deref(),
+            Self::Unrooted(_) => None,
+        }
+    }
+}
+
+/// Whether what is meant for one repository, or for any, holds in the `actual` one. Forges ignore a name's case.
+pub fn holds_in(meant: Option<&str>, actual: Option<&str>) -> bool {
+    meant.is_none_or(|meant| actual.is_some_and(|actual| same_id(meant, actual)))
+}

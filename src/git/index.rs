@@ -1,0 +1,26 @@
+//! The user's index. Only receipts and boards' files are ever staged.
+
+use std::time::Duration;
+
+use backon::{ConstantBuilder, Retryable};
+
+use super::trees::differences_in;
+use super::{Differences, Error, Repository};
+
+impl Repository {
+    /// How a folder would differ from that commit or tree, if what is staged were committed.
+    pub async fn staged_in(&self, folder: &str, since: &str) -> Result<Differences, Error> {
+        let git = self.git(&["diff-index", "--cached", "-z", "--raw", "--no-renames", since, "--", folder]);
+        differences_in(&git.bytes().await?)
+    }
+
+    /// Stages these files as they are, or their removal, even if they are ignored.
+    pub async fn stage(&self, files: impl Iterator<Item = &String>) -> Result<(), Error> {
+        let names: String = files.flat_map(|file| [file, "\0"]).collect();
+        let stage = || self.git(&["update-index", "--add", "--remove", "-z", "--stdin"]).input(names.clone()).bytes();
+        // The agent's own git may be at work.
+        let pauses = ConstantBuilder::new().with_delay(Duration::from_millis(100)).with_max_times(20);
+        let is_locked = |error: &Error| matches!(error, Error::Failed { stderr, .. } if stderr.contains("index.lock"));
+        stage.retry(pauses).when(is_locked).await.map(drop)
+    }
+}

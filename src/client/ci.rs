@@ -8,6 +8,8 @@ use super::settings::{Change, SettingsError};
 
 const WORKFLOW: &str = include_str!("../../templates/ci/workflow.yml");
 const GITLAB: &str = include_str!("../../templates/ci/gitlab.yml");
+const GITHUB_BASE: &str =
+    "${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}";
 /// There it configures the gate.
 const GITLAB_FILE: &str = ".voter/gitlab-ci.yml";
 
@@ -32,17 +34,26 @@ impl Job {
     }
 
     pub fn files(&self, top: &Path, main: &str) -> Result<Vec<Change>, SettingsError> {
-        let (file, text) = match self.forge {
-            Forge::GitHub => (".github/workflows/voter.yml", WORKFLOW),
-            Forge::Gitea => (".gitea/workflows/voter.yml", WORKFLOW),
-            Forge::GitLab => (GITLAB_FILE, GITLAB),
+        let workflow = |branches: &str, check: &str| WORKFLOW.replace("%BRANCHES%", branches).replace("%CHECK%", check);
+        let for_gitea = |branches, check| workflow(branches, check).replace("  merge_group:\n", "");
+        let texts = match self.forge {
+            Forge::GitHub => vec![(".github/workflows/voter.yml", workflow(r#""%MAIN%", "release/**""#, GITHUB_BASE))],
+            // Gitea reads no expression in a job's name.
+            Forge::Gitea => vec![
+                (".gitea/workflows/voter.yml", for_gitea(r#""%MAIN%""#, "%MAIN%")),
+                (".gitea/workflows/voter-release.yml", for_gitea(r#""release/**""#, "release")),
+            ],
+            Forge::GitLab => vec![(GITLAB_FILE, GITLAB.to_owned())],
         };
-        let text = if self.is_online {
-            text.replace(" --offline", "")
-        } else {
-            text.split_inclusive('\n').filter(|line| !line.contains("VOTER_TOKEN")).collect()
-        };
-        let mut files = vec![Change::with_text(top.join(file), &text.replace("%MAIN%", main))?];
+        let mut files = Vec::new();
+        for (file, text) in texts {
+            let text = if self.is_online {
+                text.replace(" --offline", "")
+            } else {
+                text.split_inclusive('\n').filter(|line| !line.contains("VOTER_TOKEN")).collect()
+            };
+            files.push(Change::with_text(top.join(file), &text.replace("%MAIN%", main))?);
+        }
         if matches!(self.forge, Forge::GitLab) {
             files.push(Change::if_missing(
                 top.join(".gitlab-ci.yml"),
@@ -56,10 +67,12 @@ impl Job {
         let mut steps = match self.forge {
             Forge::GitHub => vec![
                 format!("In a ruleset for {main}, require a pull request and the status check `verify refs/heads/{main}`."),
+                "The job also guards release/**, each under its own name. Add any other protected branch to its list.".into(),
                 "Require branches to be up to date, or a merge queue, so that what lands is what was judged.".into(),
             ],
             Forge::Gitea => vec![
-                format!("In the branch protection of {main}, disable pushes and require the status check `Voter / verify*`."),
+                format!("In the branch protection of {main}, disable pushes and require the status check `Voter / verify {main} (pull_request_target)`."),
+                "For release/**, require `Voter / verify release (pull_request_target)`.".into(),
                 "Turn on \"Block merge if pull request is outdated\", so that what lands is what was judged.".into(),
             ],
             Forge::GitLab => vec![

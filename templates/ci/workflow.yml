@@ -6,8 +6,7 @@ on:
   pull_request_target:
     # `edited` is also a change of base.
     types: [opened, reopened, synchronize, edited]
-    # List every protected branch.
-    branches: ["%MAIN%", "release/**"]
+    branches: [%BRANCHES%]
   merge_group:
 
 permissions:
@@ -16,7 +15,7 @@ permissions:
 jobs:
   verify:
     # A check belongs to a commit. With the base in its name, a pass towards one branch is none towards another.
-    name: verify ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
+    name: verify %CHECK%
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4

@@ -20,7 +20,7 @@ use support::*;
 async fn the_workflows_pass_actionlint() {
     let repo = Repo::start().await;
     for (forge, option) in [("github", ""), ("github", "--online"), ("gitea", ""), ("gitea", "--online")] {
-        repo.sh(&format!("voter init --agent claude --ci {forge} {option}; actionlint .{forge}/workflows/voter.yml"));
+        repo.sh(&format!("voter init --agent claude --ci {forge} {option}; actionlint .{forge}/workflows/*"));
     }
 }
 
@@ -66,14 +66,14 @@ async fn a_branch_that_is_updated_either_way_or_stacked_needs_no_further_vote() 
         [(pulls[1], "merge", "rebase"), (pulls[2], "rebase", "squash"), (pulls[3], "merge", "merge")]
     {
         let before = site.pull(pull).await["head"]["sha"].take();
-        let is_outdated = async || {
+        let update = async || {
             site.gitea
                 .try_api("dev", &format!("POST /repos/team/shop/pulls/{pull}/update?style={update}"), json!({}))
                 .await
                 .status
                 == 200
         };
-        eventually("it is updated", is_outdated).await;
+        eventually("it is updated", update).await;
         eventually("it has moved", async || site.pull(pull).await["head"]["sha"] != before).await;
         site.lands(pull, style).await;
     }
@@ -118,7 +118,7 @@ async fn a_pull_request_cannot_weaken_its_check_or_take_it_to_another_base() {
     let repo = &site.repo;
     site.branch("sly");
     repo.plan(&["**"]).await;
-    repo.commit("sed -i 's/voter verify/true/' .gitea/workflows/voter.yml");
+    repo.commit("sed -i 's/voter verify/true/' .gitea/workflows/*");
     site.is_refused(site.open("main").await, "voter.yml: no approval covers it").await;
 
     site.branch("planned");
@@ -132,8 +132,10 @@ async fn a_pull_request_cannot_weaken_its_check_or_take_it_to_another_base() {
     point_at("release/1").await;
     assert_has(&site.try_merge(pull, "merge").await.unwrap(), "status checks");
     site.is_refused(pull, "#2 is a plan, and --exact").await;
-    point_at("main").await;
-    site.lands(pull, "squash").await;
+    let twin = site.open("main").await;
+    assert!(site.check(twin).await.has_passed);
+    assert_has(&site.try_merge(pull, "merge").await.unwrap(), "status checks");
+    assert_eq!(site.try_merge(twin, "squash").await, None);
 
     site.lands(site.open_as("dev", "main", "release/1").await, "merge").await;
 }

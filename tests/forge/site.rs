@@ -24,13 +24,13 @@ impl Site {
         ));
         repo.commit("");
         repo.sh("git push -u origin main; git push origin main:release/1");
-        let check = told.split('`').find(|quoted| quoted.starts_with("Voter / ")).unwrap();
-        for branch in ["main", "release/1"] {
+        let checks = told.split('`').filter(|quoted| quoted.starts_with("Voter / "));
+        for (branch, check) in ["main", "release/1"].into_iter().zip(checks) {
             let protection = json!({
                 "rule_name": branch,
                 "enable_push": false,
                 "enable_status_check": true,
-                "status_check_contexts": [check.replace("main", branch)],
+                "status_check_contexts": [check],
                 "block_on_outdated_branch": true,
             });
             gitea.api("team", "POST /repos/team/shop/branch_protections", protection).await;
@@ -51,7 +51,14 @@ impl Site {
 
     pub async fn open_as(&self, user: &str, head: &str, base: &str) -> i64 {
         let request = json!({ "title": "Work", "head": head, "base": base });
-        self.gitea.api(user, "POST /repos/team/shop/pulls", request).await["number"].as_i64().unwrap()
+        let mut number = None;
+        eventually("Gitea has taken the push in, and opens it", async || {
+            number = self.gitea.try_api(user, "POST /repos/team/shop/pulls", request.clone()).await.json()["number"]
+                .as_i64();
+            number.is_some()
+        })
+        .await;
+        number.unwrap()
     }
 
     pub async fn pull(&self, number: i64) -> Value {

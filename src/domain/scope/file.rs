@@ -62,7 +62,7 @@ impl Guard {
             | ("hooks.json" | "config.toml" | ".env", Some(".codex"))
             | (".env", Some(".gemini")) => Some(Self::Settings),
             (name, Some(".claude" | ".gemini")) if is_settings(name) => Some(Self::Settings),
-            ("voter.yml", Some("workflows")) => Some(Self::Workflow),
+            (name, Some("workflows")) if name.starts_with("voter") => Some(Self::Workflow),
             (".claude" | ".codex" | ".gemini", _) => Some(Self::SettingsFolder),
             _ => None,
         }

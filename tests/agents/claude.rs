@@ -109,7 +109,7 @@ fn in_withvibe_the_recipe_gates_a_workspace_and_envs_with_one_key_write_their_ow
             site.cannot_create(&mut turn, &new_file, "you have no proposal").await;
             site.get_approved(&mut turn, 1, &["/shop/src/"]).await;
             let told = turn.call(Claude.voter("get_receipt", json!({ "proposal_id": 1, "repository": "shop" }))).await;
-            let told: Value = serde_json::Deserializer::from_str(&told).into_iter().next().unwrap().unwrap();
+            let told: Value = told.lines().find(|line| line.starts_with('{')).expect(&told).parse().unwrap();
             for file in told["files"].as_array().unwrap() {
                 let path = site.workspace.path("shop").join(file["path"].as_str().unwrap());
                 turn.call(("Write".into(), json!({ "file_path": path, "content": file["content"] }))).await;

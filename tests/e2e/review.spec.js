@@ -155,3 +155,18 @@ for (const width of [320, 400, 1100]) {
     await inspect("revision");
   });
 }
+
+test("a proposal's page shows its receipt as soon as it is approved, and says when that is void", async ({ agent, visit }) => {
+  const id = await agent.propose(PROMPT, { paths: ["/src/"], repository: "shop" });
+  const [ada, ben] = [await visit("ada"), await visit("ben")];
+  await ada.follow(ada.card(id).locator(".number"));
+  await expect(ada.at("#receipt")).toHaveCount(0);
+  await ben.vote(id, "Approve");
+  await expect(ada.at("#receipt pre")).toContainText('approved-by: "Ben (ben)"');
+  const { files } = await agent.call("get_receipt", { proposal_id: id });
+  expect(await ada.at("#receipt pre").textContent()).toBe(files[0].content);
+  await ada.expectAccessible();
+
+  await agent.call("withdraw_proposal", { proposal_id: id });
+  await expect(ada.at("#receipt")).toContainText("was withdrawn, so it has no receipt");
+});

@@ -10,15 +10,16 @@ CREATE TABLE board (
 );
 INSERT INTO board DEFAULT VALUES;
 
--- A receipt names the policies that stood when it was approved, also if it is asked for after they have gone.
+-- The serial from which it stands. An approval answers for good to the policies that stood at its verdict.
 ALTER TABLE policy ADD COLUMN added_in bigint NOT NULL DEFAULT 1;
-CREATE TABLE former_policy (LIKE policy, removed_in bigint NOT NULL);
 
 ALTER TABLE proposal
     -- The serial at its verdict. What an earlier release applied has none, and so no receipt.
-    ADD COLUMN board_serial   bigint,
+    ADD COLUMN board_serial    bigint,
+    -- Those that stood then, and were removed while it had a receipt to give.
+    ADD COLUMN former_policies jsonb NOT NULL DEFAULT '[]',
     -- Whether git made the comparison in `differing_files`.
-    ADD COLUMN checked_by_git boolean NOT NULL DEFAULT false;
+    ADD COLUMN checked_by_git  boolean NOT NULL DEFAULT false;
 UPDATE proposal SET board_serial = 1 WHERE status = 'approved';
 
 -- Those that were handed out. They are kept, so that each has the same bytes whenever it is asked for.

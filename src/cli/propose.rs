@@ -64,7 +64,8 @@ impl Options {
             };
         if self.wait && is_here {
             let base = self.range.is_some().then_some(change.start);
-            receipt::write(workspace, Request { ids: &[id], is_committed: base.is_some(), base }).await?;
+            receipt::write(workspace, Request { ids: &[id], has_work: true, is_committed: base.is_some(), base })
+                .await?;
         } else {
             let when = if self.wait { "On the branch that has the work" } else { "Once it is approved" };
             print(format!("{when}, run `voter receipt {id}` and commit what that stages."))?;

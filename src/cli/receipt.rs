@@ -30,7 +30,7 @@ impl Options {
             Some(base) => Some(workspace.git.end(base).await?.unwrap_or_else(|| workspace.git.empty_tree().to_owned())),
             None => None,
         };
-        write(workspace, Request { ids: &self.proposals, base, is_committed: false }).await?;
+        write(workspace, Request { ids: &self.proposals, has_work: true, base, is_committed: false }).await?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,5 +1,6 @@
 //! Which board a command talks to, and as whom: flags and variables first, then `.voter/config.toml`.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use super::input::given;
 use super::project::Project;
 use super::settings::{Change, SettingsError, Toml};
 use super::tokens;
-use crate::git::Repository;
+use crate::git::{Checkout, Repository};
 
 /// What the project says of itself.
 #[derive(Default, Clone, Serialize, Deserialize)]
@@ -37,7 +38,11 @@ impl Config {
     pub const FILE: &str = ".voter/config.toml";
 
     pub fn of(project: &Project) -> Result<Self, SettingsError> {
-        Self::parse(&Toml::read(project.top().join(Self::FILE))?)
+        Self::at(project.top())
+    }
+
+    pub fn at(top: &Path) -> Result<Self, SettingsError> {
+        Self::parse(&Toml::read(top.join(Self::FILE))?)
     }
 
     /// As a commit has it, if it does.
@@ -78,6 +83,14 @@ impl Config {
     /// Whether receipts are written unasked.
     pub fn writes_receipts(&self) -> bool {
         self.receipts != Some(false)
+    }
+}
+
+/// A repository other than the project's own is called what its own settings say, as in the commands that run in it.
+pub async fn name_of(checkout: &Checkout) -> Result<String, crate::git::Error> {
+    match Config::at(&checkout.top).unwrap_or_default().repository {
+        Some(name) => Ok(name),
+        None => checkout.name().await,
     }
 }
 

@@ -11,6 +11,8 @@ pub enum Error {
     Git(#[from] crate::git::Error),
     #[error("the patch {0}")]
     Patch(PatchError),
+    #[error("the patch {0}. Propose it in parts, or have a plan approved whose paths cover it")]
+    LargePatch(PatchError),
     #[error("there is no change to propose; give BASE..HEAD to propose commits")]
     NoChange,
     #[error("cannot write {path}: {cause}")]
@@ -34,7 +36,10 @@ pub enum Error {
 
 impl From<PatchError> for Error {
     fn from(error: PatchError) -> Self {
-        Self::Patch(error)
+        match error {
+            PatchError::TooLarge(_) | PatchError::TooManyFiles(_) => Self::LargePatch(error),
+            _ => Self::Patch(error),
+        }
     }
 }
 
@@ -44,6 +49,7 @@ impl Error {
         match self {
             Self::Board(BoardError::Refused { status, .. }) => status.is_some_and(|status| status.is_client_error()),
             Self::Patch(_)
+            | Self::LargePatch(_)
             | Self::NoChange
             | Self::Uncommitted { .. }
             | Self::Git(crate::git::Error::EmptyRange(_)) => true,

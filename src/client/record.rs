@@ -1,5 +1,8 @@
 //! `voter record`: reports the commits that hold an approved change, with their real diff.
 
+use std::collections::BTreeSet;
+
+use futures_util::future::try_join_all;
 use reqwest::Method;
 
 use super::changes::encode;
@@ -9,7 +12,7 @@ use crate::api::git::{Details, NewRecord, Recorded};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
 use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, RepoPath, Status};
-use crate::git::{self, Change, Sandbox};
+use crate::git::{self, Change, Differences, Sandbox};
 
 pub struct Recorder<'a> {
     pub board: &'a Board,
@@ -69,9 +72,42 @@ impl Recorder<'_> {
         let (approved, differences) =
             (self.board.patch(listing.name.id).await?, self.sandbox.differences(&change.start, &change.tree).await?);
         let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&File::new(file));
-        let found =
-            departures(self.sandbox, &change.start, &differences, vec![Patch::parse(&approved)?], needs_no_vote);
-        Ok(found.await?.files.into_iter().collect())
+        let judge = async |bodies: &[&[u8]]| {
+            let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
+            Ok::<_, Error>(departures(self.sandbox, &change.start, &differences, patches, needs_no_vote).await?.files)
+        };
+        let mut found = judge(&[&approved]).await?;
+        let own = listing.terms.files.as_deref().unwrap_or_default();
+        if found.iter().any(|file| own.contains(file)) {
+            // As in `verify`, a file may hold the changes of several patches.
+            let together = self.patches_beside(listing, change, &differences).await?;
+            if together.len() > 1 {
+                let left = judge(&together.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?;
+                found.retain(|file| !own.contains(file) || left.contains(file));
+            }
+        }
+        Ok(found.into_iter().collect())
+    }
+
+    /// The proposal's patch, and the others whose receipts the change brings or has staged, in the order of approval.
+    async fn patches_beside(
+        &self,
+        own: &Listing,
+        change: &Change,
+        differences: &Differences,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let staged = self.sandbox.repository.staged_in(ReceiptFile::FOLDER, &change.start).await?;
+        let added = differences.iter().chain(&staged).filter(|(_, file)| file.old.is_none());
+        let name = |(path, _): (&String, _)| match ReceiptFile::parse(path)? {
+            ReceiptFile::Receipt(name) => Some(name),
+            _ => None,
+        };
+        let names: BTreeSet<_> = added.filter_map(name).chain([own.name.clone()]).collect();
+        let mut known =
+            self.board.look_up(&names.iter().map(|name| name.id).collect::<Vec<_>>(), false).await?.proposals;
+        known.retain(|it| names.contains(&it.name) && it.terms.files.is_some() && it.stands());
+        known.sort_by_key(|it| it.resolved_at);
+        Ok(try_join_all(known.iter().map(|it| self.board.patch(it.name.id))).await?)
     }
 
     /// A record ends the approval, so one that came before the commit would leave the work half done.

@@ -15,9 +15,15 @@ impl Sandbox {
         let names = || patch.files.iter().flat_map(|file| [&file.old_name, &file.name]);
         let before: Entries = names().filter_map(|name| Some((name.clone(), entries.get(name)?.clone()))).collect();
         if self.is_partial {
-            let origins = patch.files.iter().filter_map(|file| Some(file.blobs?.0));
-            let ids = before.values().filter(|entry| entry.mode != "160000").map(|entry| entry.id.as_str());
-            for id in origins.chain(ids).filter(|id| id.bytes().any(|digit| digit != b'0')) {
+            let mut ids = Vec::new();
+            for file in &patch.files {
+                // A submodule's commit is not to be had from this remote.
+                if let Some(entry) = before.get(&file.old_name).filter(|entry| entry.mode != "160000") {
+                    ids.extend([entry.id.as_str()].into_iter().chain(file.blobs.map(|(origin, _)| origin)));
+                }
+            }
+            ids.retain(|id| id.bytes().any(|digit| digit != b'0'));
+            for id in ids {
                 self.blob(id, 0).await?;
             }
         }

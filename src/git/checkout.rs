@@ -9,7 +9,8 @@ use super::{Error, repository};
 #[derive(Debug, Clone)]
 pub struct Checkout {
     pub top: PathBuf,
-    git_dir: PathBuf,
+    /// This worktree's own.
+    pub git_dir: PathBuf,
     /// Shared by all worktrees.
     pub common_dir: PathBuf,
 }

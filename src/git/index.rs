@@ -14,10 +14,13 @@ impl Repository {
         differences_in(&git.bytes().await?)
     }
 
-    /// Stages these files as they are, or their removal, even if they are ignored.
-    pub async fn stage(&self, files: impl Iterator<Item = &String>) -> Result<(), Error> {
-        let names: String = files.flat_map(|file| [file, "\0"]).collect();
-        let stage = || self.git(&["update-index", "--add", "--remove", "-z", "--stdin"]).input(names.clone()).bytes();
+    /// Gives the files to `update-index` with that option, which takes them even if they are ignored.
+    pub async fn stage(&self, option: &str, files: &[&String]) -> Result<(), Error> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let names: String = files.iter().flat_map(|file| [file, "\0"]).collect();
+        let stage = || self.git(&["update-index", option, "-z", "--stdin"]).input(names.clone()).bytes();
         // The agent's own git may be at work.
         let pauses = ConstantBuilder::new().with_delay(Duration::from_millis(100)).with_max_times(20);
         let is_locked = |error: &Error| matches!(error, Error::Failed { stderr, .. } if stderr.contains("index.lock"));

@@ -6,6 +6,9 @@ use super::command::failure;
 use super::{Commit, Error, Oid, Sandbox, fields};
 use crate::domain::patch::file_name;
 
+const TREES_PER_COMMAND: usize = 200;
+
+#[derive(PartialEq)]
 pub enum Merge {
     Clean(Oid),
     /// Some conflicts belong to no file.
@@ -30,19 +33,35 @@ impl Sandbox {
         self.merge_tree(base, head).await
     }
 
-    /// What a rebase gives, unless it ends in a conflict. Some forges leave out the commits whose diff the base has
-    /// already and some do not, so there may be two.
-    pub async fn rebases(&self, base: &str, head: &str) -> Result<Vec<Oid>, Error> {
+    /// What a forge's rebase may give. Some leave out the commits whose diff the base has already and some do not, so
+    /// there may be two. One that would stop at a conflict gives nothing.
+    pub async fn rebases(&self, base: &str, head: &str) -> Result<Vec<Merge>, Error> {
         if base == self.empty_tree() {
             return Ok(Vec::new());
         }
         let commits = self.commits_to_rebase(base, head).await?;
-        let mut trees = Vec::from_iter(self.replay(base, &commits, |_| true).await?);
+        let mut results = vec![self.replay(base, &commits, |_| true).await?];
         if commits.iter().any(|commit| commit.is_duplicate) {
-            trees.extend(self.replay(base, &commits, |commit| !commit.is_duplicate).await?);
+            results.push(self.replay(base, &commits, |commit| !commit.is_duplicate).await?);
         }
-        trees.dedup();
-        Ok(trees)
+        results.dedup();
+        let is_clean = |result: &Merge| matches!(result, Merge::Clean(_));
+        let trees: Vec<_> = commits.iter().map(|commit| commit.tree.as_str()).chain([base]).collect();
+        if !results.iter().all(is_clean) && !self.may_merge_by_union(&trees).await? {
+            results.retain(is_clean);
+        }
+        Ok(results)
+    }
+
+    /// `merge=union` needs no setting, so a forge obeys it, and goes on through a conflict with both sides' lines.
+    async fn may_merge_by_union(&self, trees: &[&str]) -> Result<bool, Error> {
+        for trees in trees.chunks(TREES_PER_COMMAND) {
+            let search = [&["grep", "-laF", "union"], trees, &["--", ":(top,glob,icase)**/.gitattributes"]].concat();
+            if self.read(&search).env("GIT_LITERAL_PATHSPECS", "0").optional().await?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// A commit that only the sandbox has.
@@ -51,12 +70,7 @@ impl Sandbox {
         self.git(&["commit-tree", "-m", "Voter", tree]).args(parent).text().await
     }
 
-    async fn replay(
-        &self,
-        base: &str,
-        commits: &[Commit],
-        is_kept: impl Fn(&Commit) -> bool,
-    ) -> Result<Option<Oid>, Error> {
+    async fn replay(&self, base: &str, commits: &[Commit], is_kept: impl Fn(&Commit) -> bool) -> Result<Merge, Error> {
         let mut tree = self.tree_of(base).await?;
         let mut trees: HashMap<_, _> = commits.iter().map(|commit| (commit.id.as_str(), commit.tree.clone())).collect();
         trees.insert(base, tree.clone());
@@ -69,10 +83,10 @@ impl Sandbox {
             // Put on the commit's own parent, the tree so far merges with it as in a cherry-pick.
             match self.merge_tree(&self.commit_tree(&tree, parent).await?, &commit.id).await? {
                 Merge::Clean(next) => tree = next,
-                Merge::Conflict(_) => return Ok(None),
+                conflict @ Merge::Conflict(_) => return Ok(conflict),
             }
         }
-        Ok(Some(tree))
+        Ok(Merge::Clean(tree))
     }
 
     async fn merge_tree(&self, ours: &str, theirs: &str) -> Result<Merge, Error> {

@@ -20,7 +20,7 @@ const ATTRIBUTES: &str =
 
 pub struct Sandbox {
     folder: TempDir,
-    pub(super) repository: Repository,
+    pub repository: Repository,
     /// The commits whose parents a shallow clone lacks.
     pub(super) boundary: HashSet<Oid>,
     pub(super) is_partial: bool,

@@ -108,6 +108,7 @@ impl Receipt {
             in_workspace: self.in_workspace,
             files,
             policies: self.bound_by.clone(),
+            former_policies: self.not_bound_by.clone(),
         }
     }
 }

@@ -160,7 +160,7 @@ async fn listings(
     let rows = query!(
         r#"SELECT id, xmin::text::bigint AS "version!", suffix AS "suffix: Text<ShortId>", status AS "status: Text<Status>",
                   resolved_at, repository, paths, policies AS "policies: Json<Vec<Policy>>",
-                  (SELECT files FROM patch WHERE digest = proposed_patch)
+                  former_policies AS "former_policies: Json<Vec<Policy>>", (SELECT files FROM patch WHERE digest = proposed_patch)
            FROM proposal WHERE id = ANY ($1)"#,
         ids
     );
@@ -172,6 +172,7 @@ async fn listings(
             paths: row.paths,
             files: row.files,
             policies: row.policies.0,
+            former_policies: row.former_policies.0,
         };
         let name = ReceiptName { id: row.id, suffix: row.suffix.0 };
         (

@@ -67,9 +67,8 @@ impl Store {
                 r#"SELECT ARRAY(SELECT coalesce(nullif(voter_name, voter) || ' (' || voter || ')', voter) FROM vote
                           WHERE proposal_id = p.id AND vote = 'approve' AND at <= coalesce(ballots_closed_at, voting_ends_at)
                           ORDER BY vote.id + 0) AS "approved_by!",
-                    (SELECT coalesce(jsonb_agg(stood), '[]') FROM (
-                        SELECT *, NULL FROM policy UNION ALL SELECT * FROM former_policy WHERE removed_in > board_serial
-                     ) stood WHERE added_in <= board_serial) AS "policies!: Json<Vec<Policy>>"
+                    (SELECT coalesce(jsonb_agg(policy), '[]') FROM policy WHERE added_in <= board_serial) || former_policies
+                        AS "policies!: Json<Vec<Policy>>"
                    FROM proposal p WHERE id = $1"#,
                 id
             )

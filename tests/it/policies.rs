@@ -86,6 +86,10 @@ async fn what_an_approval_covers_follows_the_current_policies() {
 
     board.cli("policy remove database").await;
     assert_has(&check(&board, "db/1.sql").await, "Go on");
+    // It stood when the second was approved, so that one's receipt would not cover the file.
+    board.agent().withdraw(wide).await.ok();
+    board.agent().withdraw(bound).await.ok();
+    assert_has(&check(&board, "db/1.sql").await, r#"the policy "database", which did not bind proposal #2"#);
 }
 
 #[tokio::test]

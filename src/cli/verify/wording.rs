@@ -53,14 +53,15 @@ impl<'a> Advice<'a> {
         }
         if problems.is_empty() {
             lines.push(format!("Verified{}.", if approvals.is_empty() { ": nothing here needs a vote" } else { "" }));
-            lines.extend(is_offline.then(|| format!("Checked offline. {OFFLINE}")));
         }
+        lines.extend(is_offline.then(|| format!("Checked offline. {OFFLINE}")));
         // Names are strangers' text, and must not draw a line of their own.
         lines.iter().map(|line| text::revealed(&line.replace(['\n', '\r'], " "))).collect::<Vec<_>>().join("\n")
     }
 
     pub fn cause(&self, problem: &Problem) -> String {
         let cause = match &problem.cause {
+            Cause::Conflict if problem.after_rebase => "`merge=union` may keep both sides of a conflict".into(),
             Cause::Conflict => "the merge has a conflict".into(),
             Cause::NotCovered => "no approval covers it".into(),
             Cause::NotExact { proposal } => format!("#{proposal} is a plan, and --exact accepts only patches"),

@@ -77,6 +77,7 @@ fn gate_file(project: &Project, path: &Path) -> Option<PathBuf> {
 /// An approval that covers a file, with the name and the top of that file's repository.
 pub struct Use {
     pub id: ProposalId,
+    pub file: Option<PathBuf>,
     pub repository: Option<(String, PathBuf)>,
 }
 
@@ -99,7 +100,7 @@ pub async fn ask(
             return Ok(Err(answer.next_step));
         }
         let id = answer.proposal_id.filter(|_| *question != Question::default());
-        used.extend(id.map(|id| Use { id, repository: name.zip(top) }));
+        used.extend(id.map(|id| Use { id, file: question.file(), repository: name.zip(top) }));
     }
     Ok(Ok(used))
 }

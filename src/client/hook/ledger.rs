@@ -20,15 +20,22 @@ pub struct Ledger {
     /// So that no command chooses the board that hears of it.
     pub config: Option<Config>,
     pub used: BTreeSet<ProposalId>,
-    /// The receipt of each approval that it has used, if that has one.
     #[serde(default)]
-    pub receipts: BTreeMap<ProposalId, Option<String>>,
+    pub deliveries: BTreeMap<ProposalId, Delivery>,
     /// By worktree and file.
     pub unapproved: BTreeMap<PathBuf, BTreeMap<String, Unapproved>>,
     /// What `Stop` has held the agent for already.
     pub held_for: BTreeSet<String>,
     /// The files and worktrees that its tools could write, and until when. `None` is until further notice.
     writes: BTreeMap<PathBuf, Option<SystemTime>>,
+}
+
+/// How the hook left the worktree in which an approval was last used.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Delivery {
+    /// The approval's receipt, if it has one.
+    pub file: Option<String>,
+    pub index_time: Option<SystemTime>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

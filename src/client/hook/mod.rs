@@ -24,7 +24,7 @@ use super::input::{Action, Event, Input};
 use super::project::Project;
 use edit::{Question, Use};
 use error::HookError;
-use receipts::Courier;
+use receipts::{Courier, Work};
 use repositories::Repositories;
 use session::Session;
 use watch::Watch;
@@ -60,9 +60,11 @@ struct ApprovedEdit {
 impl ApprovedEdit {
     async fn deliver_receipts(&self) {
         let Self { board, project, config, session, used } = self;
-        for Use { id, repository } in used {
-            if let Some((name, top)) = repository {
-                Courier { board, project, config, session }.deliver(*id, top, name).await;
+        for same in used.chunk_by(|one, other| (one.id, &one.repository) == (other.id, &other.repository)) {
+            if let Use { id, repository: Some((repository, top)), .. } = &same[0] {
+                let files = same.iter().filter_map(|used| used.file.as_ref()?.strip_prefix(top).ok()?.to_str());
+                let files = &files.map(str::to_owned).collect::<Vec<_>>();
+                Courier { board, project, config, session }.deliver(&Work { id: *id, repository, top, files }).await;
             }
         }
     }

@@ -1,14 +1,16 @@
 //! Brings a receipt to the worktree in which the agent works under it. Only the hook sees which one that is.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::time::SystemTime;
 
+use super::ledger::Delivery;
 use super::session::Session;
 use crate::client::project::Project;
-use crate::client::receipts::{Receipts, Request, take_back};
+use crate::client::receipts::{Receipts, Request};
 use crate::client::{Board, Config, Error};
-use crate::domain::gate::{Approval, Listing};
 use crate::domain::{ProposalId, ReceiptFile};
-use crate::git::Repository;
+use crate::git::{Checkout, Repository};
 
 pub struct Courier<'a> {
     pub board: &'a Board,
@@ -17,37 +19,63 @@ pub struct Courier<'a> {
     pub session: &'a Session,
 }
 
+/// The files of one worktree that an approval lets the agent edit.
+pub struct Work<'a> {
+    pub id: ProposalId,
+    pub repository: &'a str,
+    pub top: &'a Path,
+    pub files: &'a [String],
+}
+
 impl Courier<'_> {
     /// A failure is dropped: the edit is approved, and the record or `verify` will tell of a receipt that is missing.
-    pub async fn deliver(&self, id: ProposalId, top: &Path, repository: &str) {
-        let has_boards = [top, self.project.top()].iter().any(|top| top.join(ReceiptFile::BOARDS).is_dir());
-        if !has_boards || !self.config.writes_receipts() {
+    pub async fn deliver(&self, work: &Work<'_>) {
+        let Some(checkout) = &self.project.checkout_of(work.top) else { return };
+        let is_own = self.project.checkout.as_ref().is_some_and(|own| checkout.is_worktree_of(own));
+        let config = &if is_own { self.config.clone() } else { Config::at(work.top).unwrap_or_default() };
+        let has_boards = [work.top, self.project.top()].iter().any(|top| top.join(ReceiptFile::BOARDS).is_dir());
+        if !has_boards || !config.writes_receipts() || !self.config.writes_receipts() {
             return;
         }
-        let known = self.session.update(|ledger| ledger.receipts.get(&id).cloned()).ok().flatten();
-        if known.is_some_and(|file| file.is_none_or(|file| top.join(file).exists())) {
-            return;
-        }
-        if let Ok(file) = self.write(id, top, repository).await {
-            let _ = self.session.update(|ledger| ledger.receipts.insert(id, file));
+        let known = self.session.update(|ledger| (ledger.deliveries.get(&work.id).cloned(), ledger.used.clone()));
+        let Ok((last, used)) = known else { return };
+        let is_settled = |last: Delivery| {
+            last.index_time == index_time(checkout) && last.file.is_none_or(|file| work.top.join(file).exists())
+        };
+        if !last.is_some_and(is_settled)
+            && let Ok(file) = self.settle(work, config, &used).await
+        {
+            let delivery = Delivery { file, index_time: index_time(checkout) };
+            let _ = self.session.update(|ledger| ledger.deliveries.insert(work.id, delivery));
         }
     }
 
-    /// Returns the receipt's file, unless there is none to be had.
-    async fn write(&self, id: ProposalId, top: &Path, repository: &str) -> Result<Option<String>, Error> {
-        let Some((Listing { name, terms, .. }, _)) = self.board.listing(id).await? else { return Ok(None) };
-        if terms.files.is_none() && terms.paths.is_empty() {
-            return Ok(None);
-        }
-        if !top.join(name.file()).exists() {
-            let git = &Repository::discover(top).await?;
-            let receipts = Receipts { board: self.board, git, repository, main: self.config.main.as_deref() };
-            receipts.update(Request { ids: &[id], ..Request::default() }).await?;
-            let approval = Approval::from(terms);
-            for other in &git.worktrees().await?[1..] {
-                take_back(other, &name, Some((&approval, repository))).await?;
+    /// Returns the receipt's file, if the approval has one.
+    async fn settle(
+        &self,
+        work: &Work<'_>,
+        config: &Config,
+        used: &BTreeSet<ProposalId>,
+    ) -> Result<Option<String>, Error> {
+        let git = &Repository::discover(work.top).await?;
+        let receipts = Receipts { board: self.board, git, repository: work.repository, main: config.main.as_deref() };
+        let name = self.board.listing(work.id).await?.filter(|(it, _)| it.has_receipt()).map(|(it, _)| it.name);
+        if let Some(name) = &name
+            && !(git.has_file(&name.file()) && git.tracks(&name.file()).await?)
+        {
+            // The board names the newest approval that fits, and that may be for another worktree's work.
+            if receipts.has_plan_for(work.files).await? {
+                return Ok(Some(name.file()));
             }
+            receipts.update(Request { ids: &[work.id], ..Request::default() }).await?;
+            receipts.gather(name).await?;
         }
-        Ok(Some(name.file()).filter(|file| top.join(file).exists()))
+        receipts.take_back_unused(|other| !used.contains(&other.id)).await?;
+        Ok(name.map(|name| name.file()))
     }
+}
+
+/// While it stays the same, nothing was staged or unstaged.
+fn index_time(checkout: &Checkout) -> Option<SystemTime> {
+    checkout.git_dir.join("index").metadata().ok()?.modified().ok()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::client::config::name_of;
 use crate::client::project::Project;
 
 pub struct Repositories<'a> {
@@ -27,7 +28,7 @@ impl<'a> Repositories<'a> {
         let name = match (self.given, self.names.get(&checkout.common_dir)) {
             (Some(given), _) if own.is_some_and(|own| own.common_dir == checkout.common_dir) => Some(given.to_owned()),
             (_, Some(known)) => known.clone(),
-            (_, None) => checkout.name().await.ok(),
+            (_, None) => name_of(checkout).await.ok(),
         };
         self.names.insert(checkout.common_dir.clone(), name.clone());
         (name, Some(checkout.top.clone()))

@@ -8,7 +8,7 @@ use reqwest::Method;
 
 use super::error::HookError;
 use super::ledger::{Ledger, Unapproved};
-use super::receipts::Courier;
+use super::receipts::{Courier, Work};
 use super::session::{Command, Session};
 use super::{TIMEOUT, wording};
 use crate::api::watch::{self, Coverage, Report};
@@ -168,17 +168,18 @@ impl Watch<'_> {
                 used.retain(|id| !other.used.contains(id));
             }
         }
-        for id in &used {
-            let courier = Courier { board: &board, project: &self.project, config, session: &self.session };
-            Box::pin(courier.deliver(*id, worktree, &name)).await;
-        }
         let unapproved = BTreeSet::from_iter(unapproved);
         self.session.update(|ledger| {
-            ledger.used.extend(used);
+            ledger.used.extend(&used);
             let known = ledger.unapproved.entry(worktree.to_owned()).or_default();
             known.retain(|file, _| unapproved.contains(file) || !suspects.contains_key(file));
         })?;
-        suspects.retain(|file, _| unapproved.contains(file));
+        let files: Vec<_> =
+            suspects.extract_if(.., |file, _| !unapproved.contains(file)).map(|(file, _)| file).collect();
+        for id in used {
+            let courier = Courier { board: &board, project: &self.project, config, session: &self.session };
+            Box::pin(courier.deliver(&Work { id, repository: &name, top: worktree, files: &files })).await;
+        }
 
         let mut files: Vec<_> =
             suspects.iter().filter(|(_, suspect)| !suspect.is_reported).map(|(file, _)| file.clone()).collect();

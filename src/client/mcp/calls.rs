@@ -1,4 +1,4 @@
-//! What `voter mcp` adds to a call: the repository, the real diff, and the receipt.
+//! A call on its way through `voter mcp`, and the repository that it is about.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -9,25 +9,24 @@ use tokio::sync::Mutex;
 
 use super::baseline::{Baseline, Site};
 use super::paths::{Placed, place};
-use super::work::{Search, Work};
-use crate::api::arguments::{GetReceipt, ProposeChange, RecordChange};
-use crate::api::git::Details;
+use super::receipts::unwritten;
+use crate::api::arguments::{GetReceipt, ProposeChange};
 use crate::api::given::Arguments;
-use crate::api::tools::{GET_RECEIPT, Tool, success};
+use crate::api::tools::{GET_RECEIPT, Tool};
+use crate::client::config::name_of;
 use crate::client::project::Project;
-use crate::client::receipts::{Receipts, Request, take_back};
-use crate::client::{Board, Config, Error, Flags, Recorder};
+use crate::client::{Board, BoardError, Config, Error, Flags};
 use crate::domain::gate::{Approval, Listing};
-use crate::domain::{PolicySet, ProposalId, RepoPath, Status, commit_id, holds_in};
-use crate::git::{self, Oid, Repository, Sandbox};
+use crate::domain::{PolicySet, ProposalId, RepoPath, commit_id};
+use crate::git::{Oid, Repository};
 
 /// What is known of the proposals that have passed through.
 #[derive(Default)]
 pub struct Memory {
-    baselines: Mutex<HashMap<ProposalId, Baseline>>,
+    pub baselines: Mutex<HashMap<ProposalId, Baseline>>,
     /// Of those for another repository than the project's own: its top and its name.
     homes: Mutex<HashMap<ProposalId, (PathBuf, String)>>,
-    recorded_commits: Mutex<HashMap<Oid, ProposalId>>,
+    pub recorded_commits: Mutex<HashMap<Oid, ProposalId>>,
 }
 
 pub struct Call<'a> {
@@ -39,10 +38,20 @@ pub struct Call<'a> {
 }
 
 /// The repository that a proposal is for.
-struct Home {
-    name: String,
+pub struct Home {
+    pub name: String,
+    pub config: Config,
     /// The project's own first.
-    worktrees: Vec<Repository>,
+    pub worktrees: Vec<Repository>,
+}
+
+/// An approval, and where its work is.
+pub struct Found {
+    pub home: Home,
+    pub site: Site,
+    pub listing: Listing,
+    pub approval: Approval,
+    pub policies: PolicySet,
 }
 
 impl Call<'_> {
@@ -69,7 +78,7 @@ impl Call<'_> {
                             }
                         };
                     if let Some(checkout) = elsewhere {
-                        home = Some((checkout.top.clone(), repository.clone().unwrap_or(checkout.name().await?)));
+                        home = Some((checkout.top.clone(), repository.clone().unwrap_or(name_of(&checkout).await?)));
                     }
                     let own = self.own_repository().await?.map(|(_, name)| name);
                     let repository = repository.or(home.clone().map(|(_, name)| name)).or(own);
@@ -102,7 +111,8 @@ impl Call<'_> {
             // The board has spoken, so nothing that goes wrong here may hide its answer.
             match self.follow(id, &told).await {
                 Ok(None) => {}
-                Ok(Some(step)) => replace_in_next_step(&mut result, GET_RECEIPT, &step),
+                Ok(Some(step)) if told["status"] == "approved" => replace_in_next_step(&mut result, GET_RECEIPT, &step),
+                Ok(Some(step)) => replace_in_next_step(&mut result, "", &step),
                 Err(error) => replace_in_next_step(&mut result, GET_RECEIPT, &unwritten(id, &error)),
             }
         }
@@ -117,66 +127,27 @@ impl Call<'_> {
         Ok(Some((git, name)))
     }
 
-    async fn home(&self, id: ProposalId) -> Result<Option<Home>, Error> {
-        let found = match self.memory.homes.lock().await.get(&id).cloned() {
-            Some((top, name)) => Some((Repository::discover(&top).await?, name)),
-            None => self.own_repository().await?,
+    pub async fn home(&self, id: ProposalId) -> Result<Option<Home>, Error> {
+        let elsewhere = self.memory.homes.lock().await.get(&id).cloned();
+        let (found, config) = match elsewhere {
+            Some((top, name)) => {
+                let config = Config::at(&top).map_err(BoardError::from)?;
+                let receipts = config.receipts.or(self.config.receipts);
+                (Some((Repository::discover(&top).await?, name)), Config { receipts, ..config })
+            }
+            None => (self.own_repository().await?, self.config.clone()),
         };
         let Some((git, name)) = found else { return Ok(None) };
-        Ok(Some(Home { name, worktrees: git.worktrees().await? }))
-    }
-
-    /// Keeps the worktrees in step with what the board has told of a proposal. Returns what the agent is to do about
-    /// its receipt, unless that is for the board to say.
-    async fn follow(&self, id: ProposalId, told: &Value) -> Result<Option<String>, Error> {
-        let (status, is_approved) = (&told["status"], told["status"] == "approved");
-        let has_ended = status == "withdrawn" || status == "failed";
-        let mut baselines = self.memory.baselines.lock().await;
-        let wants_baseline =
-            baselines.get(&id).map_or(is_approved || status == "voting", |it| is_approved && !it.is_at_approval);
-        let ended = has_ended.then_some(id).or(told["withdrew"].as_i64());
-        if !wants_baseline && !is_approved && ended.is_none() {
-            return Ok(None);
-        }
-        let Some(home) = &self.home(id).await? else { return Ok(None) };
-        if wants_baseline && let Ok(baseline) = Baseline::take(&home.worktrees, is_approved).await {
-            baselines.insert(id, baseline);
-        }
-        drop(baselines);
-        if let Some(ended) = ended
-            && let Some((Listing { name, .. }, _)) = self.board.listing(ended).await?
-        {
-            for git in &home.worktrees {
-                take_back(git, &name, None).await?;
-            }
-        }
-        let Some(file) = told["receipt"].as_str().filter(|_| is_approved && told["is_yours"] == true) else {
-            return Ok(None);
-        };
-        if !self.config.writes_receipts() {
-            return Ok(Some(String::new()));
-        }
-        if !holds_in(told["approved"]["repository"].as_str(), Some(&home.name)) {
-            return Ok(None);
-        }
-        if !home.worktrees.iter().any(|git| git.has_file(file)) {
-            self.write_receipt(id, &home.name, &home.worktrees[0]).await?;
-        }
-        Ok(Some(" Its receipt is staged in .voter/: commit that with the work.".to_owned()))
-    }
-
-    async fn write_receipt(&self, id: ProposalId, repository: &str, git: &Repository) -> Result<(), Error> {
-        let receipts = Receipts { board: self.board, git, repository, main: self.config.main.as_deref() };
-        receipts.update(Request { ids: &[id], ..Request::default() }).await.map(drop)
+        Ok(Some(Home { name, config, worktrees: git.worktrees().await? }))
     }
 
     /// `None` if the proposal is for a repository that is not here.
-    async fn site(&self, id: ProposalId, commit: Option<&str>) -> Result<Option<Found>, Error> {
+    pub async fn site(&self, id: ProposalId, commit: Option<&str>) -> Result<Option<Found>, Error> {
         let (Some(home), Some((listing, policies))) = (self.home(id).await?, self.board.listing(id).await?) else {
             return Ok(None);
         };
         let approval = Approval::from(listing.terms.clone());
-        if !approval.holds_in(Some(&home.name)) || !matches!(listing.status, Status::Approved | Status::Applied) {
+        if !approval.holds_in(Some(&home.name)) || !listing.stands() {
             return Ok(None);
         }
         let (baselines, commit) = (self.memory.baselines.lock().await, commit.and_then(commit_id));
@@ -184,84 +155,10 @@ impl Call<'_> {
         let site = Site::find(&home.worktrees, baselines.get(&id), &listing.name, commit.as_deref(), reaches).await?;
         Ok(site.map(|site| Found { home, site, listing, approval, policies }))
     }
-
-    async fn get_receipt(&self, id: ProposalId) -> Result<Option<CallToolResult>, Error> {
-        let Some(Found { home, site, .. }) = self.site(id, None).await? else { return Ok(None) };
-        self.write_receipt(id, &home.name, &site.git).await?;
-        let next_step = "It is written and staged in .voter/ already. Commit that with the work.";
-        Ok(Some(success(
-            format!("Next: {next_step}"),
-            &json!({ "repository": home.name, "files": [], "next_step": next_step }),
-        )))
-    }
-
-    /// `None` if git has nothing to add to the agent's words, or the board would refuse them.
-    async fn record(&self, report: RecordChange) -> Result<Option<CallToolResult>, Error> {
-        let RecordChange { proposal_id: id, summary, commit_sha, preview_url, .. } = report;
-        let commit = commit_sha.as_deref().map(str::trim).filter(|commit| !commit.eq_ignore_ascii_case("HEAD"));
-        let Some(found) = &self.site(id, commit).await? else { return Ok(None) };
-        let Found { home, site, listing, approval, policies } = found;
-        let recorder = &Recorder { board: self.board, sandbox: &Sandbox::new(&site.git)?, repository: &home.name };
-        let mut owners = self.memory.recorded_commits.lock().await;
-        let taken = owners.iter().filter(|(_, owner)| **owner != id).map(|(commit, _)| commit.clone()).collect();
-        let search = Search { recorder, site, listing, approval, taken };
-        let Work { change, strays } =
-            match if let Some(commit) = commit { search.up_to(commit).await } else { search.latest().await } {
-                Ok(Some(work)) => work,
-                Ok(None) | Err(Error::Git(git::Error::Shallow)) => return Ok(None),
-                Err(error) => return Err(error),
-            };
-        let departures = Some(recorder.departures(listing, policies, &change).await?);
-        let details = Details { summary, preview_url, departures, strays, commits: Vec::new() };
-        let (answer, unfit) = recorder.send(id, &change, details).await?;
-        owners.extend(change.commits.iter().map(|commit| (commit.id.clone(), id)));
-        // It is kept while the agent may have something to put right.
-        if answer.differing_files.as_ref().is_none_or(Vec::is_empty) {
-            self.memory.baselines.lock().await.remove(&id);
-        }
-        let mut steps =
-            unfit.map(|unfit| format!("It is recorded without its diff, which {unfit}. ")).unwrap_or_default();
-        match self.settle_receipt(found).await {
-            Ok(true) if !change.commits.is_empty() => {
-                steps += "Its receipt is staged in .voter/, and in no commit yet: commit it. ";
-            }
-            Ok(_) => {}
-            Err(error) => steps = format!("{steps}{} ", unwritten(id, &error).trim()),
-        }
-        let mut result = answer.tool_result;
-        replace_in_next_step(&mut result, "Tell the user", &format!("{steps}Tell the user"));
-        Ok(Some(result))
-    }
-
-    /// Brings the receipt to where the work turned out to be. Returns whether it is yet to be committed.
-    async fn settle_receipt(&self, Found { home, site, listing, approval, .. }: &Found) -> Result<bool, Error> {
-        let Listing { name, terms, status, .. } = listing;
-        let has_receipt = terms.files.is_some() || !terms.paths.is_empty();
-        if !has_receipt || !self.config.writes_receipts() || *status != Status::Approved {
-            return Ok(false);
-        }
-        self.write_receipt(name.id, &home.name, &site.git).await?;
-        for other in home.worktrees.iter().filter(|other| other.git_dir != site.git.git_dir) {
-            take_back(other, name, Some((approval, &home.name))).await?;
-        }
-        Ok(site.git.has_file(&name.file()) && site.git.file("HEAD", &name.file()).await?.is_none())
-    }
-}
-
-struct Found {
-    home: Home,
-    site: Site,
-    listing: Listing,
-    approval: Approval,
-    policies: PolicySet,
-}
-
-fn unwritten(id: ProposalId, error: &Error) -> String {
-    format!(" Its receipt could not be written ({error}). Run `voter receipt {id}` before you commit.")
 }
 
 /// In both forms of a result, since an agent shows its model only one. The next step ends the text.
-fn replace_in_next_step(result: &mut CallToolResult, old: &str, new: &str) {
+pub fn replace_in_next_step(result: &mut CallToolResult, old: &str, new: &str) {
     let Some(Value::String(step)) = result.structured_content.as_mut().and_then(|told| told.get_mut("next_step"))
     else {
         return;

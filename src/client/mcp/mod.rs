@@ -6,6 +6,8 @@
 mod baseline;
 mod calls;
 mod paths;
+mod receipts;
+mod record;
 mod work;
 
 use std::time::Duration;

@@ -16,7 +16,9 @@ pub async fn stage(git: &Repository, files: &Files) -> Result<(), Error> {
     for (path, content) in files {
         write(root, path, content.as_deref()).map_err(|cause| Error::Unwritable { path: path.clone(), cause })?;
     }
-    Ok(if files.is_empty() { Ok(()) } else { git.stage(files.keys()).await }?)
+    let (written, removed): (Vec<_>, Vec<_>) = files.keys().partition(|path| files[*path].is_some());
+    git.stage("--add", &written).await?;
+    Ok(git.stage("--force-remove", &removed).await?)
 }
 
 /// No link is followed, since a branch can bring one that leads anywhere.

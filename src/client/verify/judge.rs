@@ -15,8 +15,6 @@ pub struct Permit {
     pub name: ReceiptName,
     pub approved_at: Time,
     pub approval: Approval,
-    /// The policies that stood when it was approved.
-    pub policies: PolicySet,
     pub patch: Option<Vec<u8>>,
 }
 
@@ -26,10 +24,10 @@ pub struct Judge<'a> {
     pub base: &'a str,
     /// From the base to the result, without receipts and trusted boards' files.
     pub differences: &'a Differences,
-    /// Each board's policies. A file is free only if all of them free it.
+    /// Each board's policies, and today's if the board was asked. A file is free only if all of them free it.
     pub boards: &'a [PolicySet],
-    /// Today's, if the board was asked.
-    pub current: Option<&'a PolicySet>,
+    /// Today's, if the board was asked, and else none.
+    pub current: &'a PolicySet,
     pub exact: bool,
 }
 
@@ -76,8 +74,7 @@ impl Judge<'_> {
     }
 
     pub fn covers(&self, permit: &Permit, path: &RepoPath) -> bool {
-        let is_covered = |policies| permit.approval.covers(path, policies);
-        is_covered(&permit.policies) && self.current.is_none_or(is_covered)
+        permit.approval.covers(path, self.current)
     }
 
     pub fn path(&self, file: &str) -> RepoPath {
@@ -85,11 +82,11 @@ impl Judge<'_> {
     }
 
     fn is_free(&self, path: &RepoPath) -> bool {
-        !self.boards.is_empty() && self.boards.iter().chain(self.current).all(|policies| policies.frees(&path.file))
+        !self.boards.is_empty() && self.boards.iter().all(|policies| policies.frees(&path.file))
     }
 
     fn unmet_policy<'a>(&'a self, permit: &'a Permit, path: &RepoPath) -> Option<&'a Policy> {
-        [&permit.policies].into_iter().chain(self.current).find_map(|all| permit.approval.unmet_policy(&path.file, all))
+        permit.approval.unmet_policy(Some(&path.file), self.current)
     }
 
     /// Why no plan lets the file through.

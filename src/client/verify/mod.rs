@@ -17,7 +17,7 @@ pub use problem::{Cause, Problem};
 pub(super) use receipts::Reader;
 
 use super::{Board, Error};
-use crate::domain::{PolicySet, ReceiptFile, Status};
+use crate::domain::{Policy, PolicySet, ReceiptFile, Status};
 use crate::git::{Differences, Entries, Merge, Sandbox};
 use crate::receipt::Receipt;
 use receipts::{Found, problem_with};
@@ -55,9 +55,13 @@ impl Verifier<'_> {
         };
         let mut verdict = self.judge(&merged).await?;
         if self.rebase && verdict.problems.is_empty() {
-            for tree in self.sandbox.rebases(self.base, head).await?.iter().filter(|tree| **tree != merged) {
-                let problems = self.judge(tree).await?.problems.into_iter();
-                verdict.problems.extend(problems.map(|problem| Problem { after_rebase: true, ..problem }));
+            for rebased in self.sandbox.rebases(self.base, head).await? {
+                let problems = match rebased {
+                    Merge::Clean(tree) if tree == merged => continue,
+                    Merge::Clean(tree) => self.judge(&tree).await?.problems,
+                    Merge::Conflict(files) => vec![Problem::new(Cause::Conflict, files)],
+                };
+                verdict.problems.extend(problems.into_iter().map(|problem| Problem { after_rebase: true, ..problem }));
             }
             verdict.problems.dedup();
         }
@@ -86,16 +90,11 @@ impl Verifier<'_> {
         differences.retain(|path, _| {
             !matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(_) | ReceiptFile::Patch(_)))
         });
-        let (differences, boards) = (&differences, &boards.policies());
-        let judge = Judge {
-            sandbox,
-            repository,
-            base,
-            differences,
-            boards,
-            current: current.as_ref().ok().and_then(Option::as_ref),
-            exact,
-        };
+        let mut boards = boards.policies();
+        let today = current.as_ref().ok().and_then(Option::clone);
+        boards.extend(today.clone().map(PolicySet::from));
+        let (differences, boards, today) = (&differences, &boards, &today.unwrap_or_default().into());
+        let judge = Judge { sandbox, repository, base, differences, boards, current: today, exact };
         let Found { counting, mut problems } = found;
         problems.extend(judge.problems(&counting.iter().map(|(_, permit)| permit).collect::<Vec<_>>()).await?);
         // No answer from the board could turn a no into a yes.
@@ -134,7 +133,7 @@ impl Verifier<'_> {
 }
 
 /// Takes out the approvals that no longer stand, and returns today's policies.
-async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Result<PolicySet, Error> {
+async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Result<Vec<Policy>, Error> {
     let known =
         board.look_up(&found.counting.iter().map(|(receipt, _)| receipt.name.id).collect::<Vec<_>>(), false).await?;
     let status = |receipt: &Receipt| known.proposals.iter().find(|it| it.name == receipt.name).map(|it| it.status);
@@ -150,5 +149,5 @@ async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Res
         let cause = Cause::Void { proposal: receipt.name.id, status: status(&receipt) };
         found.problems.push(problem_with(&receipt.name, cause, differences));
     }
-    Ok(known.policies.into())
+    Ok(known.policies)
 }

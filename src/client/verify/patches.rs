@@ -26,28 +26,42 @@ pub async fn departures(
     for patch in &mut patches {
         patch.files.retain(|file| !file.names().all(&is_left_out));
     }
-    let names = patches.iter().flat_map(|patch| &patch.files).flat_map(|file| [&*file.old_name, &*file.name]);
-    let mut names: BTreeSet<_> = names.collect();
+    let mut names: BTreeSet<_> = patches.iter().flat_map(touched).collect();
+    let does_order_matter = names.len() < patches.iter().map(|patch| touched(patch).len()).sum();
     let unchanged: Vec<_> = names.iter().copied().filter(|name| !differences.contains_key(*name)).collect();
     let unchanged = sandbox.entries(start, &unchanged).await?;
-    let mut entries = unchanged.clone();
-    entries.extend(differences.iter().filter_map(|(name, file)| Some((name.clone(), file.old.clone()?))));
-
-    let mut found = Departures::default();
-    let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
-    while !pending.is_empty() {
-        let fitting = pending.iter().position(|(_, patch)| patch.files.iter().all(|file| starts_from(file, &entries)));
-        let (place, patch) = pending.remove(fitting.unwrap_or_default());
-        if !sandbox.apply(&mut entries, patch).await? {
-            found.unapplied.push(place);
-            found.files.extend(patch.names().into_iter().map(str::to_owned));
-        }
-    }
+    let mut at_start = unchanged.clone();
+    at_start.extend(differences.iter().filter_map(|(name, file)| Some((name.clone(), file.old.clone()?))));
     names.extend(differences.keys().map(String::as_str));
-    let result = |name: &str| differences.get(name).map_or(unchanged.get(name), |file| file.new.as_ref());
-    found.files.extend(names.into_iter().filter(|name| entries.get(*name) != result(name)).map(str::to_owned));
-    found.files.retain(|name| !is_left_out(name));
+
+    let attempt = async |is_latest_first| {
+        let (mut found, mut entries) = (Departures::default(), at_start.clone());
+        let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
+        while !pending.is_empty() {
+            let fits = |(_, patch): &(_, &Patch)| patch.files.iter().all(|file| starts_from(file, &entries));
+            let fitting = if is_latest_first { pending.iter().rposition(fits) } else { pending.iter().position(fits) };
+            let (place, patch) = pending.remove(fitting.unwrap_or_default());
+            if !sandbox.apply(&mut entries, patch).await? {
+                found.unapplied.push(place);
+                found.files.extend(patch.names().into_iter().map(str::to_owned));
+            }
+        }
+        let result = |name: &str| differences.get(name).map_or(unchanged.get(name), |file| file.new.as_ref());
+        found.files.extend(names.iter().copied().filter(|name| entries.get(*name) != result(name)).map(str::to_owned));
+        found.files.retain(|name| !is_left_out(name));
+        Ok::<_, git::Error>(found)
+    };
+    let found = attempt(false).await?;
+    // Where a change was made and taken back, two patches start from the same files.
+    if !found.files.is_empty() && does_order_matter && attempt(true).await?.files.is_empty() {
+        return Ok(Departures::default());
+    }
     Ok(found)
+}
+
+/// With the sources of copies.
+fn touched<'a>(patch: &'a Patch) -> BTreeSet<&'a str> {
+    patch.files.iter().flat_map(|file| [&*file.old_name, &*file.name]).collect()
 }
 
 /// Whether the file is as it was when the patch was made.

@@ -82,8 +82,8 @@ impl Reader<'_> {
             (None, Some(_)) => return Err(bad("is for a plan, and has a patch file")),
             (None, None) => None,
         };
-        let (approval, policies) = (receipt.terms().into(), receipt.not_bound_by.clone().into());
-        let permit = Permit { name: name.clone(), approved_at: receipt.approved_at, approval, policies, patch };
+        let approval = receipt.terms().into();
+        let permit = Permit { name: name.clone(), approved_at: receipt.approved_at, approval, patch };
         Ok((receipt, permit))
     }
 }

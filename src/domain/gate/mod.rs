@@ -16,6 +16,8 @@ pub struct Terms {
     pub files: Option<Vec<String>>,
     /// Those that bound it.
     pub policies: Vec<Policy>,
+    /// Policies that stood when it was approved. They hold for it even where they are no longer known.
+    pub former_policies: Vec<Policy>,
 }
 
 /// A proposal's terms, and how it stands.
@@ -27,6 +29,17 @@ pub struct Listing {
     pub terms: Terms,
 }
 
+impl Listing {
+    /// Whether it was approved, and not ended since.
+    pub fn stands(&self) -> bool {
+        matches!(self.status, Status::Approved | Status::Applied)
+    }
+
+    pub fn has_receipt(&self) -> bool {
+        self.terms.files.is_some() || !self.terms.paths.is_empty()
+    }
+}
+
 /// Terms, ready for matching.
 #[derive(Debug)]
 pub struct Approval {
@@ -35,6 +48,7 @@ pub struct Approval {
     pub in_workspace: bool,
     reach: Reach,
     policies: Vec<Policy>,
+    former_policies: PolicySet,
 }
 
 #[derive(Debug)]
@@ -75,7 +89,7 @@ pub enum Denial<'a> {
 }
 
 impl From<Terms> for Approval {
-    fn from(Terms { id, repository, paths, in_workspace, files, policies }: Terms) -> Self {
+    fn from(Terms { id, repository, paths, in_workspace, files, policies, former_policies }: Terms) -> Self {
         let reach = match files {
             Some(mut files) => {
                 files.sort();
@@ -83,19 +97,20 @@ impl From<Terms> for Approval {
             }
             None => Reach::Plan(Scope::stored(paths)),
         };
-        Self { id, repository, in_workspace, reach, policies }
+        Self { id, repository, in_workspace, reach, policies, former_policies: former_policies.into() }
     }
 }
 
 impl Approval {
-    /// The one answer to "does this approval cover this file?". None of these policies may have it, unless that one
-    /// bound the approval.
+    /// The one answer to "does this approval cover this file?". No policy may have it, of these or of those that
+    /// stood at the approval, unless that one bound the approval.
     pub fn covers(&self, path: &RepoPath, policies: &PolicySet) -> bool {
-        self.reaches(path) && self.unmet_policy(&path.file, policies).is_none()
+        self.reaches(path) && self.unmet_policy(Some(&path.file), policies).is_none()
     }
 
-    pub fn unmet_policy<'a>(&self, file: &File, policies: &'a PolicySet) -> Option<&'a Policy> {
-        policies.unmet(Some(file), &self.policies)
+    /// `file` is `None` if it cannot be told.
+    pub fn unmet_policy<'a>(&'a self, file: Option<&File>, policies: &'a PolicySet) -> Option<&'a Policy> {
+        [&self.former_policies, policies].into_iter().find_map(|all| all.unmet(file, &self.policies))
     }
 
     /// Whether its paths or its patch have this file, whatever the policies say.
@@ -110,7 +125,7 @@ impl Approval {
 
     /// Like [`Approval::covers`], for the hook, which is not always told a file.
     pub fn allows(&self, target: &Target, policies: &PolicySet) -> bool {
-        let covers_all = || self.is_unlimited() && policies.unmet(None, &self.policies).is_none();
+        let covers_all = || self.is_unlimited() && self.unmet_policy(None, policies).is_none();
         match target {
             Target::File(path) => self.covers(path, policies),
             Target::Command { repository: None } => true,
@@ -154,12 +169,16 @@ impl Approval {
                 approved: self.repository.as_deref().unwrap_or_default(),
                 actual: target.repository(),
             },
-            (Target::File(path), _) => match self.unmet_policy(&path.file, current).filter(|_| self.reaches(path)) {
-                Some(policy) => Denial::Guarded { id, policy, file: Some(&path.file.path), in_workspace },
-                None if in_workspace => Denial::NotCovered { id, paths: self.paths(), file: path.in_workspace().path },
-                None => Denial::NotCovered { id, paths: self.paths(), file: path.file.path.clone() },
-            },
-            _ => match current.unmet(None, &self.policies).filter(|_| self.is_unlimited()) {
+            (Target::File(path), _) => {
+                match self.unmet_policy(Some(&path.file), current).filter(|_| self.reaches(path)) {
+                    Some(policy) => Denial::Guarded { id, policy, file: Some(&path.file.path), in_workspace },
+                    None if in_workspace => {
+                        Denial::NotCovered { id, paths: self.paths(), file: path.in_workspace().path }
+                    }
+                    None => Denial::NotCovered { id, paths: self.paths(), file: path.file.path.clone() },
+                }
+            }
+            _ => match self.unmet_policy(None, current).filter(|_| self.is_unlimited()) {
                 Some(policy) => Denial::Guarded { id, policy, file: None, in_workspace },
                 None => Denial::UnknownFiles(id),
             },
@@ -201,7 +220,15 @@ impl Terms {
     /// A plan that no policy bound.
     pub fn for_tests(id: ProposalId, repository: Option<&str>, paths: &str) -> Self {
         let (repository, paths) = (repository.map(Into::into), super::testing::strings(paths));
-        Self { id, repository, paths, in_workspace: false, files: None, policies: Vec::new() }
+        Self {
+            id,
+            repository,
+            paths,
+            in_workspace: false,
+            files: None,
+            policies: Vec::new(),
+            former_policies: Vec::new(),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use sqlx::query;
 
-use crate::domain::{EventKind, MAX_POLICIES, Policy, Principal, Refusal, same_id};
+use crate::domain::{EventKind, MAX_POLICIES, Policy, Principal, Proposal, Refusal, same_id};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, rows};
 
@@ -41,10 +41,13 @@ impl Store {
             let found = rows::policies(&mut *write.db).await?.into_iter().find(|policy| same_id(&policy.name, name));
             let policy = found.ok_or_else(|| Refusal::NoSuchPolicy(name.to_owned()))?;
             let delete = query!(
-                "WITH next AS (UPDATE board SET serial = serial + 1 RETURNING serial),
+                "WITH next AS (UPDATE board SET serial = serial + 1),
                       removed AS (DELETE FROM policy WHERE name = $1 RETURNING *)
-                 INSERT INTO former_policy SELECT * FROM removed, next",
-                policy.name
+                 UPDATE proposal SET former_policies = former_policies || jsonb_build_array(removed) FROM removed
+                 WHERE approvals > 0 AND board_serial >= added_in
+                     AND (status = 'approved' OR status = 'applied' AND outcome_at > now() - make_interval(secs => $2))",
+                policy.name,
+                Proposal::RECEIPT_LIFETIME.as_seconds_f64()
             );
             delete.execute(&mut *write.db).await?;
             write.emit_event(&Principal::Admin, None, &EventKind::PolicyRemoved(policy.clone()));

@@ -153,3 +153,33 @@ async fn two_branches_with_different_serials_do_not_conflict() {
     assert_eq!(repo.sh("ls .voter/boards | wc -l"), "1\n");
     repo.passes("main..tidy").await;
 }
+
+#[tokio::test]
+async fn a_rebase_that_a_union_would_carry_through_a_conflict_fails() {
+    for (attributes, passes) in [("*.md merge=union", false), ("*.md text", true)] {
+        let repo = Repo::start().await;
+        repo.commit(&format!("echo '{attributes}' > .gitattributes; echo one > news.md"));
+        repo.commit("git checkout -b work; echo slipped >> news.md");
+        repo.commit("echo one > news.md");
+        repo.ship("touch c.txt").await;
+        repo.ship("git checkout main; echo two >> news.md").await;
+        repo.sh("git checkout work");
+        if !passes {
+            assert_has(&repo.sh("git checkout --detach; git rebase main; cat news.md; git checkout work"), "slipped");
+            repo.fails("main..work --rebase", "news.md: after a rebase, `merge=union`").await;
+        }
+        let head = repo.id("HEAD");
+        assert_eq!((repo.mend("main..work --rebase").await, repo.id("HEAD") == head), (0, passes));
+    }
+}
+
+#[tokio::test]
+async fn a_change_may_be_made_after_a_later_one_was_made_and_taken_back() {
+    let repo = Repo::start().await;
+    repo.patch("sed -i 's/^5$/first/' a.txt").await;
+    repo.commit("git checkout a.txt");
+    repo.ship("sed -i 's/^5$/second/' a.txt").await;
+    repo.ship("sed -i 's/^second$/5/' a.txt").await;
+    repo.commit("sed -i 's/^5$/first/' a.txt; git checkout HEAD~2 .voter");
+    assert_eq!(repo.passes("base..HEAD").await.matches("a patch").count(), 3);
+}

@@ -130,7 +130,7 @@ async fn last_months_work_still_passes_whatever_the_board_has_done_since() {
     repo.plan(&["b.txt"]).await;
     repo.ship("echo x >> a.txt").await;
     repo.commit("echo x >> b.txt");
-    repo.sh("git tag v1");
+    repo.sh("git tag v1; git clone --bare . ../shop.git; git remote add origin ../shop.git; git fetch");
     repo.board.agent().withdraw(1).await.ok();
     repo.board.cli("policy add all --path '*.txt' --reviewer bo").await;
     repo.ship("touch c.md").await;

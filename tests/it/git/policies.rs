@@ -35,6 +35,7 @@ async fn a_policy_that_stood_at_the_approval_counts_for_good() {
         repo.commit("voter receipt 1");
         repo.fails("base..HEAD", UNMET).await;
         assert_lacks(&repo.voter("verify --offline base..HEAD").await.stdout, "a.txt");
+        assert_has(&repo.voter("record 1 -m Done").await.succeeded(), "b.txt");
     }
 }
 

@@ -197,3 +197,44 @@ async fn a_team_that_wants_only_the_vote_gets_no_file_unasked() {
     repo.commit("voter receipt");
     repo.voter("verify HEAD^..HEAD").await.succeeded();
 }
+
+#[tokio::test]
+async fn a_patch_of_the_whole_branch_replaces_those_that_pass_only_beside_a_plan() {
+    let repo = Repo::start().await;
+    repo.ship("git checkout -b work; echo 1 >> a.txt").await;
+    repo.plan(&["a.txt"]).await;
+    repo.commit("sed -i '$s/1/2/' a.txt");
+    repo.passes("main..work").await;
+    assert_eq!(repo.mend("main..work --exact").await, 1);
+}
+
+#[tokio::test]
+async fn a_patch_of_the_last_commit_leaves_the_receipts_of_those_before_it() {
+    let repo = Repo::start().await;
+    repo.patch("git checkout -b work; echo 1 >> a.txt").await;
+    repo.sh("git commit -m First a.txt; echo 2 >> b.txt; git commit -am Second");
+    repo.wait_for_approval("propose -m Second --wait HEAD").await;
+    repo.commit("");
+    repo.passes("main..work").await;
+}
+
+#[tokio::test]
+async fn with_no_remote_a_receipt_on_the_main_branch_has_landed_only_once_it_is_recorded() {
+    let repo = Repo::start().await;
+    let id = repo.plan(&["a.txt"]).await;
+    repo.commit("");
+    repo.board.agent().withdraw(id).await.ok();
+    assert_has(&repo.voter("receipt").await.succeeded(), "Took out .voter/approvals/1-");
+    assert_eq!(repo.voter("receipt").await.succeeded(), "No receipt to write.\n");
+    repo.commit("");
+    repo.passes("base..HEAD").await;
+}
+
+#[tokio::test]
+async fn it_stages_in_a_sparse_checkout_that_leaves_its_folder_out() {
+    let repo = Repo::start().await;
+    repo.sh("git sparse-checkout set src; git checkout -b work");
+    repo.patch("echo 1 >> a.txt").await;
+    repo.sh("git commit -am Work; git sparse-checkout reapply; voter receipt 1; git diff --cached --exit-code");
+    repo.passes("main..work").await;
+}

@@ -56,6 +56,7 @@ async fn only_protected_branches_are_guarded(repo: &Repo) {
     );
     repo.sh(&format!("git cherry-pick {planned}"));
     refused(repo, "git push origin fix:release/1", "#1 is a plan");
+    repo.sh("git reset --hard HEAD^; git merge origin/main; git push origin fix:release/1");
 }
 
 #[tokio::test]
@@ -76,6 +77,13 @@ async fn pre_receive() {
     for push in ["--force origin base:main", "origin --delete main", "--force origin base:release/1"] {
         refused(&repo, &format!("git push {push}"), "only moves forward");
     }
+}
+
+#[tokio::test]
+async fn the_server_guards_its_main_branch_under_any_name() {
+    let repo = with_hook("hooks/pre-receive", "../shop.git/hooks/pre-receive", "").await;
+    repo.commit("git -C ../shop.git branch -m main master; echo x >> a.txt");
+    refused(&repo, "git push origin main:master", "a.txt: no approval");
 }
 
 /// Runs a job's last step in a fresh clone, for pull requests of every kind. `variables` are those of one from `head`

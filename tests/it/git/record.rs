@@ -128,3 +128,17 @@ async fn a_record_before_the_commit_is_refused_though_other_work_may_be_under_wa
         assert_has(&repo.voter(&record).await.succeeded(), "as approved");
     }
 }
+
+#[tokio::test]
+async fn a_file_that_holds_two_approved_patches_is_as_approved_for_each() {
+    let repo = Repo::start().await;
+    repo.patch("sed -i 's/^30$/thirty/' a.txt").await;
+    repo.patch("git checkout a.txt; sed -i 's/^5$/five/' a.txt").await;
+    repo.commit("sed -i 's/^30$/thirty/' a.txt; voter receipt");
+    repo.passes("base..HEAD").await;
+    for id in [1, 2] {
+        assert_has(&repo.voter(&format!("record {id} -m Done")).await.succeeded(), "as approved");
+    }
+    repo.sh("echo more >> a.txt; git commit -a --amend --no-edit");
+    assert_has(&repo.voter("record 2 -m Done").await.succeeded(), "differs");
+}

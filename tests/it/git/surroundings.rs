@@ -157,3 +157,14 @@ async fn a_file_named_like_one_of_gits_own_is_only_a_file() {
     repo.sh("git rebase main work");
     repo.passes("main..work").await;
 }
+
+#[tokio::test]
+async fn a_partial_clone_asks_its_remote_for_no_commit_of_a_submodule() {
+    let repo = Repo::start().await;
+    let link =
+        |digit: &str| format!("git update-index --add --cacheinfo 160000,{},sub; git commit -m Link", digit.repeat(40));
+    repo.sh(&format!("mkdir sub; {}; git checkout -b work; {}", link("1"), link("2")));
+    repo.wait_for_approval("propose -m Move --wait main..work").await;
+    repo.sh("git commit -m Receipt; git config uploadpack.allowFilter true; git clone --bare --filter=blob:none file://$PWD ../partial");
+    repo.at("partial").passes("main..work").await;
+}

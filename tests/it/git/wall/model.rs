@@ -78,21 +78,31 @@ pub fn passes(base: &Side, result: &Side, approvals: &[Approval], editions: &[Ed
             pending.push(files);
         }
     }
-    let mut tree = base.files.clone();
+    let is_the_result =
+        |tree: Tree| NAMES.iter().all(|name| is_accepted(name) || tree.get(*name) == result.files.get(*name));
+    [false, true].into_iter().filter_map(|latest| apply(base.files.clone(), pending.clone(), latest)).any(is_the_result)
+}
+
+type Change<'a> = (&'a String, &'a (Option<File>, Option<File>));
+
+/// Of the patches that fit, the earliest comes next, or else the `latest`.
+fn apply(mut tree: Tree, mut pending: Vec<Vec<Change>>, latest: bool) -> Option<Tree> {
+    pending.retain(|files| !files.is_empty());
     while !pending.is_empty() {
-        let fits = |(name, (old, new)): &(&String, &(Option<File>, Option<File>))| {
+        let fits = |(name, (old, new)): &Change| {
             let lines = |file: Option<&File>| file.map(|file| file.lines);
             // A change of mode alone names no blob.
             let is_of_mode = old.is_some() && lines(old.as_ref()) == lines(new.as_ref());
             if is_of_mode { tree.contains_key(*name) } else { lines(tree.get(*name)) == lines(old.as_ref()) }
         };
-        let next = pending.iter().position(|files| files.iter().all(fits)).unwrap_or(0);
-        for (name, (old, new)) in pending.remove(next) {
-            let Ok(made) = three_way(tree.remove(name), *old, *new) else { return false };
+        let mut fitting = (0..pending.len()).filter(|place| pending[*place].iter().all(fits));
+        let next = if latest { fitting.next_back() } else { fitting.next() };
+        for (name, (old, new)) in pending.remove(next.unwrap_or(0)) {
+            let made = three_way(tree.remove(name), *old, *new).ok()?;
             tree.extend(made.map(|file| (name.clone(), file)));
         }
     }
-    NAMES.iter().all(|name| is_accepted(name) || tree.get(*name) == result.files.get(*name))
+    Some(tree)
 }
 
 fn three_way(current: Option<File>, old: Option<File>, new: Option<File>) -> Result<Option<File>, ()> {

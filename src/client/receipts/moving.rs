@@ -1,0 +1,81 @@
+//! Keeps a receipt that is not committed yet with its work. In a commit without that work, it would be spent for nothing.
+
+use super::Receipts;
+use super::branch::Branch;
+use super::folder::stage;
+use crate::client::Error;
+use crate::domain::gate::Approval;
+use crate::domain::{ReceiptFile, ReceiptName, RepoPath};
+use crate::git::{Differences, Repository};
+use crate::receipt::Receipt;
+
+impl Receipts<'_> {
+    /// Takes it out of each other worktree that has none of its work.
+    pub async fn gather(&self, name: &ReceiptName) -> Result<(), Error> {
+        for git in self.git.worktrees().await?.iter().skip(1).filter(|git| git.has_file(&name.file())) {
+            Receipts { git, ..*self }.take_back_unused(|other| other == name).await?;
+        }
+        Ok(())
+    }
+
+    /// Of the uncommitted receipts that `is_meant`, takes out those that reach no file which the branch changes.
+    pub async fn take_back_unused(&self, is_meant: impl Fn(&ReceiptName) -> bool) -> Result<(), Error> {
+        let mut added = uncommitted(self.git).await?;
+        added.retain(|path, _| matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(name)) if is_meant(&name)));
+        if added.is_empty() {
+            return Ok(());
+        }
+        let branch = Branch::of(self.git, self.main, None).await?;
+        let changed = branch.changed_files().await?;
+        for receipt in branch.receipts_in(&added).await? {
+            let approval = Approval::from(receipt.terms());
+            if !changed.iter().any(|file| approval.reaches(&RepoPath::new(Some(self.repository), file))) {
+                self.take_back(&receipt.name).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes it out unless it is committed. A newer board's file that came only for its sake goes with it.
+    pub async fn take_back(&self, name: &ReceiptName) -> Result<(), Error> {
+        let (mut own, others): (Vec<_>, Vec<_>) =
+            uncommitted(self.git).await?.into_keys().partition(|path| [name.file(), name.patch_file()].contains(path));
+        if own.is_empty() {
+            return Ok(());
+        }
+        let staged = self.git.staged_in(ReceiptFile::BOARDS, self.git.empty_tree()).await?;
+        let board_of = |path: &String| match ReceiptFile::parse(path)? {
+            ReceiptFile::Board(id, _) => Some(id),
+            _ => None,
+        };
+        let committed: Vec<_> = staged.keys().filter(|path| !others.contains(path)).filter_map(board_of).collect();
+        if others.iter().all(|path| board_of(path).is_some_and(|id| committed.contains(&id))) {
+            own.extend(others);
+        }
+        stage(self.git, &own.into_iter().map(|path| (path, None)).collect()).await
+    }
+
+    /// Whether the branch has the receipt of a plan that stands, and that covers these files.
+    pub async fn has_plan_for(&self, files: &[String]) -> Result<bool, Error> {
+        let branch = Branch::of(self.git, self.main, None).await?;
+        let mut plans = branch.receipts_in(&branch.unlanded().await?).await?;
+        plans.retain(|receipt| receipt.patch.is_none());
+        if plans.is_empty() {
+            return Ok(false);
+        }
+        let known = self.board.look_up(&plans.iter().map(|plan| plan.name.id).collect::<Vec<_>>(), false).await?;
+        let stands = |plan: &&Receipt| known.proposals.iter().any(|it| it.name == plan.name && it.stands());
+        let approvals: Vec<_> = plans.iter().filter(stands).map(|plan| Approval::from(plan.terms())).collect();
+        let policies = known.policies.into();
+        let is_covered = |path| approvals.iter().any(|approval| approval.covers(&path, &policies));
+        Ok(files.iter().map(|file| RepoPath::new(Some(self.repository), file)).all(is_covered))
+    }
+}
+
+/// The new files of `.voter` that are staged.
+async fn uncommitted(git: &Repository) -> Result<Differences, Error> {
+    let head = git.commit("HEAD").await?.unwrap_or_else(|| git.empty_tree().to_owned());
+    let mut added = git.staged_in(ReceiptFile::FOLDER, &head).await?;
+    added.retain(|_, file| file.old.is_none());
+    Ok(added)
+}

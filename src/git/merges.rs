@@ -1,12 +1,10 @@
 //! The tree that a branch would become, by git's own merge or by a rebase.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::command::failure;
 use super::{Commit, Error, Oid, Sandbox, fields};
 use crate::domain::patch::file_name;
-
-const TREES_PER_COMMAND: usize = 200;
 
 #[derive(PartialEq)]
 pub enum Merge {
@@ -34,34 +32,19 @@ impl Sandbox {
     }
 
     /// What a forge's rebase may give. Some leave out the commits whose diff the base has already and some do not, so
-    /// there may be two. One that would stop at a conflict gives nothing.
+    /// there may be two. One that would stop at a conflict gives nothing. A conflict that it would go on through, with
+    /// both sides' lines, is returned.
     pub async fn rebases(&self, base: &str, head: &str) -> Result<Vec<Merge>, Error> {
         if base == self.empty_tree() {
             return Ok(Vec::new());
         }
         let commits = self.commits_to_rebase(base, head).await?;
-        let mut results = vec![self.replay(base, &commits, |_| true).await?];
+        let mut results = Vec::from_iter(self.replay(base, &commits, |_| true).await?);
         if commits.iter().any(|commit| commit.is_duplicate) {
-            results.push(self.replay(base, &commits, |commit| !commit.is_duplicate).await?);
+            results.extend(self.replay(base, &commits, |commit| !commit.is_duplicate).await?);
         }
         results.dedup();
-        let is_clean = |result: &Merge| matches!(result, Merge::Clean(_));
-        let trees: Vec<_> = commits.iter().map(|commit| commit.tree.as_str()).chain([base]).collect();
-        if !results.iter().all(is_clean) && !self.may_merge_by_union(&trees).await? {
-            results.retain(is_clean);
-        }
         Ok(results)
-    }
-
-    /// `merge=union` needs no setting, so a forge obeys it, and goes on through a conflict with both sides' lines.
-    async fn may_merge_by_union(&self, trees: &[&str]) -> Result<bool, Error> {
-        for trees in trees.chunks(TREES_PER_COMMAND) {
-            let search = [&["grep", "-laF", "union"], trees, &["--", ":(top,glob,icase)**/.gitattributes"]].concat();
-            if self.read(&search).env("GIT_LITERAL_PATHSPECS", "0").optional().await?.is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     /// A commit that only the sandbox has.
@@ -70,7 +53,12 @@ impl Sandbox {
         self.git(&["commit-tree", "-m", "Voter", tree]).args(parent).text().await
     }
 
-    async fn replay(&self, base: &str, commits: &[Commit], is_kept: impl Fn(&Commit) -> bool) -> Result<Merge, Error> {
+    async fn replay(
+        &self,
+        base: &str,
+        commits: &[Commit],
+        is_kept: impl Fn(&Commit) -> bool,
+    ) -> Result<Option<Merge>, Error> {
         let mut tree = self.tree_of(base).await?;
         let mut trees: HashMap<_, _> = commits.iter().map(|commit| (commit.id.as_str(), commit.tree.clone())).collect();
         trees.insert(base, tree.clone());
@@ -83,10 +71,17 @@ impl Sandbox {
             // Put on the commit's own parent, the tree so far merges with it as in a cherry-pick.
             match self.merge_tree(&self.commit_tree(&tree, parent).await?, &commit.id).await? {
                 Merge::Clean(next) => tree = next,
-                conflict @ Merge::Conflict(_) => return Ok(conflict),
+                Merge::Conflict(files) => {
+                    let mut stopping: BTreeSet<_> = files.iter().cloned().collect();
+                    // Which one's attributes a forge reads depends on its version of git.
+                    for side in [base, &tree, &commit.tree] {
+                        stopping = &stopping - &self.merged_by_union(side, &files).await?.into_iter().collect();
+                    }
+                    return Ok((stopping.is_empty() && !files.is_empty()).then_some(Merge::Conflict(files)));
+                }
             }
         }
-        Ok(Merge::Clean(tree))
+        Ok(Some(Merge::Clean(tree)))
     }
 
     async fn merge_tree(&self, ours: &str, theirs: &str) -> Result<Merge, Error> {

@@ -4,6 +4,7 @@
 //! Whatever follows from object ids is worked out in a [`Sandbox`], which no setting reaches.
 
 mod apply;
+mod attributes;
 mod blobs;
 mod change;
 mod checkout;

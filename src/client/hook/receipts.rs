@@ -70,7 +70,7 @@ impl Courier<'_> {
             receipts.update(Request { ids: &[work.id], ..Request::default() }).await?;
             receipts.gather(name).await?;
         }
-        receipts.take_back_unused(|other| !used.contains(&other.id)).await?;
+        receipts.set_aside(used, work.files).await?;
         Ok(name.map(|name| name.file()))
     }
 }

@@ -14,7 +14,9 @@ use super::{TIMEOUT, wording};
 use crate::api::watch::{self, Coverage, Report};
 use crate::client::input::Input;
 use crate::client::project::{Project, real};
+use crate::client::receipts::Receipts;
 use crate::client::{Board, Config, Flags};
+use crate::domain::ReceiptFile;
 use crate::git::{Repository, Snapshot};
 
 type Suspects = BTreeMap<String, Unapproved>;
@@ -30,10 +32,23 @@ impl Watch<'_> {
     pub async fn before_command(&self) -> Result<(), HookError> {
         let (worktree, repository) = self.worktree().await?;
         let before = Snapshot::take(&repository, self.session.last_snapshot(&worktree).as_ref()).await?;
-        self.session.update(|ledger| ledger.begin_tool([worktree.clone()]))?;
+        let used = self.session.update(|ledger| {
+            ledger.begin_tool([worktree.clone()]);
+            ledger.used.clone()
+        })?;
         // The session keeps the settings from before the command.
-        self.session.config(&self.project)?;
-        Ok(self.session.begin(self.input, &Command { worktree, turn: self.input.turn_id.clone(), before })?)
+        let config = self.session.config(&self.project)?;
+        let kinds: Vec<_> = before.dirty_files().map(|file| ReceiptFile::parse(file)).collect();
+        let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
+        self.session.begin(self.input, &Command { worktree, turn: self.input.turn_id.clone(), before })?;
+        // The command may commit work, and a plan that was approved since the last edit would be spent with it.
+        if !used.is_empty() && kinds.contains(&None) && kinds.iter().any(is_unused) {
+            let (board, git) = (&self.flags.board(&config, TIMEOUT)?, &repository);
+            let repository = &self.flags.repository_name(&config, git).await?;
+            let receipts = Receipts { board, git, repository, main: config.main.as_deref() };
+            let _ = Box::pin(receipts.set_aside(&used, &[])).await;
+        }
+        Ok(())
     }
 
     /// What the model must be told, if anything.

@@ -12,6 +12,9 @@ use crate::domain::gate::Listing;
 use crate::domain::{ProposalId, Status, holds_in};
 use crate::git::Repository;
 
+const SPENT: &str =
+    "Its receipt is in the main branch already, and so spent. Work that is not there yet needs a new proposal.";
+
 impl Call<'_> {
     /// Keeps the worktrees in step with what the board has told of a proposal. Returns what the agent is to do about
     /// its receipt, unless that is for the board to say.
@@ -56,26 +59,27 @@ impl Call<'_> {
         Ok(Some(success(format!("Next: {next_step}"), &data)))
     }
 
-    /// Brings the receipt to where the work turned out to be. Returns whether it is yet to be committed.
-    pub async fn settle_receipt(&self, Found { home, site, listing, .. }: &Found) -> Result<bool, Error> {
+    /// Brings the receipt to where the work turned out to be. Returns what the agent must know of it, if anything.
+    pub async fn settle_receipt(&self, found: &Found, is_committed: bool) -> Result<Option<&'static str>, Error> {
+        let Found { home, site, listing, .. } = found;
         if !listing.has_receipt() || !home.config.writes_receipts() || listing.status != Status::Approved {
-            return Ok(false);
+            return Ok(None);
         }
         let (receipts, name) = (self.receipts(home, &site.git), &listing.name);
-        receipts.update(Request { ids: &[name.id], has_work: true, ..Request::default() }).await?;
+        let update = receipts.update(Request { ids: &[name.id], has_work: true, ..Request::default() }).await?;
         receipts.gather(name).await?;
-        Ok(site.git.has_file(&name.file()) && site.git.file("HEAD", &name.file()).await?.is_none())
+        if !update.spent.is_empty() {
+            return Ok(Some(SPENT));
+        }
+        let is_left_behind = is_committed && site.git.file("HEAD", &name.file()).await?.is_none();
+        Ok(is_left_behind.then_some("Its receipt is staged in .voter/, and in no commit yet: commit it."))
     }
 
     /// Returns the agent's next step.
     async fn deliver(&self, id: ProposalId, home: &Home, git: &Repository) -> Result<&'static str, Error> {
         let Update { spent, .. } =
             self.receipts(home, git).update(Request { ids: &[id], ..Request::default() }).await?;
-        Ok(if spent.is_empty() {
-            "Its receipt is staged in .voter/: commit that with the work."
-        } else {
-            "Its receipt is in the main branch already, and so spent. Work that is not there yet needs a new proposal."
-        })
+        Ok(if spent.is_empty() { "Its receipt is staged in .voter/: commit that with the work." } else { SPENT })
     }
 
     /// Takes an ended approval's receipt out of every worktree. Returns whether one had committed it.

@@ -37,11 +37,9 @@ impl Call<'_> {
         }
         let mut steps =
             unfit.map(|unfit| format!("It is recorded without its diff, which {unfit}. ")).unwrap_or_default();
-        match self.settle_receipt(found).await {
-            Ok(true) if !change.commits.is_empty() => {
-                steps += "Its receipt is staged in .voter/, and in no commit yet: commit it. ";
-            }
-            Ok(_) => {}
+        match self.settle_receipt(found, !change.commits.is_empty()).await {
+            Ok(Some(step)) => steps = format!("{steps}{step} "),
+            Ok(None) => {}
             Err(error) => steps = format!("{steps}{} ", unwritten(id, &error).trim()),
         }
         let mut result = answer.tool_result;

@@ -1,11 +1,13 @@
 //! Keeps a receipt that is not committed yet with its work. In a commit without that work, it would be spent for nothing.
 
+use std::collections::BTreeSet;
+
 use super::Receipts;
 use super::branch::Branch;
 use super::folder::stage;
 use crate::client::Error;
 use crate::domain::gate::Approval;
-use crate::domain::{ReceiptFile, ReceiptName, RepoPath};
+use crate::domain::{ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
 use crate::git::{Differences, Repository};
 use crate::receipt::Receipt;
 
@@ -13,23 +15,32 @@ impl Receipts<'_> {
     /// Takes it out of each other worktree that has none of its work.
     pub async fn gather(&self, name: &ReceiptName) -> Result<(), Error> {
         for git in self.git.worktrees().await?.iter().skip(1).filter(|git| git.has_file(&name.file())) {
-            Receipts { git, ..*self }.take_back_unused(|other| other == name).await?;
+            Receipts { git, ..*self }.take_back_unused(|other| other.name == *name, &[]).await?;
         }
         Ok(())
     }
 
-    /// Of the uncommitted receipts that `is_meant`, takes out those that reach no file which the branch changes.
-    pub async fn take_back_unused(&self, is_meant: impl Fn(&ReceiptName) -> bool) -> Result<(), Error> {
+    /// Takes out the plans whose work has not begun, but for those that are `used` or reach a file about to be `edited`.
+    /// A patch that was not made cannot land, and so needs no such care.
+    pub async fn set_aside(&self, used: &BTreeSet<ProposalId>, edited: &[String]) -> Result<(), Error> {
+        self.take_back_unused(|receipt| receipt.patch.is_none() && !used.contains(&receipt.name.id), edited).await
+    }
+
+    /// Of the uncommitted receipts that are meant, takes out those that reach no file which the branch changes.
+    async fn take_back_unused(&self, is_meant: impl Fn(&Receipt) -> bool, edited: &[String]) -> Result<(), Error> {
         let mut added = uncommitted(self.git).await?;
-        added.retain(|path, _| matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(name)) if is_meant(&name)));
-        if added.is_empty() {
+        // What a merge has staged is the other side's.
+        if added.is_empty() || self.git.git_dir.join("MERGE_HEAD").exists() {
             return Ok(());
         }
         let branch = Branch::of(self.git, self.main, None).await?;
-        let changed = branch.changed_files().await?;
-        for receipt in branch.receipts_in(&added).await? {
+        let landed = branch.landed(added.keys()).await?;
+        added.retain(|path, _| !landed.contains(path));
+        let meant: Vec<_> = branch.receipts_in(&added).await?.into_iter().filter(is_meant).collect();
+        let changed = if meant.is_empty() { BTreeSet::new() } else { branch.changed_files().await? };
+        for receipt in meant {
             let approval = Approval::from(receipt.terms());
-            if !changed.iter().any(|file| approval.reaches(&RepoPath::new(Some(self.repository), file))) {
+            if !changed.iter().chain(edited).any(|file| approval.reaches(&RepoPath::new(Some(self.repository), file))) {
                 self.take_back(&receipt.name).await?;
             }
         }
@@ -55,7 +66,7 @@ impl Receipts<'_> {
         stage(self.git, &own.into_iter().map(|path| (path, None)).collect()).await
     }
 
-    /// Whether the branch has the receipt of a plan that stands, and that covers these files.
+    /// Whether the branch has the receipt of a plan that is still being worked on, and that covers these files.
     pub async fn has_plan_for(&self, files: &[String]) -> Result<bool, Error> {
         let branch = Branch::of(self.git, self.main, None).await?;
         let mut plans = branch.receipts_in(&branch.unlanded().await?).await?;
@@ -64,8 +75,9 @@ impl Receipts<'_> {
             return Ok(false);
         }
         let known = self.board.look_up(&plans.iter().map(|plan| plan.name.id).collect::<Vec<_>>(), false).await?;
-        let stands = |plan: &&Receipt| known.proposals.iter().any(|it| it.name == plan.name && it.stands());
-        let approvals: Vec<_> = plans.iter().filter(stands).map(|plan| Approval::from(plan.terms())).collect();
+        let is_open =
+            |plan: &&Receipt| known.proposals.iter().any(|it| it.name == plan.name && it.status == Status::Approved);
+        let approvals: Vec<_> = plans.iter().filter(is_open).map(|plan| Approval::from(plan.terms())).collect();
         let policies = known.policies.into();
         let is_covered = |path| approvals.iter().any(|approval| approval.covers(&path, &policies));
         Ok(files.iter().map(|file| RepoPath::new(Some(self.repository), file)).all(is_covered))

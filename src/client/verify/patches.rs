@@ -6,7 +6,6 @@ use crate::domain::patch::{File, Kind, Patch};
 use crate::git::{self, Differences, Entries, Sandbox};
 
 /// The files in which a result is not what some patches make of their start.
-#[derive(Default)]
 pub struct Departures {
     /// The places of the patches that did not apply.
     pub unapplied: Vec<usize>,
@@ -34,29 +33,40 @@ pub async fn departures(
     at_start.extend(differences.iter().filter_map(|(name, file)| Some((name.clone(), file.old.clone()?))));
     names.extend(differences.keys().map(String::as_str));
 
-    let attempt = async |is_latest_first| {
-        let (mut found, mut entries) = (Departures::default(), at_start.clone());
-        let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
-        while !pending.is_empty() {
-            let fits = |(_, patch): &(_, &Patch)| patch.files.iter().all(|file| starts_from(file, &entries));
-            let fitting = if is_latest_first { pending.iter().rposition(fits) } else { pending.iter().position(fits) };
-            let (place, patch) = pending.remove(fitting.unwrap_or_default());
-            if !sandbox.apply(&mut entries, patch).await? {
-                found.unapplied.push(place);
-                found.files.extend(patch.names().into_iter().map(str::to_owned));
-            }
-        }
-        let result = |name: &str| differences.get(name).map_or(unchanged.get(name), |file| file.new.as_ref());
-        found.files.extend(names.iter().copied().filter(|name| entries.get(*name) != result(name)).map(str::to_owned));
-        found.files.retain(|name| !is_left_out(name));
-        Ok::<_, git::Error>(found)
-    };
-    let found = attempt(false).await?;
-    // Where a change was made and taken back, two patches start from the same files.
-    if !found.files.is_empty() && does_order_matter && attempt(true).await?.files.is_empty() {
-        return Ok(Departures::default());
+    let mut made = make(sandbox, at_start.clone(), &patches, false).await?;
+    // After a change was made and taken back, two patches fit, and only one leads on to the rest. The result has no say
+    // in the order, or two results would pass.
+    if !made.did_all_fit && does_order_matter {
+        made = Some(make(sandbox, at_start, &patches, true).await?).filter(|other| other.did_all_fit).unwrap_or(made);
     }
-    Ok(found)
+    let Made { entries, unapplied, .. } = made;
+    let result = |name: &str| differences.get(name).map_or(unchanged.get(name), |file| file.new.as_ref());
+    names.retain(|name| entries.get(*name) != result(name));
+    names.extend(unapplied.iter().flat_map(|place| patches[*place].names()));
+    let files = names.into_iter().filter(|name| !is_left_out(name)).map(str::to_owned).collect();
+    Ok(Departures { unapplied, files })
+}
+
+struct Made {
+    entries: Entries,
+    unapplied: Vec<usize>,
+    did_all_fit: bool,
+}
+
+/// Next comes the earliest patch that fits the files as they then are, or the `latest`. If none fits, the earliest.
+async fn make(sandbox: &Sandbox, entries: Entries, patches: &[Patch<'_>], latest: bool) -> Result<Made, git::Error> {
+    let mut made = Made { entries, unapplied: Vec::new(), did_all_fit: true };
+    let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
+    while !pending.is_empty() {
+        let fits = |(_, patch): &(_, &Patch)| patch.files.iter().all(|file| starts_from(file, &made.entries));
+        let fitting = if latest { pending.iter().rposition(fits) } else { pending.iter().position(fits) };
+        made.did_all_fit &= fitting.is_some();
+        let (place, patch) = pending.remove(fitting.unwrap_or_default());
+        if !sandbox.apply(&mut made.entries, patch).await? {
+            made.unapplied.push(place);
+        }
+    }
+    Ok(made)
 }
 
 /// With the sources of copies.

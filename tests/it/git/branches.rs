@@ -156,7 +156,9 @@ async fn two_branches_with_different_serials_do_not_conflict() {
 
 #[tokio::test]
 async fn a_rebase_that_a_union_would_carry_through_a_conflict_fails() {
-    for (attributes, passes) in [("*.md merge=union", false), ("*.md text", true)] {
+    for (attributes, passes) in
+        [("*.md merge=union", false), ("[attr]both merge=union\nnews.* both", false), ("other.md merge=union", true)]
+    {
         let repo = Repo::start().await;
         repo.commit(&format!("echo '{attributes}' > .gitattributes; echo one > news.md"));
         repo.commit("git checkout -b work; echo slipped >> news.md");

@@ -84,6 +84,8 @@ async fn the_server_guards_its_main_branch_under_any_name() {
     let repo = with_hook("hooks/pre-receive", "../shop.git/hooks/pre-receive", "").await;
     repo.commit("git -C ../shop.git branch -m main master; echo x >> a.txt");
     refused(&repo, "git push origin main:master", "a.txt: no approval");
+    repo.sh("git -C ../shop.git symbolic-ref HEAD refs/heads/unborn");
+    refused(&repo, "git push origin main:master", "Name the main branch");
 }
 
 /// Runs a job's last step in a fresh clone, for pull requests of every kind. `variables` are those of one from `head`

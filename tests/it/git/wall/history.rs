@@ -58,7 +58,7 @@ impl History<'_> {
             13 => self.git("git merge main || git merge --abort"),
             14 => self.git("git rebase main || git rebase --abort"),
             15 => self.git("git reset --soft $(git merge-base main HEAD)"),
-            16 => self.git("git checkout main; git merge --squash work && git commit --allow-empty -m Squash || git reset --hard; git checkout work"),
+            16 => self.git("git checkout main; git merge --squash work && ls .voter/boards && git commit --allow-empty -m Squash || git reset --hard; git checkout work"),
             17 => self.git("git revert --no-commit HEAD || git reset --hard"),
             18 => {
                 self.edit(&NAMES);

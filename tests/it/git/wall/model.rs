@@ -78,16 +78,17 @@ pub fn passes(base: &Side, result: &Side, approvals: &[Approval], editions: &[Ed
             pending.push(files);
         }
     }
-    let is_the_result =
-        |tree: Tree| NAMES.iter().all(|name| is_accepted(name) || tree.get(*name) == result.files.get(*name));
-    [false, true].into_iter().filter_map(|latest| apply(base.files.clone(), pending.clone(), latest)).any(is_the_result)
+    let [earliest, latest] = [false, true].map(|latest| apply(base.files.clone(), pending.clone(), latest));
+    let (tree, _) = if !earliest.1 && latest.1 { latest } else { earliest };
+    tree.is_some_and(|tree| NAMES.iter().all(|name| is_accepted(name) || tree.get(*name) == result.files.get(*name)))
 }
 
 type Change<'a> = (&'a String, &'a (Option<File>, Option<File>));
 
-/// Of the patches that fit, the earliest comes next, or else the `latest`.
-fn apply(mut tree: Tree, mut pending: Vec<Vec<Change>>, latest: bool) -> Option<Tree> {
+/// Of the patches that fit, the earliest comes next, or else the `latest`. Also tells whether one always did fit.
+fn apply(mut tree: Tree, mut pending: Vec<Vec<Change>>, latest: bool) -> (Option<Tree>, bool) {
     pending.retain(|files| !files.is_empty());
+    let mut did_all_fit = true;
     while !pending.is_empty() {
         let fits = |(name, (old, new)): &Change| {
             let lines = |file: Option<&File>| file.map(|file| file.lines);
@@ -97,12 +98,13 @@ fn apply(mut tree: Tree, mut pending: Vec<Vec<Change>>, latest: bool) -> Option<
         };
         let mut fitting = (0..pending.len()).filter(|place| pending[*place].iter().all(fits));
         let next = if latest { fitting.next_back() } else { fitting.next() };
+        did_all_fit &= next.is_some();
         for (name, (old, new)) in pending.remove(next.unwrap_or(0)) {
-            let made = three_way(tree.remove(name), *old, *new).ok()?;
+            let Ok(made) = three_way(tree.remove(name), *old, *new) else { return (None, did_all_fit) };
             tree.extend(made.map(|file| (name.clone(), file)));
         }
     }
-    Some(tree)
+    (Some(tree), did_all_fit)
 }
 
 fn three_way(current: Option<File>, old: Option<File>, new: Option<File>) -> Result<Option<File>, ()> {

@@ -29,6 +29,8 @@ async fn fill_with_calls(board: &Board, id: i64, extra: usize) -> Vec<TcpStream>
 async fn two_thousand_calls_may_wait_and_those_who_hang_up_make_room() {
     let board = capped_board().await;
     let id = board.agent().propose("Rename").await;
+    // A stream keeps the board in memory. In a debug build on a busy machine, reading it behind the flood can time out.
+    let _panel = board.voter("ada").stream().await;
     drop(fill_with_calls(&board, id, 500).await);
     let files = || std::fs::read_dir(format!("/proc/{}/fd", board.serve.pid())).unwrap().count();
     eventually("their connections are closed", async || files() < 50).await;

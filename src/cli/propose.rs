@@ -50,7 +50,7 @@ impl Options {
             "Proposal #{id} {state} until {}.{replaced}\n{about_rules}",
             voting_ends_at.format("%F %T UTC")
         ))?;
-        if self.wait && !matches!(wait(board, id).await?, Status::Approved | Status::Applied) {
+        if self.wait && !wait(board, id).await?.is_approval() {
             return Ok(exit_code(false));
         }
         if !config.writes_receipts() {

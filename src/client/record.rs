@@ -11,7 +11,7 @@ use super::{Board, Error};
 use crate::api::git::{Details, NewRecord, Recorded};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
-use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, RepoPath, Status};
+use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
 use crate::git::{self, Change, Differences, Sandbox};
 
 pub struct Recorder<'a> {
@@ -98,14 +98,11 @@ impl Recorder<'_> {
     ) -> Result<Vec<Vec<u8>>, Error> {
         let staged = self.sandbox.repository.staged_in(ReceiptFile::FOLDER, &change.start).await?;
         let added = differences.iter().chain(&staged).filter(|(_, file)| file.old.is_none());
-        let name = |(path, _): (&String, _)| match ReceiptFile::parse(path)? {
-            ReceiptFile::Receipt(name) => Some(name),
-            _ => None,
-        };
-        let names: BTreeSet<_> = added.filter_map(name).chain([own.name.clone()]).collect();
+        let names: BTreeSet<_> =
+            added.filter_map(|(path, _)| ReceiptName::of_file(path)).chain([own.name.clone()]).collect();
         let mut known =
             self.board.look_up(&names.iter().map(|name| name.id).collect::<Vec<_>>(), false).await?.proposals;
-        known.retain(|it| names.contains(&it.name) && it.terms.files.is_some() && it.stands());
+        known.retain(|it| names.contains(&it.name) && it.terms.files.is_some() && it.status.is_approval());
         known.sort_by_key(|it| it.resolved_at);
         Ok(try_join_all(known.iter().map(|it| self.board.patch(it.name.id))).await?)
     }

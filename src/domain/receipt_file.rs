@@ -54,6 +54,14 @@ impl ReceiptFile {
 }
 
 impl ReceiptName {
+    /// If that is a receipt's own file, and not its patch's.
+    pub fn of_file(path: &str) -> Option<Self> {
+        match ReceiptFile::parse(path)? {
+            ReceiptFile::Receipt(name) => Some(name),
+            _ => None,
+        }
+    }
+
     pub fn file(&self) -> String {
         ReceiptFile::Receipt(self.clone()).to_string()
     }

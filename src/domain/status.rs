@@ -29,6 +29,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether it was approved, and not ended since.
+    pub fn is_approval(self) -> bool {
+        matches!(self, Self::Approved | Self::Applied)
+    }
+
     /// The whole state machine.
     pub fn may_become(self, next: Self) -> bool {
         use Status::{Applied, Approved, Expired, Failed, Rejected, Voting, Withdrawn};

@@ -17,7 +17,7 @@ pub struct Change {
 impl Sandbox {
     /// Staged or not, new files included.
     pub async fn uncommitted(&self) -> Result<Change, Error> {
-        self.change(self.head().await?, self.working_tree().await?, Vec::new()).await
+        self.change(self.repository.head().await?, self.working_tree().await?, Vec::new()).await
     }
 
     /// Adds what is uncommitted in the wanted files to some commits, or to none. `None` if there is any, and those
@@ -27,7 +27,7 @@ impl Sandbox {
         committed: Option<Change>,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Option<Change>, Error> {
-        let head = self.head().await?;
+        let head = self.repository.head().await?;
         let mut wanted = self.differences(&head, &self.working_tree().await?).await?;
         wanted.retain(|name, _| is_wanted(name));
         let (start, commits) = match committed {

@@ -84,6 +84,11 @@ impl Repository {
         Ok(id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())))
     }
 
+    /// Before the first commit, the empty tree.
+    pub async fn head(&self) -> Result<Oid, Error> {
+        Ok(self.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned()))
+    }
+
     pub async fn name(&self) -> Result<String, Error> {
         name(&self.common_dir).await
     }

@@ -106,11 +106,6 @@ impl Sandbox {
         git(&["write-tree"]).text().await
     }
 
-    /// Before the first commit, the empty tree.
-    pub async fn head(&self) -> Result<Oid, Error> {
-        Ok(self.repository.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned()))
-    }
-
     pub fn empty_tree(&self) -> &'static str {
         self.repository.empty_tree()
     }

@@ -147,7 +147,7 @@ impl Call<'_> {
             return Ok(None);
         };
         let approval = Approval::from(listing.terms.clone());
-        if !approval.holds_in(Some(&home.name)) || !listing.stands() {
+        if !approval.holds_in(Some(&home.name)) || !listing.status.is_approval() {
             return Ok(None);
         }
         let (baselines, commit) = (self.memory.baselines.lock().await, commit.and_then(commit_id));

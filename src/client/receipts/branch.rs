@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::folder::Files;
 use crate::client::Error;
 use crate::client::verify::Boards;
-use crate::domain::ReceiptFile;
+use crate::domain::{ReceiptFile, ReceiptName};
 use crate::git::{Differences, Merge, Oid, Repository, Sandbox, Snapshot};
 use crate::receipt::{BoardFile, MAX_FILE_BYTES, Receipt};
 
@@ -59,9 +59,7 @@ impl<'a> Branch<'a> {
     pub async fn receipts_in(&self, added: &Differences) -> Result<Vec<Receipt>, Error> {
         let mut receipts = Vec::new();
         for (path, file) in added {
-            if let (Some(ReceiptFile::Receipt(name)), None, Some(new)) =
-                (ReceiptFile::parse(path), &file.old, &file.new)
-            {
+            if let (Some(name), None, Some(new)) = (ReceiptName::of_file(path), &file.old, &file.new) {
                 let text = self.sandbox.blob(&new.id, MAX_FILE_BYTES).await?.unwrap_or_default();
                 receipts.extend(Receipt::open(&text).ok().map(|(receipt, _)| receipt).filter(|it| it.name == name));
             }

@@ -26,7 +26,7 @@ impl Receipts<'_> {
     ) -> Result<Files, Error> {
         let (sandbox, repository, staged) = (&branch.sandbox, self.repository, branch.unlanded().await?);
         let mut boards = Boards::read(sandbox, &Boards::files(sandbox, &branch.base).await?).await?;
-        let current = &PolicySet::from(board.policies.clone());
+        let today = PolicySet::from(board.policies.clone());
         boards.extend([board]);
         let held = Reader { sandbox, repository, trusted: &boards, boards: &boards }.read(&staged).await?.counting;
         let mut permits: Vec<_> = held.into_iter().map(|(_, permit)| permit).collect();
@@ -36,8 +36,15 @@ impl Receipts<'_> {
         }
 
         let (base, differences) = &branch.result(request.is_committed).await?;
-        let judge =
-            &Judge { sandbox, repository, base, differences, boards: &boards.policies(), current, exact: false };
+        let judge = &Judge {
+            sandbox,
+            repository,
+            base,
+            differences,
+            boards: &boards.policies(),
+            current: Some(&today),
+            exact: false,
+        };
         if request.ids.is_empty() {
             let mut candidates = self.candidates(branch, judge).await?;
             candidates.retain(|candidate| permits.iter().all(|permit| permit.name != candidate.name));

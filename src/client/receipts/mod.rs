@@ -12,7 +12,7 @@ use reqwest::Method;
 
 use super::{Board, BoardError, Error};
 use crate::api::receipts::{ReceiptRequest, SignedFile, SignedReceipt};
-use crate::domain::{ProposalId, ReceiptFile};
+use crate::domain::{ProposalId, ReceiptName};
 use crate::git::{Differences, Oid, Repository};
 use crate::receipt::BoardFile;
 use branch::Branch;
@@ -94,9 +94,7 @@ impl Receipts<'_> {
         let request = request.json(&ReceiptRequest { repository: Some(self.repository.to_owned()) });
         let SignedReceipt { file: SignedFile { path, content }, patch_gz_base64 } = self.board.json(request).await?;
         // The board chooses no other place to write to.
-        let Some(ReceiptFile::Receipt(name)) = ReceiptFile::parse(&path) else {
-            return Err(self.board.nonsense().into());
-        };
+        let name = ReceiptName::of_file(&path).ok_or_else(|| self.board.nonsense())?;
         let packed =
             patch_gz_base64.map(|text| BASE64_STANDARD.decode(text)).transpose().map_err(|_| self.board.nonsense())?;
         Ok(((path, Some(content.into_bytes())), packed.map(|packed| (name.patch_file(), Some(packed)))))

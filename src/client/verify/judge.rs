@@ -24,10 +24,10 @@ pub struct Judge<'a> {
     pub base: &'a str,
     /// From the base to the result, without receipts and trusted boards' files.
     pub differences: &'a Differences,
-    /// Each board's policies, and today's if the board was asked. A file is free only if all of them free it.
+    /// Each board's policies. A file is free only if all of them free it.
     pub boards: &'a [PolicySet],
-    /// Today's, if the board was asked, and else none.
-    pub current: &'a PolicySet,
+    /// Today's, if the board was asked.
+    pub current: Option<&'a PolicySet>,
     pub exact: bool,
 }
 
@@ -74,7 +74,7 @@ impl Judge<'_> {
     }
 
     pub fn covers(&self, permit: &Permit, path: &RepoPath) -> bool {
-        permit.approval.covers(path, self.current)
+        permit.approval.covers(path, self.current.unwrap_or(PolicySet::NONE))
     }
 
     pub fn path(&self, file: &str) -> RepoPath {
@@ -82,11 +82,11 @@ impl Judge<'_> {
     }
 
     fn is_free(&self, path: &RepoPath) -> bool {
-        !self.boards.is_empty() && self.boards.iter().all(|policies| policies.frees(&path.file))
+        !self.boards.is_empty() && self.boards.iter().chain(self.current).all(|policies| policies.frees(&path.file))
     }
 
     fn unmet_policy<'a>(&'a self, permit: &'a Permit, path: &RepoPath) -> Option<&'a Policy> {
-        permit.approval.unmet_policy(Some(&path.file), self.current)
+        permit.approval.unmet_policy(Some(&path.file), self.current.unwrap_or(PolicySet::NONE))
     }
 
     /// Why no plan lets the file through.

@@ -17,7 +17,7 @@ pub use problem::{Cause, Problem};
 pub(super) use receipts::Reader;
 
 use super::{Board, Error};
-use crate::domain::{Policy, PolicySet, ReceiptFile, Status};
+use crate::domain::{PolicySet, ReceiptFile, Status};
 use crate::git::{Differences, Entries, Merge, Sandbox};
 use crate::receipt::Receipt;
 use receipts::{Found, problem_with};
@@ -90,10 +90,8 @@ impl Verifier<'_> {
         differences.retain(|path, _| {
             !matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(_) | ReceiptFile::Patch(_)))
         });
-        let mut boards = boards.policies();
-        let today = current.as_ref().ok().and_then(Option::clone);
-        boards.extend(today.clone().map(PolicySet::from));
-        let (differences, boards, today) = (&differences, &boards, &today.unwrap_or_default().into());
+        let (differences, boards) = (&differences, &boards.policies());
+        let today = current.as_ref().ok().and_then(Option::as_ref);
         let judge = Judge { sandbox, repository, base, differences, boards, current: today, exact };
         let Found { counting, mut problems } = found;
         problems.extend(judge.problems(&counting.iter().map(|(_, permit)| permit).collect::<Vec<_>>()).await?);
@@ -133,7 +131,7 @@ impl Verifier<'_> {
 }
 
 /// Takes out the approvals that no longer stand, and returns today's policies.
-async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Result<Vec<Policy>, Error> {
+async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Result<PolicySet, Error> {
     let known =
         board.look_up(&found.counting.iter().map(|(receipt, _)| receipt.name.id).collect::<Vec<_>>(), false).await?;
     let status = |receipt: &Receipt| known.proposals.iter().find(|it| it.name == receipt.name).map(|it| it.status);
@@ -143,11 +141,10 @@ async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Res
             return Err(Error::OtherBoard(receipt.name.clone()));
         }
     }
-    let has_ended =
-        |(receipt, _): &mut (Receipt, Permit)| !matches!(status(receipt), Some(Status::Approved | Status::Applied));
+    let has_ended = |(receipt, _): &mut (Receipt, Permit)| !status(receipt).is_some_and(Status::is_approval);
     for (receipt, _) in found.counting.extract_if(.., has_ended) {
         let cause = Cause::Void { proposal: receipt.name.id, status: status(&receipt) };
         found.problems.push(problem_with(&receipt.name, cause, differences));
     }
-    Ok(known.policies)
+    Ok(known.policies.into())
 }

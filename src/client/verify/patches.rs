@@ -53,7 +53,8 @@ struct Made {
     did_all_fit: bool,
 }
 
-/// Next comes the earliest patch that fits the files as they then are, or the `latest`. If none fits, the earliest.
+/// Next comes the earliest patch that fits the files as they then are, or the `latest`. If none fits it is the
+/// earliest, and a try with `latest` ends there, as it is of no use.
 async fn make(sandbox: &Sandbox, entries: Entries, patches: &[Patch<'_>], latest: bool) -> Result<Made, git::Error> {
     let mut made = Made { entries, unapplied: Vec::new(), did_all_fit: true };
     let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
@@ -61,6 +62,9 @@ async fn make(sandbox: &Sandbox, entries: Entries, patches: &[Patch<'_>], latest
         let fits = |(_, patch): &(_, &Patch)| patch.files.iter().all(|file| starts_from(file, &made.entries));
         let fitting = if latest { pending.iter().rposition(fits) } else { pending.iter().position(fits) };
         made.did_all_fit &= fitting.is_some();
+        if latest && !made.did_all_fit {
+            break;
+        }
         let (place, patch) = pending.remove(fitting.unwrap_or_default());
         if !sandbox.apply(&mut made.entries, patch).await? {
             made.unapplied.push(place);

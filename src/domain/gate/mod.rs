@@ -30,11 +30,6 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// Whether it was approved, and not ended since.
-    pub fn stands(&self) -> bool {
-        matches!(self.status, Status::Approved | Status::Applied)
-    }
-
     pub fn has_receipt(&self) -> bool {
         self.terms.files.is_some() || !self.terms.paths.is_empty()
     }

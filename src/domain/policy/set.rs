@@ -23,6 +23,8 @@ impl From<Vec<Policy>> for PolicySet {
 }
 
 impl PolicySet {
+    pub const NONE: &Self = &Self { policies: Vec::new(), guarded: Vec::new(), free: Vec::new() };
+
     pub fn all(&self) -> &[Policy] {
         &self.policies
     }

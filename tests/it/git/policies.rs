@@ -34,7 +34,9 @@ async fn a_policy_that_stood_at_the_approval_counts_for_good() {
         repo.board.cli("policy add late --path a.txt").await;
         repo.commit("voter receipt 1");
         repo.fails("base..HEAD", UNMET).await;
-        assert_lacks(&repo.voter("verify --offline base..HEAD").await.stdout, "a.txt");
+        let report = repo.voter("verify --offline base..HEAD").await.stdout;
+        assert_lacks(&report, "a.txt");
+        assert_has(&report, "Checked offline.");
         assert_has(&repo.voter("record 1 -m Done").await.succeeded(), "b.txt");
     }
 }

@@ -60,7 +60,9 @@ async fn nothing_and_too_much_are_refused_and_the_limit_itself_is_not() {
     repo.voter("propose -m Change").await.failed(1, "no change to propose");
     repo.voter("propose -m Change HEAD..HEAD").await.failed(1, "holds no commits");
     repo.sh(r"yes $(printf '\xe9%.0s' $(seq 62)) | head -n 131100 > big.txt");
-    repo.voter("propose -m Change").await.failed(1, "bytes; the limit is 8,388,608");
+    let refused = repo.voter("propose -m Change").await;
+    assert_has(&refused.stderr, "or have a plan approved");
+    refused.failed(1, "bytes; the limit is 8,388,608");
 
     repo.ship("sed -i 1,40d big.txt").await;
     assert!(repo.exported(1).await["patch"]["bytes"].as_i64().unwrap() > 8_387_000);

@@ -15,10 +15,7 @@ impl Receipts<'_> {
     /// Takes it out of each other worktree that has none of its work.
     pub async fn gather(&self, name: &ReceiptName) -> Result<(), Error> {
         for git in self.git.worktrees().await?.iter().skip(1).filter(|git| git.has_file(&name.file())) {
-            let elsewhere = Receipts { git, ..*self };
-            if !elsewhere.unused(|other| other == name, &[]).await?.is_empty() {
-                elsewhere.take_back(name).await?;
-            }
+            Receipts { git, ..*self }.take_back_unused(|other| other == name, |_| true, &[]).await?;
         }
         Ok(())
     }
@@ -26,31 +23,35 @@ impl Receipts<'_> {
     /// Takes out the plans whose work has not begun, but for those that are `used` or reach a file about to be `edited`.
     /// A patch that was not made cannot land, and so needs no such care.
     pub async fn set_aside(&self, used: &BTreeSet<ProposalId>, edited: &[String]) -> Result<(), Error> {
-        for receipt in self.unused(|name| !used.contains(&name.id), edited).await? {
-            if receipt.patch.is_none() {
+        self.take_back_unused(|name| !used.contains(&name.id), |receipt| receipt.patch.is_none(), edited).await
+    }
+
+    /// Of the uncommitted receipts that are meant, takes out those that reach no file which the branch changes.
+    /// The hook waits for this, so names are checked before the branch is read, and receipts before the working tree.
+    async fn take_back_unused(
+        &self,
+        is_named: impl Fn(&ReceiptName) -> bool,
+        is_meant: impl Fn(&Receipt) -> bool,
+        edited: &[String],
+    ) -> Result<(), Error> {
+        let mut added = uncommitted(self.git).await?;
+        added.retain(|path, _| ReceiptName::of_file(path).is_some_and(|name| is_named(&name)));
+        // What a merge has staged is the other side's.
+        if added.is_empty() || self.git.git_dir.join("MERGE_HEAD").exists() {
+            return Ok(());
+        }
+        let branch = Branch::of(self.git, self.main, None).await?;
+        let landed = branch.landed(added.keys()).await?;
+        added.retain(|path, _| !landed.contains(path));
+        let meant: Vec<_> = branch.receipts_in(&added).await?.into_iter().filter(is_meant).collect();
+        let changed = if meant.is_empty() { BTreeSet::new() } else { branch.changed_files().await? };
+        for receipt in meant {
+            let approval = Approval::from(receipt.terms());
+            if !changed.iter().chain(edited).any(|file| approval.reaches(&RepoPath::new(Some(self.repository), file))) {
                 self.take_back(&receipt.name).await?;
             }
         }
         Ok(())
-    }
-
-    /// Of the uncommitted receipts that are meant, those that reach no file which the branch changes.
-    async fn unused(&self, is_meant: impl Fn(&ReceiptName) -> bool, edited: &[String]) -> Result<Vec<Receipt>, Error> {
-        let mut added = uncommitted(self.git).await?;
-        added.retain(|path, _| ReceiptName::of_file(path).is_some_and(|name| is_meant(&name)));
-        // What a merge has staged is the other side's.
-        if added.is_empty() || self.git.git_dir.join("MERGE_HEAD").exists() {
-            return Ok(Vec::new());
-        }
-        let branch = Branch::of(self.git, self.main, None).await?;
-        let (landed, changed) = (branch.landed(added.keys()).await?, branch.changed_files().await?);
-        added.retain(|path, _| !landed.contains(path));
-        let mut receipts = branch.receipts_in(&added).await?;
-        receipts.retain(|receipt| {
-            let approval = Approval::from(receipt.terms());
-            !changed.iter().chain(edited).any(|file| approval.reaches(&RepoPath::new(Some(self.repository), file)))
-        });
-        Ok(receipts)
     }
 
     /// Takes it out unless it is committed. A newer board's file that came only for its sake goes with it.

@@ -15,13 +15,13 @@ const HEADERS: &str = "host: voter\r\nx-withvibe-user-id: ada\r\n";
 const MEMORY_CAP: u64 = 256 << 20;
 
 async fn capped_board() -> Board {
-    capped(Board::start().await)
+    capped(Board::start().await, MEMORY_CAP)
 }
 
-fn capped(board: Board) -> Board {
+fn capped(board: Board, bytes: u64) -> Board {
     let files = getrlimit(Resource::Nofile);
     setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files }).unwrap();
-    let cap = Rlimit { current: Some(MEMORY_CAP), maximum: Some(MEMORY_CAP) };
+    let cap = Rlimit { current: Some(bytes), maximum: Some(bytes) };
     prlimit(Some(board.serve.pid()), Resource::Data, cap).unwrap();
     board
 }

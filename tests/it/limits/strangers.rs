@@ -4,12 +4,12 @@ use futures_util::future::join_all;
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 
-use super::{capped, head_of_post, send};
+use super::{MEMORY_CAP, capped, head_of_post, send};
 use crate::support::*;
 
 #[tokio::test]
 async fn stalled_uploads_are_refused_at_their_head_and_take_no_room() {
-    let (board, machine) = (capped(Board::for_members().await), Workspace::new().await);
+    let (board, machine) = (capped(Board::for_members().await, MEMORY_CAP), Workspace::new().await);
     let ada = board.member("ada").await;
     let stall =
         async |path: &str, length: usize| send(&board, &(head_of_post(path, length) + &" ".repeat(length - 1))).await;

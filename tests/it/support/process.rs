@@ -93,6 +93,18 @@ impl Process {
     }
 }
 
+impl Drop for Process {
+    /// A test that fails because a server died sees only a closed connection.
+    #[expect(clippy::disallowed_macros, reason = "the harness shows what a failed test printed with it")]
+    fn drop(&mut self) {
+        if std::thread::panicking()
+            && let Ok(Some(status)) = self.child.try_wait()
+        {
+            eprintln!("A process had ended with {status}, after saying:\n{}", self.output());
+        }
+    }
+}
+
 fn collect(stream: impl AsyncRead + Send + Unpin + 'static, output: &Arc<Mutex<String>>) -> JoinHandle<()> {
     let output = output.clone();
     tokio::spawn(async move {

@@ -52,6 +52,8 @@ pub struct Submitted {
     pub voting_ends_at: Time,
     pub about_rules: String,
     pub withdrew: Option<ProposalId>,
+    pub supersedes: Option<ProposalId>,
+    pub link: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

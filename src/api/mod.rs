@@ -11,3 +11,6 @@ pub mod results;
 pub mod schema;
 pub mod tools;
 pub mod watch;
+
+/// The board's address as a command knows it, which behind a proxy the board itself does not. Links start there.
+pub const URL_HEADER: &str = "voter-url";

@@ -40,6 +40,7 @@ impl fmt::Display for Refusal {
             Self::OwnApproval => write!(f, "You asked for this change, and its rules do not let the proposer approve."),
             Self::NotProposer(id) => write!(f, "Only its proposer can withdraw proposal #{id}."),
             Self::NotReporter(id) => write!(f, "Only its proposer can record proposal #{id}, or report its failure."),
+            Self::NotReplier(id) => write!(f, "Only its proposer can reply on proposal #{id}."),
             Self::NotMember(name) => write!(f, "{name} is not a member of this board."),
             Self::AlreadyMember(name) => write!(f, "{name} is a member already."),
             Self::NameTaken(name) => write!(f, "The name {name} is taken on this board."),

@@ -11,15 +11,20 @@ use crate::domain::{Choice, Policy, ProposalId, Rules, Side, Status, Tally, Time
 pub struct Opened {
     pub proposal_id: ProposalId,
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// False if you already had the same proposal open.
     pub is_new: bool,
     pub voting_ends_at: Time,
     pub rules: Rules,
     /// The rules, in words.
     pub about_rules: String,
-    /// The proposal that this one replaced.
+    /// The open vote that this one replaced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub withdrew: Option<ProposalId>,
+    /// The approval that stands until this one passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub supersedes: Option<ProposalId>,
     pub next_step: String,
 }
 
@@ -27,6 +32,8 @@ pub struct Opened {
 pub struct Moved {
     pub proposal_id: ProposalId,
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// How a recorded diff stands to the approval.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
@@ -46,6 +53,11 @@ pub struct Decision {
     pub decision: String,
     pub proposal_id: ProposalId,
     pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
+    /// The approval that stands until this one passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub supersedes: Option<ProposalId>,
     pub proposer: String,
     /// Only its proposer's agent may make an approved change.
     pub is_yours: bool,
@@ -79,6 +91,8 @@ pub struct Decision {
     pub comments: Vec<Comment>,
     /// Questions and remarks that came with no ballot, oldest first.
     pub review_comments: Vec<ReviewComment>,
+    /// How many comments, but for those of approvals, the caller has not been shown before.
+    pub new_comments: usize,
     /// How many comments are left out.
     pub more_comments: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -174,5 +188,8 @@ pub struct EditCheck {
     /// The approval that allows it. A file that a policy frees needs none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal_id: Option<ProposalId>,
+    /// The file of that approval's receipt, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<String>,
     pub next_step: String,
 }

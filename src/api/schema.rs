@@ -23,8 +23,12 @@ pub fn of<T: JsonSchema>() -> Arc<JsonObject> {
     DERIVED.lock().unwrap_or_else(PoisonError::into_inner).entry(type_name::<T>()).or_insert_with(derive).clone()
 }
 
+/// Only each field's name and type. A result explains itself, and its whole schema would fill an agent's context.
 pub fn of_result<T: JsonSchema>() -> Arc<JsonObject> {
-    Arc::new(derive::<T>(SchemaSettings::draft2020_12().for_serialize()))
+    let whole = derive::<T>(SchemaSettings::draft2020_12().for_serialize());
+    let fields = whole["properties"].as_object().into_iter().flatten();
+    let fields: JsonObject = fields.map(|(name, field)| (name.clone(), json!({ "type": field["type"] }))).collect();
+    Arc::new(model::object(json!({ "type": "object", "properties": fields })))
 }
 
 fn derive<T: JsonSchema>(mut settings: SchemaSettings) -> JsonObject {

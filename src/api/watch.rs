@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::ProposalId;
+use crate::domain::{ProposalId, ReceiptName};
 
 pub const MAX_FILES_PER_QUESTION: usize = 1_000;
 pub const MAX_FILES_PER_REPORT: usize = 50;
@@ -19,7 +19,7 @@ pub struct Caller {
 }
 
 /// `POST /mcp/coverage`
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct CoverageQuestion {
     pub repository: Option<String>,
     /// From the project's root.
@@ -27,9 +27,23 @@ pub struct CoverageQuestion {
     /// How long ago they may have changed. An approval that was recorded since then still counts.
     #[serde(default)]
     pub age_ms: u32,
-    /// Somebody else's agent works on the same files, so their approvals count too.
+    /// Another conversation may have changed them, so everybody's approvals count.
     #[serde(default)]
     pub shared: bool,
+    /// The conversation that asks.
+    pub run: Option<String>,
+    /// The receipts that are on its branch, and have not landed.
+    #[serde(default)]
+    pub on_branch: Vec<ReceiptName>,
+}
+
+/// `POST /mcp/proposals/{id}/runs`
+#[derive(Serialize, Deserialize)]
+pub struct Claim {
+    pub run: String,
+    /// Any other run gets only what is approved.
+    #[serde(default)]
+    pub is_proposer: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -47,4 +61,12 @@ pub struct Report {
     /// How many more there are than `files` names.
     #[serde(default)]
     pub more_files: u32,
+}
+
+impl Report {
+    pub fn of(repository: &str, mut files: Vec<String>) -> Self {
+        let more_files = files.len().saturating_sub(MAX_FILES_PER_REPORT).try_into().unwrap_or(u32::MAX);
+        files.truncate(MAX_FILES_PER_REPORT);
+        Self { repository: Some(repository.to_owned()), files, more_files }
+    }
 }

@@ -60,7 +60,7 @@ impl Row for Proposal {
         "rules.vote_window_seconds", "rules.required_approvals", "rules.required_rejections", "rules.quorum",
         "rules.proposer_may_approve", "rules.rule_changes_need_vote",
         "repository", "patch.files", "comparison.result", "comparison.files",
-        "rules.min_vote_seconds", "rules.approval_valid_seconds", "policies",
+        "rules.min_vote_seconds", "rules.approval_valid_seconds", "policies", "rules.majority_decides",
     ];
 
     fn id(&self) -> i64 {

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use super::print;
 use super::remote::Remote;
-use crate::client::agent::claude;
-use crate::client::hook::{Hook, Outcome};
+use crate::client::agent::{Answer, claude};
+use crate::client::hook::Hook;
 use crate::client::init::program_on_path;
 use crate::client::project::Project;
 use crate::client::settings::Hooks;
@@ -47,11 +47,9 @@ impl Options {
             std::process::exit(EXIT_BLOCKED.into());
         }));
         let Self { watch, strict, project, remote, .. } = self;
-        match (Hook { flags: remote.into(), watch, strict, project }).run().await {
-            Outcome::Pass => Ok(()),
-            Outcome::Notice(notice) => Ok(print(notice)?),
-            Outcome::Block(words) => bail!(words),
-        }
+        let Answer { json, objection } = (Hook { flags: remote.into(), watch, strict, project }).run().await;
+        json.map(print).transpose()?;
+        objection.map_or(Ok(()), |words| bail!(words))
     }
 
     fn print_settings(self) -> anyhow::Result<()> {

@@ -19,7 +19,7 @@ use crate::client::{BoardError, Config};
 
 #[derive(Args)]
 pub struct Options {
-    /// `claude`, `codex` or `gemini`; may be repeated [default: those that are installed, or have settings here]
+    /// `claude`, `codex`, `gemini` or `copilot`; may be repeated [default: those that are installed, or have settings here]
     #[arg(long = "agent", value_name = "NAME", value_delimiter = ',', value_parser = choice::<Agent>)]
     agents: Vec<Agent>,
     /// Change nothing, and exit 1 if a gate is off
@@ -48,7 +48,7 @@ impl Options {
         agents.sort();
         agents.dedup();
         if agents.is_empty() {
-            bail!("found no coding agent; name yours with --agent claude, --agent codex or --agent gemini");
+            bail!("found no coding agent; name yours with --agent claude, codex, gemini or copilot");
         }
         let (main, receipts) = (self.main.filter(|name| !name.is_empty()), self.no_receipts.then_some(false));
         let init =

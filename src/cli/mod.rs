@@ -6,6 +6,7 @@ mod hook;
 mod init;
 mod logging;
 mod login;
+mod mcp;
 mod member;
 mod policy;
 mod propose;
@@ -26,7 +27,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::client;
 use crate::run::EXIT_BAD_SETTING;
 use settings::{Database, Serving};
 
@@ -96,7 +96,7 @@ enum Command {
     Logout(login::Options),
     /// Offer the board's tools over stdio: the MCP server that `init` sets up
     #[command(after_help = "Example:\n  claude mcp add voter -- voter mcp")]
-    Mcp(remote::Remote),
+    Mcp(mcp::Options),
     /// Put uncommitted work, or some commits, to the vote as an exact patch
     #[command(after_help = "Example:\n  voter propose -m \"Round totals to cents\" --wait")]
     Propose(propose::Options),
@@ -171,7 +171,7 @@ fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCod
             Command::Webhook(options) => options.run().await,
             Command::Login(options) => options.log_in().await,
             Command::Logout(options) => options.log_out().await,
-            Command::Mcp(remote) => client::mcp::serve(remote.into()).await,
+            Command::Mcp(options) => options.run().await,
             Command::Hook(options) => options.run().await,
             Command::Restored(options) => options.run().await,
             Command::Completions { shell } => print_completions(shell),

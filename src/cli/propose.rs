@@ -9,7 +9,7 @@ use super::remote::Remote;
 use super::workspace::{Workspace, exit_code, note, parse_proposal};
 use super::{print, receipt};
 use crate::api::git::Submitted;
-use crate::client::receipts::Request;
+use crate::client::receipts::{Landing, Receipts, Request};
 use crate::client::{Board, Comment, Decision, Error};
 use crate::domain::{ProposalId, Status, text, words};
 
@@ -18,7 +18,7 @@ pub struct Options {
     /// What the change does and why, for teammates who will vote on it
     #[arg(short, long = "message", value_name = "PROMPT", allow_hyphen_values = true)]
     message: String,
-    /// An earlier proposal that this one replaces
+    /// An earlier proposal that this one replaces. An approval stands until this one passes
     #[arg(long, value_name = "N", value_parser = parse_proposal)]
     revises: Option<ProposalId>,
     /// Stay until the verdict. On approval, stage the receipt and exit 0
@@ -35,21 +35,24 @@ impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let workspace = &Workspace::here(self.remote.into()).await?;
         let Workspace { board, git, sandbox, name, config } = workspace;
-        let change = match &self.range {
-            Some(range) => sandbox.committed(range).await,
-            None => sandbox.uncommitted().await,
+        Landing::mention(git.root.as_deref(), board).await;
+        let receipts = Receipts { board, git, repository: name, main: config.main.as_deref() };
+        let change = match (&self.range, self.revises) {
+            (Some(range), _) => sandbox.committed(range).await.map_err(Error::Git)?,
+            (None, Some(revised)) => receipts.revision_of(revised, sandbox).await?,
+            (None, None) => sandbox.uncommitted_since(None).await.map_err(Error::Git)?,
         };
-        let change = change.map_err(Error::Git)?;
         let submitted = board.propose(self.message, self.revises, name, &change).await?;
-        let Submitted { proposal_id: id, is_new, voting_ends_at, about_rules, withdrew } = submitted;
+        let Submitted { proposal_id: id, is_new, voting_ends_at, about_rules, withdrew, supersedes, link } = submitted;
         let branch = git.branch().await?;
 
         let state = if is_new { "is open" } else { "is the same as this one, and already open" };
-        let replaced = withdrew.map(|earlier| format!(" It replaces #{earlier}.")).unwrap_or_default();
+        let replaced = words::replaces(withdrew, supersedes);
         print(format!(
             "Proposal #{id} {state} until {}.{replaced}\n{about_rules}",
             voting_ends_at.format("%F %T UTC")
         ))?;
+        link.map(print).transpose()?;
         if self.wait && !wait(board, id).await?.is_approval() {
             return Ok(exit_code(false));
         }

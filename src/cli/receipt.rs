@@ -8,7 +8,7 @@ use super::print;
 use super::remote::Remote;
 use super::settings::trimmed;
 use super::workspace::{Workspace, note, parse_proposal};
-use crate::client::receipts::{Receipts, Request, Update};
+use crate::client::receipts::{Landing, Receipts, Request, Update};
 use crate::domain::ProposalId;
 
 #[derive(Args)]
@@ -30,6 +30,7 @@ impl Options {
             Some(base) => Some(workspace.git.end(base).await?.unwrap_or_else(|| workspace.git.empty_tree().to_owned())),
             None => None,
         };
+        Landing::mention(workspace.git.root.as_deref(), &workspace.board).await;
         write(workspace, Request { ids: &self.proposals, has_work: true, base, is_committed: false }).await?;
         Ok(ExitCode::SUCCESS)
     }

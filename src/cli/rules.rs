@@ -12,7 +12,7 @@ pub struct Options {
     /// The time to vote, from 1 to 2592000
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     vote_window_seconds: Option<String>,
-    /// This many approvals pass a proposal at once
+    /// This many approvals pass a proposal at once. Fewer can at the deadline, unless --majority-decides is false
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     required_approvals: Option<String>,
     /// This many rejections reject a proposal at once
@@ -33,6 +33,9 @@ pub struct Options {
     /// How long an approval allows edits. 0 is no end
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     approval_valid_seconds: Option<String>,
+    /// Whether the larger side wins at the deadline. If not, a proposal short of its approvals expires
+    #[arg(long, value_name = "true|false", num_args = 0..=1, default_missing_value = "true")]
+    majority_decides: Option<String>,
     #[command(flatten)]
     database: Database,
 }
@@ -59,6 +62,7 @@ impl Options {
             Rule::RuleChangesNeedVote => self.rule_changes_need_vote.as_deref(),
             Rule::MinVoteSeconds => self.min_vote_seconds.as_deref(),
             Rule::ApprovalValidSeconds => self.approval_valid_seconds.as_deref(),
+            Rule::MajorityDecides => self.majority_decides.as_deref(),
         }
     }
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::settings::SettingsError;
+use crate::api::URL_HEADER;
 use crate::api::watch::Caller;
 use crate::domain::text;
 use crate::web_client;
@@ -89,6 +90,8 @@ impl Board {
         if let Some(Token::Given(token) | Token::Saved(token)) = token {
             headers.insert(AUTHORIZATION, value(&format!("Bearer {token}"), "VOTER_TOKEN")?);
         }
+        let address = format!("{}{}", server(url), url.path().trim_end_matches('/'));
+        headers.insert(URL_HEADER, value(&address, "VOTER_URL")?);
         if let Some(user) = user {
             headers.insert(USER_HEADER, value(user, "VOTER_USER")?);
         }

@@ -16,8 +16,8 @@ use crate::domain::{PolicySet, ProposalId, Status, Tally};
 use crate::git::Change;
 
 /// A board that restarts must not end the wait for a verdict.
-const OUTAGE_TIMEOUT: Duration = Duration::from_secs(30);
-const RETRY_PAUSE: Duration = Duration::from_secs(1);
+pub(super) const OUTAGE_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// The part of `voter_await_decision`'s result that a person reads.
 #[derive(Deserialize)]
@@ -66,19 +66,16 @@ impl Board {
         Ok(all)
     }
 
-    /// Which of the files that changed `since` then are covered. With `shared`, anybody's approval counts.
+    /// Which of the question's files are covered, given that they may have changed `since` then.
     pub(super) async fn coverage(
         &self,
-        repository: Option<&str>,
-        files: &[String],
+        mut question: CoverageQuestion,
         since: SystemTime,
-        shared: bool,
     ) -> Result<Coverage, BoardError> {
         let mut all = Coverage::default();
-        for files in files.chunks(MAX_FILES_PER_QUESTION) {
-            let age_ms = since.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u32::MAX);
-            let question =
-                CoverageQuestion { repository: repository.map(str::to_owned), files: files.to_vec(), age_ms, shared };
+        for files in std::mem::take(&mut question.files).chunks(MAX_FILES_PER_QUESTION) {
+            question.age_ms = since.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u32::MAX);
+            question.files = files.to_vec();
             let part: Coverage = self.json(self.request(Method::POST, "coverage").json(&question)).await?;
             all.unapproved.extend(part.unapproved);
             all.used.extend(part.used);
@@ -90,6 +87,15 @@ impl Board {
     pub(super) async fn listing(&self, id: ProposalId) -> Result<Option<(Listing, PolicySet)>, BoardError> {
         let LookupResult { mut proposals, policies } = self.look_up(&[id], false).await?;
         Ok(proposals.pop().map(|listing| (listing, policies.into())))
+    }
+
+    /// The approval that a revision of this proposal would end.
+    pub(super) async fn standing_approval(&self, revised: ProposalId) -> Result<Option<Listing>, BoardError> {
+        let found = match self.listing(revised).await? {
+            Some((Listing { status: Status::Voting, supersedes: Some(id), .. }, _)) => self.listing(id).await?,
+            found => found,
+        };
+        Ok(found.map(|(listing, _)| listing).filter(|listing| listing.status == Status::Approved))
     }
 
     /// The one that was proposed.

@@ -123,6 +123,9 @@ impl Init {
                 exclusions.push(Change::with_line(checkout.common_dir.join("info/exclude"), &line)?);
             }
         }
+        // Two agents may share a file.
+        let mut seen = std::collections::HashSet::new();
+        changes.retain(|change| seen.insert(change.path.clone()));
         let needed = exclusions.into_iter().chain(changes).filter(Change::is_needed);
         needed.map(|change| Ok(change.write().map(|()| change.path)?)).collect()
     }

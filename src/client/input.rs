@@ -1,26 +1,26 @@
-//! What an agent tells a hook. All three use these names.
+//! What an agent tells a hook. Most names are Claude Code's, which the others have taken over.
 
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::api::tools::Tool;
+
 #[derive(Deserialize)]
 pub struct Input {
-    #[serde(rename = "hook_event_name")]
-    pub event: Option<String>,
-    pub session_id: Option<String>,
+    hook_event_name: Option<String>,
+    session_id: Option<String>,
     pub turn_id: Option<String>,
     pub cwd: Option<String>,
     /// Codex's own folder, where `cwd` is that of a command.
     pub workspace_cwd: Option<String>,
     pub tool_name: Option<String>,
-    pub tool_use_id: Option<String>,
     #[serde(default)]
     pub tool_input: Value,
-    /// The turn goes on only because a hook held it.
-    #[serde(default)]
-    pub stop_hook_active: bool,
+    /// What only some agents send.
+    #[serde(flatten)]
+    pub more: Value,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,9 +32,10 @@ pub enum Event {
 }
 
 /// What a tool does to the project.
-#[derive(Debug, PartialEq)]
 pub enum Action {
     Nothing,
+    /// One of Voter's.
+    Own(Tool),
     Shell,
     /// Every file that it could touch. A relative path starts at `cwd`.
     Edit(Vec<PathBuf>),
@@ -59,15 +60,59 @@ impl Input {
         Ok(serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?)
     }
 
+    pub fn event_name(&self) -> Option<&str> {
+        given(self.hook_event_name.as_deref()).or(self.text("hookEventName"))
+    }
+
     pub fn event(&self) -> Event {
-        match given(self.event.as_deref()).map(str::to_ascii_lowercase).as_deref() {
+        match self.event_name().map(str::to_ascii_lowercase).as_deref() {
             None | Some("pretooluse" | "beforetool") => Event::BeforeTool,
             Some("posttooluse" | "posttoolusefailure" | "aftertool") => Event::AfterTool,
+            // Copilot CLI says the same when a subagent is done.
+            Some("stop") if self.text("parent_agent_id").is_some() => Event::Other,
             Some("stop" | "afteragent") => Event::Stop,
             // A call that names a tool is judged, whatever its event is called.
             Some(_) if self.tool_name.is_some() => Event::BeforeTool,
             Some(_) => Event::Other,
         }
+    }
+
+    /// The conversation. A subagent's is that of its parent.
+    pub fn run(&self) -> Option<&str> {
+        let parent = self.text("parent_agent_id").filter(|_| self.text("agent_id") == self.session_id.as_deref());
+        parent.or(self.text("conversation_id")).or(given(self.session_id.as_deref())).or(self.text("sessionId"))
+    }
+
+    /// Whether the turn goes on only because a hook held it, or the user has broken it off.
+    pub fn is_held(&self) -> bool {
+        let is_repeat = self.more["stop_hook_active"] == true || self.more["loop_count"].as_u64() > Some(0);
+        is_repeat || self.text("status").is_some_and(|status| status != "completed")
+    }
+
+    pub fn tool_use_id(&self) -> Option<&str> {
+        self.text("tool_use_id")
+    }
+
+    pub fn command(&self) -> &str {
+        self.tool_input["command"].as_str().unwrap_or_default()
+    }
+
+    /// Whether the tool returns while its command still runs.
+    pub fn runs_in_background(&self) -> bool {
+        let flags = ["run_in_background", "is_background", "isBackground", "detach"];
+        self.is_tool(&["Monitor"])
+            || self.tool_input["mode"] == "async"
+            || flags.iter().any(|it| self.tool_input[it] == true)
+    }
+
+    /// What a tool gave, as JSON.
+    pub fn response(&self) -> String {
+        let found = ["tool_response", "tool_result", "tool_output"].iter().find_map(|name| self.more.get(name));
+        found.map(Value::to_string).unwrap_or_default()
+    }
+
+    fn text(&self, name: &str) -> Option<&str> {
+        given(self.more[name].as_str())
     }
 
     pub fn tool(&self) -> &str {
@@ -86,10 +131,27 @@ impl Input {
         Ok(given(Option::deserialize(&self.tool_input[name])?))
     }
 
+    /// The files of a tool that is known to edit, in whichever way its agent names them.
+    pub fn files(&self) -> Result<Vec<PathBuf>, InputError> {
+        let mut files = Vec::new();
+        for name in ["file_path", "notebook_path", "filePath", "path"] {
+            files.extend(self.argument(name)?);
+        }
+        let lists = ["files", "replacements"].iter().filter_map(|name| self.tool_input[name].as_array());
+        for item in lists.flatten() {
+            files.push(given(item.as_str().or(item["filePath"].as_str())).ok_or_else(|| self.no_file())?);
+        }
+        if files.is_empty() { Err(self.no_file()) } else { Ok(files.into_iter().map(PathBuf::from).collect()) }
+    }
+
+    fn no_file(&self) -> InputError {
+        InputError::NoFile(self.tool().to_owned())
+    }
+
     /// The file of a tool that edits one.
     pub fn file(&self) -> Result<&str, InputError> {
         let file = self.argument("file_path")?.or(self.argument("notebook_path")?);
-        file.ok_or_else(|| InputError::NoFile(self.tool().to_owned()))
+        file.ok_or_else(|| self.no_file())
     }
 }
 

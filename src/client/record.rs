@@ -107,7 +107,7 @@ impl Recorder<'_> {
         Ok(try_join_all(known.iter().map(|it| self.board.patch(it.name.id))).await?)
     }
 
-    /// A record ends the approval, so one that came before the commit would leave the work half done.
+    /// A record that came before the commit would show other work, and end the approval's edits.
     async fn check_committed(&self, Listing { name, terms, .. }: Listing, last: &Change) -> Result<(), Error> {
         let working = match self.sandbox.working_tree().await {
             Err(git::Error::Bare) => return Ok(()),

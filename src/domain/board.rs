@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Event, Policy, Proposal, ProposalId, Roster, Rules, Status, Time};
+use super::{Event, EventKind, Policy, Proposal, ProposalId, Roster, Rules, Status, Time};
 
 #[derive(Debug, Clone)]
 pub struct Board {
@@ -110,9 +110,14 @@ impl Board {
 }
 
 impl News {
-    /// Whether some vote may have ended.
-    pub fn may_end_a_vote(&self) -> bool {
-        self.events.len() >= Board::EVENTS || self.proposals.iter().any(|proposal| proposal.status != Status::Voting)
+    /// Whether some vote may have ended, or some voter has written something.
+    pub fn may_end_a_wait(&self) -> bool {
+        let has_words = |event: &Arc<Event>| {
+            matches!(event.kind, EventKind::CommentAdded { .. } | EventKind::VoteCast { comment: Some(_), .. })
+        };
+        self.events.len() >= Board::EVENTS
+            || self.events.iter().any(has_words)
+            || self.proposals.iter().any(|proposal| proposal.status != Status::Voting)
     }
 }
 
@@ -195,6 +200,6 @@ mod tests {
     fn waiters_look_again_after_an_ending_or_a_gap() {
         let vote = ("vote_cast", 1, Voting);
         let told: [&[_]; 3] = [&[vote], &[vote, ("vote_cast", 2, Rejected)], &[vote; 30]];
-        assert_eq!(told.map(|told| news(1, told).may_end_a_vote()), [false, true, true]);
+        assert_eq!(told.map(|told| news(1, told).may_end_a_wait()), [false, true, true]);
     }
 }

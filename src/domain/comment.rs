@@ -11,7 +11,7 @@ use super::{Actor, Flaw, Refusal, Time, text};
 
 const QUOTED_CHARACTERS: usize = 200;
 
-/// One that comes with no ballot: a question, or a remark on a part of the patch.
+/// One that comes with no ballot: a question, a remark on a part of the patch, or the proposer's reply.
 #[derive(Debug, Clone, Serialize)]
 pub struct Comment {
     pub id: i64,
@@ -47,6 +47,10 @@ pub enum Side {
 
 impl Comment {
     pub const MAX_PER_PROPOSAL: usize = 500;
+
+    pub fn is_reply(&self) -> bool {
+        self.author.principal.is_agent()
+    }
 }
 
 impl Place {

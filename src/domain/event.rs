@@ -127,6 +127,10 @@ impl EventKind {
         }
     }
 
+    pub fn revised_as(revision: ProposalId) -> Self {
+        Self::ProposalWithdrawn(Reason { reason: Some(format!("revised as #{revision}")) })
+    }
+
     pub fn is_ballot(&self) -> bool {
         matches!(self, Self::VoteCast { .. } | Self::VoteRetracted(_))
     }

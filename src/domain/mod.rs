@@ -40,12 +40,12 @@ pub use member::{Member, Roster, Standing, look_alike, member_id, new_member_id}
 pub use permission::{Action, authorize};
 pub use policy::{Awaited, Gap, MAX_POLICIES, Policy, PolicySet};
 pub use principal::{Actor, Principal, PrincipalKind, UserId, same_id};
-pub use proposal::Proposal;
+pub use proposal::{Proposal, Superseded};
 pub use receipt_file::{ReceiptFile, ReceiptName, Serial, ShortId};
 pub use refusal::{Flaw, NoReceipt, Refusal};
 pub use repo_path::{RepoPath, Target, holds_in};
 pub use rules::{Rule, RuleChange, RuleEdit, RuleValue, Rules};
-pub use scope::{File, Scope, configures_the_gate};
+pub use scope::{File, MAX_PATTERNS, Scope, configures_the_gate};
 pub use state::ProposalState;
 pub use status::Status;
 pub use verdict::{Ruling, Verdict};

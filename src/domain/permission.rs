@@ -11,19 +11,25 @@ pub enum Action<'a> {
     /// `None` retracts.
     Vote(&'a ProposalState, Option<Choice>),
     Comment,
+    Reply(&'a ProposalState),
     RequestRules,
     ImposeRules,
 }
 
 pub fn authorize(principal: &Principal, action: Action) -> Result<(), Refusal> {
-    use Action::{Comment, ImposeRules, Propose, RequestRules, Vote, Withdraw, WorkOn};
+    use Action::{Comment, ImposeRules, Propose, Reply, RequestRules, Vote, Withdraw, WorkOn};
     use Principal::{Admin, Agent, AnonymousAgent, Ci, Person};
     match (principal, action) {
-        (Agent(_) | AnonymousAgent | Ci, WorkOn(state) | Withdraw(state, _)) if state.changes_rules() => {
+        (Agent(_) | AnonymousAgent | Ci, WorkOn(state) | Withdraw(state, _) | Reply(state))
+            if state.changes_rules() =>
+        {
             Err(Refusal::NotWork(state.id))
         }
         (Agent(_) | AnonymousAgent | Ci, Withdraw(state, _)) if !state.is_from(principal) => {
             Err(Refusal::NotProposer(state.id))
+        }
+        (Agent(_) | AnonymousAgent | Ci, Reply(state)) if !state.is_from(principal) => {
+            Err(Refusal::NotReplier(state.id))
         }
         (Person(_), Withdraw(state, now)) if !state.is_from(principal) && !state.is_abandoned(now) => {
             Err(Refusal::NotAbandoned(state.id))
@@ -33,7 +39,7 @@ pub fn authorize(principal: &Principal, action: Action) -> Result<(), Refusal> {
         {
             Err(Refusal::OwnApproval)
         }
-        (Agent(_) | AnonymousAgent | Ci, Propose | WorkOn(_) | Withdraw(..))
+        (Agent(_) | AnonymousAgent | Ci, Propose | WorkOn(_) | Withdraw(..) | Reply(_))
         | (Person(_), Vote(..) | Withdraw(..) | Comment | RequestRules)
         | (Admin, ImposeRules) => Ok(()),
         _ => Err(Refusal::WrongPrincipal),

@@ -3,8 +3,8 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::{
-    Actor, Ballot, Comment, Comparison, NoReceipt, PatchSummary, Policy, Principal, ProposalId, ProposalState,
-    ReceiptName, RuleChange, Rules, Serial, ShortId, Status, Tally, Time, Verdict, text,
+    Actor, Ballot, Choice, Comment, Comparison, NoReceipt, PatchSummary, Place, Policy, Principal, ProposalId,
+    ProposalState, ReceiptName, RuleChange, Rules, Serial, ShortId, Status, Tally, Time, Verdict, text,
 };
 
 /// A proposal as people read it.
@@ -23,6 +23,7 @@ pub struct Proposal {
     /// The board's, at the verdict. Absent if release 0.3 or earlier applied it.
     pub board_serial: Option<Serial>,
     pub revises: Option<ProposalId>,
+    pub supersedes: Option<Superseded>,
     pub rule_changes: Vec<RuleChange>,
     /// Absent if the Node plugin decided it.
     pub rules: Option<Rules>,
@@ -46,6 +47,14 @@ pub struct Proposal {
     /// Lists carry only the beginning of long text.
     pub prompt_is_cut: bool,
     pub details_are_cut: bool,
+}
+
+/// An approval that stands until its revision passes.
+#[derive(Debug, Clone)]
+pub struct Superseded {
+    pub id: ProposalId,
+    /// None, if it is for another repository.
+    pub paths: Vec<String>,
 }
 
 impl Proposal {
@@ -82,6 +91,26 @@ impl Proposal {
     /// A plan without paths lets the agent edit, and ships nothing.
     pub fn has_scope(&self) -> bool {
         self.patch.is_some() || !self.paths.is_empty()
+    }
+
+    /// What the plan that it supersedes lists, and it does not.
+    pub fn dropped_paths(&self) -> Vec<&str> {
+        let earlier = self.supersedes.iter().filter(|_| !self.paths.is_empty()).flat_map(|earlier| &earlier.paths);
+        earlier.filter(|path| !self.paths.contains(path)).map(String::as_str).collect()
+    }
+
+    /// When voters wrote what the proposer may have to answer. An approval's comment can wait for the verdict.
+    pub fn remark_times(&self) -> impl Iterator<Item = Time> {
+        let doubts = self.counted_ballots().filter(|it| it.comment.is_some() && it.vote != Choice::Approve);
+        let comments = self.comments.iter().filter(|comment| !comment.is_reply());
+        comments.map(|comment| comment.at).chain(doubts.map(|ballot| ballot.at))
+    }
+
+    /// Where a reply goes: beside what it answers, if all of that is in one place of the patch.
+    pub fn place_of_reply(&self) -> Option<&Place> {
+        let newest_first = self.comments.iter().rev().skip_while(|comment| comment.is_reply());
+        let mut places = newest_first.take_while(|comment| !comment.is_reply()).map(|comment| comment.place.as_ref());
+        places.next()?.filter(|place| places.all(|other| other == Some(place)))
     }
 
     pub fn receipt_name(&self) -> ReceiptName {
@@ -124,6 +153,7 @@ impl Proposal {
             status: self.status,
             proposer: self.proposer.principal.clone(),
             rules: self.rules.unwrap_or(board_rules),
+            supersedes: self.supersedes.as_ref().map(|earlier| earlier.id),
             rule_changes: self.rule_changes.clone(),
             policies: self.policies.clone(),
             opened_at: self.created_at,
@@ -154,6 +184,7 @@ impl Proposal {
             suffix: "1f3a9c2e".parse().unwrap(),
             board_serial: Some(1),
             revises: None,
+            supersedes: None,
             rule_changes: Vec::new(),
             rules: Some(Rules::for_tests()),
             policies: Arc::default(),

@@ -37,6 +37,7 @@ pub enum Refusal {
     OwnApproval,
     NotProposer(ProposalId),
     NotReporter(ProposalId),
+    NotReplier(ProposalId),
     NotAbandoned(ProposalId),
     NotWork(ProposalId),
 

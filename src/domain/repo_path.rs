@@ -44,17 +44,6 @@ impl RepoPath {
     }
 }
 
-impl Target {
-    pub fn repository(&self) -> Option<&str> {
-        match self {
-            Self::File(RepoPath { repository, .. })
-            | Self::UnknownFiles { repository }
-            | Self::Command { repository } => repository.as_deref(),
-            Self::Unrooted(_) => None,
-        }
-    }
-}
-
 /// Whether what is meant for one repository, or for any, holds in the `actual` one. Forges ignore a name's case.
 pub fn holds_in(meant: Option<&str>, actual: Option<&str>) -> bool {
     meant.is_none_or(|meant| actual.is_some_and(|actual| same_id(meant, actual)))

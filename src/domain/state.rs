@@ -19,6 +19,8 @@ pub struct ProposalState {
     pub status: Status,
     pub proposer: Principal,
     pub rules: Rules,
+    /// The approval that ends if it passes.
+    pub supersedes: Option<ProposalId>,
     pub rule_changes: Vec<RuleChange>,
     pub policies: Arc<[Policy]>,
     pub opened_at: Time,

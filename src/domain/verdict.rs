@@ -64,7 +64,7 @@ impl Ruling {
         if has_enough && lacks.is_empty() {
             return ruling(Verdict::Approved, reached(tally.approvals, state.required_approvals(), "approval"));
         }
-        match is_over.then(|| by_majority(state, tally))? {
+        match is_over.then(|| at_deadline(state, tally))? {
             (verdict, reason) if lacks.is_empty() || verdict == Verdict::Rejected => ruling(verdict, reason),
             (Verdict::Expired, reason) if !has_enough => {
                 ruling(Verdict::Expired, format!("{reason}; {}", listed(&lacks, "and")))
@@ -74,10 +74,14 @@ impl Ruling {
     }
 }
 
-fn by_majority(state: &ProposalState, tally: Tally) -> (Verdict, String) {
+fn at_deadline(state: &ProposalState, tally: Tally) -> (Verdict, String) {
     let (rules, Tally { approvals, rejections, .. }) = (&state.rules, tally);
     let majority = format!("majority at the deadline, {approvals} for and {rejections} against");
     match approvals.cmp(&rejections) {
+        _ if !rules.majority_decides => {
+            let needed = count(state.required_approvals(), "approval");
+            (Verdict::Expired, format!("{approvals} of {needed} at the deadline"))
+        }
         _ if tally.ballots() < rules.quorum => {
             let quorum = count(rules.quorum, "ballot");
             (Verdict::Expired, format!("no quorum at the deadline, {} of {quorum}", tally.ballots()))

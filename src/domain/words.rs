@@ -1,5 +1,6 @@
 //! Phrases that the tools, the panel and the command line share.
 
+use super::ProposalId;
 use super::text::{clip, revealed};
 
 pub const EXTRA_APPROVAL: &str = "It came with the server's token, so its author may be among the voters, and it \
@@ -7,6 +8,13 @@ pub const EXTRA_APPROVAL: &str = "It came with the server's token, so its author
 
 pub const NO_PATHS: &str =
     "It names no paths, so it allows edits but ships nothing: the finished work will need a vote.";
+
+/// What a new proposal does to earlier ones. Each sentence starts with a space.
+pub fn replaces(withdrew: Option<ProposalId>, supersedes: Option<ProposalId>) -> String {
+    let withdrawn = withdrew.map(|id| format!(" It replaces #{id}, which is withdrawn."));
+    let standing = supersedes.map(|id| format!(" The approval of #{id} stands until it passes."));
+    withdrawn.into_iter().chain(standing).collect()
+}
 
 /// `1 approval`, `2 approvals`.
 pub fn count(number: impl Into<i64>, noun: &str) -> String {

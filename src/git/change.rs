@@ -15,9 +15,10 @@ pub struct Change {
 }
 
 impl Sandbox {
-    /// Staged or not, new files included.
-    pub async fn uncommitted(&self) -> Result<Change, Error> {
-        self.change(self.repository.head().await?, self.working_tree().await?, Vec::new()).await
+    /// The working files, new ones included, against `HEAD` or an earlier commit.
+    pub async fn uncommitted_since(&self, start: Option<Oid>) -> Result<Change, Error> {
+        let start = if let Some(start) = start { start } else { self.repository.head().await? };
+        self.change(start, self.working_tree().await?, Vec::new()).await
     }
 
     /// Adds what is uncommitted in the wanted files to some commits, or to none. `None` if there is any, and those

@@ -1,167 +1,137 @@
 //! Which files somebody edited between two snapshots, as against those that git moved about.
 //!
-//! An edit is new content. It can be in a working file, in a commit made meanwhile, or in a new stash.
-//! What a checkout, a merge or a stash brings was written earlier, and is none.
+//! An edit is new content, in a working file, in a commit made meanwhile, or put aside. Content is not new if the file
+//! had it before, if it was staged or put aside before, or if it is just what git's own merge wrote.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::snapshot::{self, MAX_REFLOG_ENTRIES, Snapshot, State, Version, text, version};
-use super::{Error, Git, Oid, Repository, fields};
+use super::snapshot::{DirtyFile, Snapshot, log, metadata, reflog};
+use super::trees::differences_in;
+use super::{Difference, Differences, Entries, Entry, Error, Oid, Repository};
 use crate::domain::ReceiptFile;
 
-/// Older stashes are looked at only once they are dropped.
-const RECENT_STASHES: usize = 10;
-/// The reflog's words for a commit with new content.
+/// Older work that was put aside is looked at only once it is dropped.
+const RECENTLY_SHELVED: usize = 10;
+/// How the reflog begins for a commit with new content, and for a move to content that was there.
 const AUTHORING: [&str; 3] = ["commit", "revert", "am"];
-/// Ends its words for the commit at which a rebase had stopped.
-const RESOLVED: &str = "(continue)";
-const MERGE_COMMIT: &str = "commit (merge)";
+const MOVING: [&str; 8] = ["checkout", "reset", "merge", "pull", "rebase", "cherry-pick", "Branch", "export from jj"];
 /// Files are stamped by a coarser clock than ours.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
+const BY_HAND_IN_MERGE: [&str; 4] = ["show", "--format=", "--no-show-signature", "--remerge-diff"];
 const SUBMODULE: &str = "160000";
-const RAW_DIFF: [&str; 5] = ["--raw", "-r", "-z", "--no-abbrev", "--no-renames"];
-
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Edit {
-    pub from: Version,
-    pub to: Version,
-}
-
-pub type Edits = BTreeMap<String, Edit>;
-
-/// A commit that somebody made, and did not just take over.
-struct Authored {
-    id: Oid,
-    /// What `HEAD` was until then.
-    previous: Option<Oid>,
-    is_merge: bool,
-}
-
-impl Authored {
-    async fn edits(&self, repository: &Repository) -> Result<Edits, Error> {
-        let diff = |base: Option<String>| {
-            let git = repository.git(&["diff-tree", "--root", "--no-commit-id"]).args(RAW_DIFF);
-            raw_diff(git.args(base).args([&self.id]))
-        };
-        let mut edits = diff(self.previous.clone()).await?;
-        if self.is_merge {
-            let not_theirs = diff(Some(format!("{}^2", self.id))).await?;
-            edits.retain(|file, _| not_theirs.contains_key(file));
-        }
-        Ok(edits)
-    }
-}
 
 impl Snapshot {
-    pub async fn edits_since(&self, before: &Self, repository: &Repository) -> Result<Edits, Error> {
-        let mut edits = Edits::new();
-        for stash in self.stashes.iter().filter(|stash| !before.stashes.contains(stash)) {
-            edits.extend(stashed(repository, stash).await?);
+    pub async fn edits_since(&self, before: &Self, git: &Repository) -> Result<Differences, Error> {
+        let mut edits = Differences::new();
+        for id in self.shelved.iter().rev().filter(|id| !before.shelved.contains(id)) {
+            edits.extend(shelved(git, id).await?);
         }
-        for commit in self.authored_since(before, repository).await? {
-            edits.extend(commit.edits(repository).await?);
-        }
-        let authored: BTreeSet<_> = edits.keys().cloned().collect();
-        edits.extend(self.rewritten_since(before, repository));
-        edits.retain(|file, _| ReceiptFile::parse(file).is_none());
+        edits.extend(self.committed_since(before, git).await?);
+        edits.extend(self.written_since(before, git).await?);
 
-        let files: Vec<_> = edits.keys().map(String::as_str).collect();
-        let (was, old_base, base) = tokio::try_join!(
-            before.versions(repository, &files),
-            before.committed(repository, &files),
-            self.committed(repository, &files),
-        )?;
+        let was = before.versions(git, &edits.keys().map(String::as_str).collect::<Vec<_>>()).await?;
         edits.retain(|file, edit| {
-            edit.from = was.get(file).cloned();
-            let old = before.dirty.get(file);
-            let was_staged = old.is_some_and(|old| old.staged.is_some() && old.staged == edit.to);
-            // Git carried earlier work over to another commit, and merged the two.
-            let was_carried = old.is_some() && old_base.get(file) != base.get(file) && !authored.contains(file);
-            edit.from != edit.to && !was_staged && !was_carried
+            edit.old = was.get(file).cloned();
+            let was_staged = before.dirty.get(file).is_some_and(|old| old.staged.is_some() && old.staged == edit.new);
+            let is_submodule = edit.old.iter().chain(&edit.new).any(|entry| entry.mode == SUBMODULE);
+            let is_old = edit.old == edit.new || was_staged || before.is_untouched(git, file);
+            !is_old && !is_submodule && ReceiptFile::parse(file).is_none()
         });
-
-        for (place, stash) in before.stashes.iter().enumerate() {
-            let is_dropped = !self.stashes.contains(stash);
-            if !edits.is_empty() && (is_dropped || place < RECENT_STASHES) {
-                for (file, kept) in stashed(repository, stash).await? {
-                    let was_merged = is_dropped && kept.from.as_ref() != base.get(&file) && !authored.contains(&file);
-                    if edits.get(&file).is_some_and(|edit| edit.to == kept.to || was_merged) {
-                        edits.remove(&file);
-                    }
-                }
+        for (place, id) in before.shelved.iter().enumerate() {
+            if !edits.is_empty() && (place < RECENTLY_SHELVED || !self.shelved.contains(id)) {
+                let kept = shelved(git, id).await?;
+                edits.retain(|file, edit| kept.get(file).is_none_or(|kept| kept.new != edit.new));
             }
         }
         Ok(edits)
     }
 
-    /// The uncommitted files that are not as they were. `from` is left to the caller.
-    fn rewritten_since(&self, before: &Self, repository: &Repository) -> Edits {
-        let began_merge = self.merges.iter().any(|merge| !before.merges.contains(merge));
-        let changed = || {
-            let is_changed =
-                |name: &str, working: &Version| before.dirty.get(name).is_none_or(|old| old.working != *working);
-            self.dirty.iter().filter(move |(name, file)| is_changed(name, &file.working))
-        };
-        let ignores_may_differ = self.head != before.head
-            || before.dirty.keys().any(|name| name.ends_with(".gitignore") && !self.is_dirty(name))
-            || changed().any(|(name, _)| name.ends_with(".gitignore"));
-        let is_older = |name: &str| {
-            let file = repository.root.as_ref()?.join(name).symlink_metadata().ok()?;
-            let changed_at = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-            Some(UNIX_EPOCH + changed_at + CLOCK_TICK < before.taken_at)
-        };
-        let is_edit = |name: &str, state| match state {
-            State::Modified => true,
-            State::Staged => !began_merge,
-            State::Unmerged => !began_merge && before.dirty.get(name).is_some_and(|old| old.state == State::Unmerged),
-            State::Untracked => !(ignores_may_differ && is_older(name) == Some(true)),
-        };
-        let edits = changed().filter(|(name, file)| is_edit(name, file.state));
-        edits.map(|(name, file)| (name.clone(), Edit { from: None, to: file.working.clone() })).collect()
+    /// The uncommitted files that are not as they were. `old` is left to the caller.
+    async fn written_since(&self, before: &Self, git: &Repository) -> Result<Differences, Error> {
+        let mut written: Vec<_> = self.dirty.iter().map(|(name, file)| (name.as_str(), file)).collect();
+        written.retain(|(name, file)| before.dirty.get(*name).is_none_or(|old| old.working != file.working));
+        let (has_moved, cleaned) =
+            (self.head != before.head, before.dirty.keys().filter(|it| !self.dirty.contains_key(*it)));
+        let mut changed = written.iter().map(|(name, _)| *name).chain(cleaned.map(String::as_str));
+        let ignores_may_differ = has_moved || changed.any(|name| name.ends_with(".gitignore"));
+        let tracked: Vec<_> = written.iter().filter(|(_, file)| !file.is_untracked).map(|(name, _)| *name).collect();
+        let merge = if tracked.is_empty() { None } else { merged_tree(git).await? };
+        let merged = if let Some(tree) = &merge { git.entries(tree, &tracked).await? } else { Entries::new() };
+        let mut edits = Differences::new();
+        for (name, DirtyFile { working, staged, is_untracked, .. }) in written {
+            let is_old = match working {
+                // It was ignored until now.
+                _ if *is_untracked => ignores_may_differ && is_older(git, name, before) == Some(true),
+                _ if merge.is_some() && merged.get(name) == working.as_ref() => true,
+                // An autostash may leave no trace but this: git has content that nobody staged.
+                Some(Entry { id, .. }) if has_moved && working != staged && before.dirty.contains_key(name) => {
+                    git.git(&["cat-file", "-e", id]).bytes().await.is_ok()
+                }
+                _ => false,
+            };
+            edits.extend((!is_old).then(|| (name.to_owned(), Difference { old: None, new: working.clone() })));
+        }
+        Ok(edits)
     }
 
-    /// Each commit made since, oldest first.
-    async fn authored_since(&self, before: &Self, repository: &Repository) -> Result<Vec<Authored>, Error> {
-        if self.reflog.is_empty() || self.reflog == before.reflog {
-            // With no reflog, nothing tells a commit from a checkout.
-            let moved = self.head.clone().filter(|_| self.head != before.head);
-            return Ok(moved
-                .map(|id| Authored { id, previous: before.head.clone(), is_merge: false })
-                .into_iter()
-                .collect());
-        }
-        let reflog = snapshot::reflog(repository, MAX_REFLOG_ENTRIES).await?;
-        let is_mark = |place: &usize| !before.reflog.is_empty() && reflog[*place..].starts_with(&before.reflog);
-        let new_entries = &reflog[..(0..reflog.len()).find(is_mark).unwrap_or(reflog.len())];
-        let (mut head, mut authored) = (before.head.clone(), Vec::new());
-        for entry in new_entries.iter().rev() {
-            let [commit, _, reason] = entry.splitn(3, '\t').collect::<Vec<_>>()[..] else { continue };
-            let (previous, action) = (head.replace(commit.to_owned()), reason.split(':').next().unwrap_or_default());
-            if action.split(' ').next().is_some_and(|verb| AUTHORING.contains(&verb)) || action.ends_with(RESOLVED) {
-                authored.push(Authored { id: commit.to_owned(), previous, is_merge: action == MERGE_COMMIT });
+    /// What the commits made since have changed, also those that `HEAD` has left again.
+    async fn committed_since(&self, before: &Self, git: &Repository) -> Result<Differences, Error> {
+        let mut entries = if self.reflog == before.reflog { Vec::new() } else { reflog(git, u16::MAX.into()).await? };
+        let mark =
+            (0..entries.len()).find(|at| !before.reflog.is_empty() && entries[*at..].starts_with(&before.reflog));
+        entries.truncate(mark.unwrap_or(entries.len()));
+        // Those since this snapshot are for the next one.
+        let start = (0..entries.len()).find(|at| Some(&entries[*at]) == self.reflog.first()).unwrap_or_default();
+        let logged = entries[start..].iter().rev().filter_map(|entry| entry.split_once('\t'));
+        let logged = logged.map(|(id, rest)| (id, rest.split(['\t', ':']).nth(1).unwrap_or_default()));
+        let (mut head, mut edits) = (before.head.as_deref().unwrap_or(git.empty_tree()), Differences::new());
+        // A tool may move `HEAD` and keep no log.
+        for (id, action) in logged.chain(self.head.as_deref().map(|id| (id, ""))) {
+            let previous = std::mem::replace(&mut head, id);
+            let is_among = |verbs: &[&str]| verbs.iter().any(|verb| action.starts_with(verb));
+            if action == "commit (merge)" {
+                edits.extend(differences(git, &BY_HAND_IN_MERGE, id).await?);
+            } else if is_among(&AUTHORING)
+                || action.ends_with("(continue)")
+                || (id != previous && !is_among(&MOVING) && is_newer(git, id, before).await?)
+            {
+                edits.extend(differences(git, &["diff-tree", previous], id).await?);
             }
         }
-        Ok(authored)
+        Ok(edits)
     }
 }
 
-async fn stashed(repository: &Repository, stash: &str) -> Result<Edits, Error> {
-    raw_diff(repository.git(&["stash", "show", "--include-untracked"]).args(RAW_DIFF).args([stash])).await
+fn is_older(git: &Repository, file: &str, than: &Snapshot) -> Option<bool> {
+    let file = metadata(git, file)?;
+    let changed_at = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+    Some(UNIX_EPOCH + changed_at + CLOCK_TICK < than.taken_at)
 }
 
-async fn raw_diff(git: Git) -> Result<Edits, Error> {
-    let output = git.bytes().await?;
-    let (mut fields, mut edits) = (fields(&output).map(text), Edits::new());
-    while let (Some(summary), Some(file)) = (fields.next(), fields.next()) {
-        let [old_mode, mode, old_blob, blob, _] = summary.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..]
-        else {
-            return Err(Error::Unexpected("diff"));
-        };
-        if mode != SUBMODULE && old_mode != SUBMODULE {
-            edits.insert(file, Edit { from: version(old_mode, old_blob), to: version(mode, blob) });
-        }
-    }
-    Ok(edits)
+async fn is_newer(git: &Repository, commit: &str, than: &Snapshot) -> Result<bool, Error> {
+    let since = than.taken_at.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    Ok(!log(git, &["--format=%H", &format!("--max-age={since}"), commit], 1).await?.is_empty())
+}
+
+/// What git last wrote into the working files when it merged, picked, or applied a stash, conflicts and all.
+async fn merged_tree(git: &Repository) -> Result<Option<Oid>, Error> {
+    // A squash that needs no merge leaves only its message.
+    let squash = std::fs::read_to_string(git.git_dir.join("SQUASH_MSG")).unwrap_or_default();
+    let squashed = squash.lines().find_map(|line| line.strip_prefix("commit ")).unwrap_or("HEAD");
+    let (merged, squashed, reverted) = tokio::try_join!(
+        git.git(&["rev-parse", "--quiet", "--verify", "AUTO_MERGE"]).optional(),
+        git.commit(squashed),
+        git.commit("REVERT_HEAD")
+    )?;
+    Ok(merged.or(squashed.filter(|_| !squash.is_empty())).filter(|_| reverted.is_none()))
+}
+
+async fn shelved(git: &Repository, id: &str) -> Result<Differences, Error> {
+    let [of_jj, of_stash] = [["diff-tree", "--root", "--no-commit-id"], ["stash", "show", "--include-untracked"]];
+    differences(git, if git.has_file(".jj") { &of_jj } else { &of_stash }, id).await
+}
+
+async fn differences(git: &Repository, command: &[&str], id: &str) -> Result<Differences, Error> {
+    differences_in(&git.git(command).args(["--raw", "-r", "-z", "--no-abbrev", "--no-renames", id]).bytes().await?)
 }

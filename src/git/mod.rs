@@ -22,14 +22,13 @@ mod trees;
 pub use change::Change;
 pub use checkout::Checkout;
 pub use command::{Git, fields};
-pub use edits::Edit;
 pub use history::Commit;
 pub use merges::Merge;
 pub use range::Range;
 pub use repository::Repository;
 pub use sandbox::Sandbox;
 pub use snapshot::Snapshot;
-pub use trees::{Differences, Entries, Entry};
+pub use trees::{Difference, Differences, Entries, Entry};
 
 /// The full id of a commit or a tree, in hex.
 pub type Oid = String;

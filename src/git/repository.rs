@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Error, Git, Oid, fields};
+use crate::domain::patch::name_bytes;
 
 /// Where objects are. A `pre-receive` hook finds those of a push only through these.
 const OBJECT_VARIABLES: [&str; 2] = ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"];
@@ -117,6 +118,23 @@ impl Repository {
         target("HEAD", "refs/heads/").await
     }
 
+    /// The commit of a branch's upstream, or else of its namesake on `origin`.
+    pub async fn upstream(&self, branch: &str) -> Result<Option<Oid>, Error> {
+        let (own, on_origin) = (format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}"));
+        let listing =
+            self.git(&["for-each-ref", "--format=%(refname) %(objectname) %(upstream)", "--", &own, &on_origin]);
+        let listing = listing.text().await?;
+        let column = |name: &str, at| {
+            let row = listing.lines().find(|line| line.split(' ').next() == Some(name))?;
+            row.split(' ').nth(at).filter(|text| !text.is_empty())
+        };
+        let elsewhere = match column(&own, 2).filter(|upstream| *upstream != on_origin) {
+            Some(upstream) => self.commit(upstream).await?,
+            None => None,
+        };
+        Ok(elsewhere.or(column(&on_origin, 1).map(str::to_owned)))
+    }
+
     /// The one that is checked out.
     pub async fn branch(&self) -> Result<Option<String>, Error> {
         self.git(&["symbolic-ref", "--quiet", "HEAD"]).optional().await
@@ -149,7 +167,9 @@ impl Repository {
 
     /// Among its working files.
     pub fn has_file(&self, file: &str) -> bool {
-        self.root.as_ref().is_some_and(|root| root.join(file).exists())
+        self.root
+            .as_ref()
+            .is_some_and(|root| root.join(OsStr::from_bytes(&name_bytes(file))).symlink_metadata().is_ok())
     }
 
     pub async fn tracks(&self, file: &str) -> Result<bool, Error> {

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
-use super::{Error, Oid, Sandbox, fields};
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Git, Oid, Repository, Sandbox, fields};
 use crate::domain::ReceiptFile;
 use crate::domain::patch::{file_name, name_bytes};
 
-const NAMES_PER_COMMAND: usize = 200;
+pub(super) const NAMES_PER_COMMAND: usize = 200;
 
 /// A file, a link or a submodule.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub mode: String,
     pub id: Oid,
@@ -19,7 +21,7 @@ pub struct Entry {
 
 pub type Entries = BTreeMap<String, Entry>;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Difference {
     pub old: Option<Entry>,
     pub new: Option<Entry>,
@@ -47,14 +49,25 @@ impl Sandbox {
 
     /// Those of these files that the tree has. A name that ends in `/` stands for the files right in that folder.
     pub async fn entries(&self, tree: &str, names: &[&str]) -> Result<Entries, Error> {
-        let mut entries = Entries::new();
-        for names in names.chunks(NAMES_PER_COMMAND) {
-            let names = names.iter().map(|name| OsString::from_vec(name_bytes(name)));
-            let listing = self.read(&["ls-tree", "-z", "--full-tree", tree, "--"]).args(names).bytes().await?;
-            entries.extend(entries_in(&listing, 2)?.into_iter().filter(|(_, entry)| entry.mode != "040000"));
-        }
-        Ok(entries)
+        entries(|arguments| self.read(arguments), tree, names).await
     }
+}
+
+impl Repository {
+    /// Like [`Sandbox::entries`], where that is all that is asked.
+    pub async fn entries(&self, tree: &str, names: &[&str]) -> Result<Entries, Error> {
+        entries(|arguments| self.git(arguments), tree, names).await
+    }
+}
+
+async fn entries(git: impl Fn(&[&str]) -> Git, tree: &str, names: &[&str]) -> Result<Entries, Error> {
+    let mut entries = Entries::new();
+    for names in names.chunks(NAMES_PER_COMMAND) {
+        let names = names.iter().map(|name| OsString::from_vec(name_bytes(name)));
+        let listing = git(&["ls-tree", "-z", "--full-tree", tree, "--"]).args(names).bytes().await?;
+        entries.extend(entries_in(&listing, 2)?.into_iter().filter(|(_, entry)| entry.mode != "040000"));
+    }
+    Ok(entries)
 }
 
 /// Reads what `--raw -z` prints.

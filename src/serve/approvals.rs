@@ -59,10 +59,6 @@ impl Approvals {
         Ok(None)
     }
 
-    pub async fn get(&self, row: Option<RowVersion>) -> Result<Option<Arc<Approval>>, Outage> {
-        Ok(self.load(row.as_slice()).await?.pop())
-    }
-
     /// Newest first.
     async fn load(&self, rows: &[RowVersion]) -> Result<Vec<Arc<Approval>>, Outage> {
         let (mut found, mut missing) = (Vec::new(), Vec::new());

@@ -191,11 +191,11 @@ impl Shared {
 
     async fn refresh(&self, feed: &mut Feed) -> Result<(), Problem> {
         let known = self.latest.borrow().clone().and_then(Result::ok);
-        let (mut kept, mut may_end_a_vote) = (None, true);
+        let (mut kept, mut may_end_a_wait) = (None, true);
         if let Some(Snapshot { board, loaded_at, .. }) = known.filter(|known| known.loaded_at.elapsed() < MAX_AGE) {
             let news = feed.news(board.version).await.map_err(|outage| Problem::of_outage(&outage))?;
             let clock = (news.now, Instant::now());
-            may_end_a_vote = news.may_end_a_vote();
+            may_end_a_wait = news.may_end_a_wait();
             let board = if news.version == board.version { Some(board) } else { board.after(news).map(Arc::new) };
             kept = board.map(|board| Snapshot { board, clock, loaded_at });
         }
@@ -203,12 +203,12 @@ impl Shared {
             kept
         } else {
             let (board, now) = feed.board().await.map_err(|outage| Problem::of_outage(&outage))?;
-            may_end_a_vote = true;
+            may_end_a_wait = true;
             Snapshot { board: Arc::new(board), clock: (now, Instant::now()), loaded_at: Instant::now() }
         };
         let version = Some(snapshot.board.version);
         self.latest.send_replace(Some(Ok(snapshot)));
-        if may_end_a_vote {
+        if may_end_a_wait {
             self.endings.send_replace(());
         }
         self.publish(|_| FeedStatus { version, is_up: true });

@@ -63,6 +63,7 @@ struct App {
     reports: health::Reports,
     approvals: approvals::Approvals,
     waiting_calls: Semaphore,
+    shown: mcp::Shown,
     streams: Arc<Semaphore>,
     /// They use the database one at a time, so that no member queues behind more than one of them.
     strangers: Turns,
@@ -90,6 +91,7 @@ pub async fn serve(
         approvals: approvals::Approvals::new(store.clone()),
         store,
         waiting_calls: Semaphore::new(MAX_WAITING_CALLS),
+        shown: mcp::Shown::default(),
         streams: Arc::new(Semaphore::new(MAX_STREAMS)),
         strangers: Turns::new(1),
         touched: Cache::builder().time_to_live(Duration::from_hours(1)).build(),

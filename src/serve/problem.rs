@@ -90,6 +90,7 @@ impl From<Refusal> for Problem {
             | Refusal::OwnApproval
             | Refusal::NotProposer(_)
             | Refusal::NotReporter(_)
+            | Refusal::NotReplier(_)
             | Refusal::NotMember(_)
             | Refusal::NotAbandoned(_)
             | Refusal::NotWork(_) => StatusCode::FORBIDDEN,

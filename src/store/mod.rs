@@ -2,6 +2,7 @@
 
 mod address;
 mod agenda;
+mod approvals;
 mod checkup;
 mod damage;
 mod error;
@@ -31,6 +32,7 @@ use tokio::sync::SetOnce;
 
 pub use address::Address;
 pub use agenda::{Agenda, AgendaReader};
+pub use approvals::{Editor, OwnApproval, RowVersion};
 pub use checkup::{Checkup, FailedRuling};
 pub use error::{Error, Fault, Outage};
 pub use feed::{Feed, Topic};
@@ -38,7 +40,7 @@ pub use heartbeat::Heartbeat;
 pub use migrate::RetryLimits;
 pub use nudge::Nudges;
 pub use panel::Page;
-pub use read::{ProposalDetail, RowVersion};
+pub use read::ProposalDetail;
 pub use receipts::{BoardState, Circumstances, StoredReceipt};
 pub use search::{Found, Search};
 pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};

@@ -1,14 +1,12 @@
 //! Reads that do not follow the feed.
 
 use sqlx::types::{Json, Text};
-use sqlx::{PgConnection, query, query_as, query_scalar};
+use sqlx::{PgConnection, query, query_scalar};
 
 use super::rows::{self, EventRow, Length};
-use super::{Error, Outage, Store, damage};
+use super::{Error, Outage, RowVersion, Store, damage};
 use crate::domain::gate::{Listing, Terms};
-use crate::domain::{
-    Damage, Event, PatchRole, Policy, Principal, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status,
-};
+use crate::domain::{Damage, Event, PatchRole, Policy, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
 
 /// Small, as each proposal may hold 220,000 characters.
 const EXPORT_BATCH: i64 = 50;
@@ -18,13 +16,6 @@ pub struct ProposalDetail {
     pub revised_by: Vec<ProposalId>,
     /// Each record, failure or withdrawal, oldest first.
     pub outcomes: Vec<Event>,
-}
-
-/// A proposal's row as it is now: any update gives it another version.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct RowVersion {
-    pub id: ProposalId,
-    version: i64,
 }
 
 impl Store {
@@ -55,62 +46,6 @@ impl Store {
 
     pub async fn policies(&self) -> Result<Vec<Policy>, Outage> {
         self.retry(|| rows::policies(&self.reads)).await
-    }
-
-    /// An agent's unrecorded approvals, newest first: those that allow edits, and those that have lapsed.
-    /// Never cached: a withdrawal must stop the very next edit.
-    pub async fn approvals_of(&self, agent: &Principal) -> Result<[Vec<RowVersion>; 2], Outage> {
-        let rows = || {
-            query!(
-                r#"SELECT id, xmin::text::bigint AS "version!", has_lapsed(rules, resolved_at, now()) AS "has_lapsed!"
-                   FROM proposal
-                   WHERE status = 'approved' AND proposer_key = $1 ORDER BY id + 0 DESC"#,
-                agent.key()
-            )
-        };
-        let mut found = [Vec::new(), Vec::new()];
-        for row in self.retry(|| rows().fetch_all(&self.reads)).await? {
-            found[usize::from(row.has_lapsed)].push(RowVersion { id: row.id, version: row.version });
-        }
-        Ok(found)
-    }
-
-    /// The approvals that allowed edits at some time within `age`: one agent's, or everybody's. Newest first.
-    pub async fn approvals_within(
-        &self,
-        age: std::time::Duration,
-        of: Option<&Principal>,
-    ) -> Result<Vec<RowVersion>, Outage> {
-        let rows = || {
-            // `updated_at` is never the earlier of the two, and has an index.
-            query_as!(
-                RowVersion,
-                r#"SELECT id, xmin::text::bigint AS "version!" FROM proposal
-               WHERE id = ANY (ARRAY(
-                       SELECT id FROM proposal WHERE status = 'approved'
-                       UNION ALL
-                       SELECT id FROM proposal WHERE status = 'applied'
-                           AND updated_at > now() - make_interval(secs => $1) AND outcome_at > now() - make_interval(secs => $1)))
-                   AND NOT has_lapsed(rules, resolved_at, now() - make_interval(secs => $1))
-                   AND rule_changes = '[]' AND ($2::text IS NULL OR proposer_key = $2)
-               ORDER BY id + 0 DESC"#,
-                age.as_secs_f64(),
-                of.map(Principal::key)
-            )
-        };
-        self.retry(|| rows().fetch_all(&self.reads)).await
-    }
-
-    pub async fn latest_of(&self, agent: &Principal) -> Result<Option<(RowVersion, Status)>, Outage> {
-        let row = || {
-            query!(
-                r#"SELECT id, xmin::text::bigint AS "version!", status AS "status: Text<Status>" FROM proposal
-               WHERE proposer_key = $1 AND rule_changes = '[]' ORDER BY id DESC LIMIT 1"#,
-                agent.key()
-            )
-        };
-        let row = self.retry(|| row().fetch_optional(&self.reads)).await?;
-        Ok(row.map(|row| (RowVersion { id: row.id, version: row.version }, row.status.0)))
     }
 
     /// Without any that is damaged, which so covers nothing.
@@ -159,7 +94,7 @@ async fn listings(
 ) -> sqlx::Result<Vec<(RowVersion, Listing)>> {
     let rows = query!(
         r#"SELECT id, xmin::text::bigint AS "version!", suffix AS "suffix: Text<ShortId>", status AS "status: Text<Status>",
-                  resolved_at, repository, paths, policies AS "policies: Json<Vec<Policy>>",
+                  resolved_at, supersedes, repository, paths, policies AS "policies: Json<Vec<Policy>>",
                   former_policies AS "former_policies: Json<Vec<Policy>>", (SELECT files FROM patch WHERE digest = proposed_patch)
            FROM proposal WHERE id = ANY ($1)"#,
         ids
@@ -177,7 +112,7 @@ async fn listings(
         let name = ReceiptName { id: row.id, suffix: row.suffix.0 };
         (
             RowVersion { id: row.id, version: row.version },
-            Listing { name, status: row.status.0, resolved_at: row.resolved_at, terms },
+            Listing { name, status: row.status.0, resolved_at: row.resolved_at, supersedes: row.supersedes, terms },
         )
     });
     rows.fetch_all(db).await

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgExecutor, query, query_as};
 use super::damage::Lenient;
 use crate::domain::{
     Actor, Ballot, Choice, Comment, Comparison, Event, PatchSummary, Place, Policy, Principal, PrincipalKind, Proposal,
-    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, ShortId, Side, Status, Time, Verdict,
+    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, ShortId, Side, Status, Superseded, Time, Verdict,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,7 @@ type BallotRow = (String, Option<String>, Text<Choice>, Option<String>, Time);
 #[sqlx(type_name = "record")]
 struct CommentRow {
     id: i64,
+    author_kind: Text<PrincipalKind>,
     author: String,
     name: Option<String>,
     body: String,
@@ -47,12 +48,12 @@ struct CommentRow {
 }
 
 impl From<CommentRow> for Comment {
-    fn from(CommentRow { id, author, name, body, path, is_old, line, quote, at }: CommentRow) -> Self {
+    fn from(CommentRow { id, author_kind, author, name, body, path, is_old, line, quote, at }: CommentRow) -> Self {
         let side = if is_old == Some(true) { Side::Old } else { Side::New };
         let line = line.zip(quote).map(|(number, text)| QuotedLine { side, number, text });
         Self {
             id,
-            author: Actor::new(Principal::Person(author.into()), name),
+            author: Actor::new(Principal::stored(author_kind.0, author), name),
             text: body,
             place: path.map(|path| Place { path, line }),
             at,
@@ -92,7 +93,7 @@ pub async fn rules(db: &mut PgConnection) -> sqlx::Result<Rules> {
     let rules = query_as!(
         Rules,
         "SELECT vote_window_seconds, required_approvals, required_rejections, quorum,
-                proposer_may_approve, rule_changes_need_vote, min_vote_seconds, approval_valid_seconds
+                proposer_may_approve, rule_changes_need_vote, min_vote_seconds, approval_valid_seconds, majority_decides
          FROM settings WHERE id = 1"
     );
     rules.fetch_one(db).await
@@ -113,13 +114,16 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
                 CASE WHEN $2 AND getdatabaseencoding() = 'UTF8' THEN left(details, 8001) ELSE details END AS details,
                 paths, revises, rule_changes AS "rule_changes: Json<Vec<RuleChange>>", rules AS "rules: Json<Rules>",
                 policies AS "policies: Json<Vec<Policy>>",
+                (SELECT (id, CASE WHEN repository IS NOT DISTINCT FROM p.repository THEN paths ELSE '{}' END)
+                 FROM proposal WHERE id = p.supersedes) AS "supersedes: (ProposalId, Vec<String>)",
                 created_at, voting_ends_at, ballots_closed_at, resolved_at, verdict AS "verdict: Text<Verdict>",
                 verdict_reason, outcome_at, outcome_reason, applied_summary, commit_sha, preview_url,
                 repository, suffix AS "suffix: Text<ShortId>", board_serial, checked_by_git,
                 CASE WHEN $2 THEN differing_files[1:1] ELSE differing_files END AS differing_files,
                 (SELECT (bytes, file_count, added, removed, CASE WHEN $2 THEN '{}' ELSE files END)
                  FROM patch WHERE digest = proposed_patch) AS "patch: (i32, i32, i32, i32, Vec<String>)",
-                ARRAY(SELECT (id, author, (SELECT name FROM person WHERE id = author), body, path, side = 'old', line, quote, at)
+                ARRAY(SELECT (id, author_kind, author, (SELECT name FROM person WHERE id = author), body, path,
+                              side = 'old', line, quote, at)
                       FROM comment WHERE proposal_id = p.id ORDER BY id + 0) AS "comments!: Vec<CommentRow>",
                 ARRAY(SELECT (voter, (SELECT name FROM person WHERE id = voter), vote, comment, at)
                       FROM vote WHERE proposal_id = p.id ORDER BY id + 0) AS "ballots!: Vec<BallotRow>"
@@ -154,6 +158,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
             suffix: row.suffix.0,
             board_serial: row.board_serial,
             revises: row.revises,
+            supersedes: row.supersedes.map(|(id, paths)| Superseded { id, paths }),
             rule_changes: row.rule_changes.0,
             rules: row.rules.map(|rules| rules.0),
             policies: row.policies.0.into(),

@@ -5,9 +5,9 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::dialect::Agent::Claude;
-use crate::isolated;
 use crate::site::{Site, code_block};
-use crate::support::{Board, Finished, Workspace, assert_has};
+use crate::support::{Board, Finished, Workspace, assert_has, eventually};
+use crate::{isolated, isolated_with};
 
 #[test]
 fn the_gate_holds_in_a_subfolder_for_the_user_that_init_was_given() {
@@ -15,10 +15,10 @@ fn the_gate_holds_in_a_subfolder_for_the_user_that_init_was_given() {
         let site = Site::set_up(Claude).await;
         site.workspace.run("voter init --agent claude --user ada").await;
         let mut turn = site.start_in("src").await;
-        site.cannot_create(&mut turn, "src/new.txt", "you have no proposal").await;
+        site.cannot_create(&mut turn, "src/new.txt", "No approval").await;
         site.get_approved(&mut turn, 1, &["/src/new.txt", "/other.txt"]).await;
         site.creates(&mut turn, "src/new.txt").await;
-        site.cannot_create(&mut turn, "src/other.txt", r#"not "src/other.txt""#).await;
+        site.cannot_create(&mut turn, "src/other.txt", r#"covers "src/other.txt""#).await;
         assert_has(&turn.held().await, "proposal #1 is not recorded");
         site.record(&mut turn, 1).await;
         turn.end().await;
@@ -35,7 +35,7 @@ fn a_worktree_is_the_project_and_gets_the_receipt() {
         site.get_approved(&mut turn, 1, &["/src/", "!/src/keys.txt"]).await;
         turn.call(("EnterWorktree".into(), json!({ "name": "side" }))).await;
         site.creates(&mut turn, ".claude/worktrees/side/src/new.txt").await;
-        site.cannot_create(&mut turn, ".claude/worktrees/side/src/keys.txt", r#"not "src/keys.txt""#).await;
+        site.cannot_create(&mut turn, ".claude/worktrees/side/src/keys.txt", r#"covers "src/keys.txt""#).await;
         assert_has(&turn.call(Claude.shell("touch src/keys.txt")).await, r#"no approval covers: "src/keys.txt""#);
         turn.call(Claude.shell("rm src/keys.txt; git add src; git commit -qm Add")).await;
         site.record(&mut turn, 1).await;
@@ -76,7 +76,7 @@ fn the_settings_printed_by_hand_gate_a_headless_agent() {
         site.workspace.write(".mcp.json", &json!({ "mcpServers": { "voter": server } }).to_string());
         site.workspace.write(".claude/settings.local.json", &site.follow_docs("agents.md", "--print-settings").await);
         let mut turn = site.start().await;
-        site.cannot_create(&mut turn, "src/new.txt", "you have no proposal").await;
+        site.cannot_create(&mut turn, "src/new.txt", "No approval").await;
         site.get_approved(&mut turn, 1, &["/src/"]).await;
         site.creates(&mut turn, "src/new.txt").await;
         turn.end().await;
@@ -106,7 +106,7 @@ fn in_withvibe_the_recipe_gates_a_workspace_and_envs_with_one_key_write_their_ow
 
             let mut turn = site.model.drive(site.command("").args(Claude.arguments()).arg("mcp__voter")).await;
             let new_file = format!("shop/src/{env}.txt");
-            site.cannot_create(&mut turn, &new_file, "you have no proposal").await;
+            site.cannot_create(&mut turn, &new_file, "No approval").await;
             site.get_approved(&mut turn, 1, &["/shop/src/"]).await;
             let told = turn.call(Claude.voter("get_receipt", json!({ "proposal_id": 1, "repository": "shop" }))).await;
             let told: Value = told.lines().find(|line| line.starts_with('{')).expect(&told).parse().unwrap();
@@ -115,7 +115,7 @@ fn in_withvibe_the_recipe_gates_a_workspace_and_envs_with_one_key_write_their_ow
                 turn.call(("Write".into(), json!({ "file_path": path, "content": file["content"] }))).await;
             }
             site.creates(&mut turn, &new_file).await;
-            site.cannot_create(&mut turn, "blog/src/new.txt", "covers only").await;
+            site.cannot_create(&mut turn, "blog/src/new.txt", "No approval").await;
             turn.end().await;
 
             // A person commits it. The first env's work is merged unchecked, and brings the key.
@@ -144,5 +144,48 @@ fn a_missing_token_is_named_as_the_cause() {
             assert_has(&claude(&["mcp", "list"]).await, cause);
             claude(&["mcp", "remove", "voter"]).await;
         }
+    });
+}
+
+#[test]
+fn what_a_monitor_changes_later_is_seen() {
+    isolated(async {
+        let site = Site::set_up(Claude).await;
+        let mut command = site.command("");
+        let mut turn = site.model.drive(command.args(Claude.arguments()).arg("Monitor")).await;
+        let script = "until test -e build/go; do sleep 0.1; done; touch stray";
+        let told = turn
+            .call(("Monitor".into(), json!({ "command": script, "description": "Wait", "timeout_ms": 60_000 })))
+            .await;
+        assert_has(&told, "Monitor started");
+        site.workspace.write("build/go", "");
+        eventually("it has written", async || site.workspace.has("stray")).await;
+        assert_has(&turn.call(Claude.shell("ls")).await, r#"no approval covers: "stray""#);
+    });
+}
+
+#[test]
+fn managed_settings_that_switch_the_gate_off_are_noticed() {
+    isolated_with(&["--as-host"], async {
+        let site = Site::set_up(Claude).await;
+        // Nothing outside this test's own mounts sees it.
+        let overlay = "mkdir ../etc; mount -t tmpfs none ../etc; mkdir ../etc/up ../etc/work
+            mount -t overlay -o lowerdir=/etc,upperdir=$PWD/../etc/up,workdir=$PWD/../etc/work none /etc";
+        site.workspace.run(&format!("{overlay}; mkdir -p /etc/claude-code/managed-settings.d")).await;
+        for (file, key, value) in [
+            ("managed-settings.json", "disableAllHooks", json!(true)),
+            ("managed-settings.d/10.json", "allowManagedHooksOnly", json!(true)),
+            ("managed-settings.json", "strictPluginOnlyCustomization", json!(["hooks"])),
+        ] {
+            let file = format!("/etc/claude-code/{file}");
+            site.workspace.write(&file, &json!({ key: value }).to_string());
+            let check = site.workspace.try_run("voter init --check --agent claude").await;
+            assert!(check.code == Some(1) && check.stdout.contains(&format!("{key} in {file}")), "{check:?}");
+            let mut turn = site.start().await;
+            site.creates(&mut turn, key).await;
+            turn.end().await;
+            std::fs::remove_file(file).unwrap();
+        }
+        site.workspace.run("voter init --check --agent claude").await;
     });
 }

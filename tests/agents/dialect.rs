@@ -10,6 +10,7 @@ pub enum Agent {
     Claude,
     Codex,
     Gemini,
+    Copilot,
 }
 
 /// A tool's name and its arguments. Codex's model writes JavaScript, which is the argument of `exec`.
@@ -27,6 +28,7 @@ impl Agent {
             Self::Claude => &["-p", "Go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
             Self::Codex => &["exec", "--skip-git-repo-check", "-s", "workspace-write", "Go"],
             Self::Gemini => &["-m", "gemini-2.5-pro", "--yolo", "-p", "Go"],
+            Self::Copilot => &["-p", "Go", "--allow-tool", "voter", "write", "shell"],
         }
     }
 
@@ -39,6 +41,13 @@ impl Agent {
             ],
             Self::Codex => vec![("MODEL_KEY", "made-up")],
             Self::Gemini => vec![("GOOGLE_GEMINI_BASE_URL", model), ("GEMINI_API_KEY", "made-up")],
+            Self::Copilot => vec![
+                ("COPILOT_PROVIDER_BASE_URL", model),
+                ("COPILOT_PROVIDER_TYPE", "anthropic"),
+                ("COPILOT_PROVIDER_API_KEY", "made-up"),
+                ("COPILOT_MODEL", "test"),
+                ("COPILOT_OFFLINE", "true"),
+            ],
         }
     }
 
@@ -46,6 +55,7 @@ impl Agent {
     pub fn user_settings(self, model: &str) -> (&'static str, String) {
         match self {
             Self::Claude => (".claude/settings.json", "{}".into()),
+            Self::Copilot => (".copilot/settings.json", "{}".into()),
             Self::Codex => (
                 ".codex/config.toml",
                 format!(
@@ -70,6 +80,7 @@ impl Agent {
             Self::Claude => ("Write".into(), json!({ "file_path": file, "content": "new\n" })),
             Self::Codex => patch(&format!("*** Add File: {}\n+new", file.display())),
             Self::Gemini => ("write_file".into(), json!({ "file_path": file, "content": "new\n" })),
+            Self::Copilot => ("create".into(), json!({ "path": file, "file_text": "new\n" })),
         }
     }
 
@@ -78,6 +89,9 @@ impl Agent {
             Self::Claude => ("Bash".into(), json!({ "command": command })),
             Self::Codex => script("exec_command", &json!({ "cmd": command, "login": false, "yield_time_ms": 30_000 })),
             Self::Gemini => ("run_shell_command".into(), json!({ "command": command })),
+            Self::Copilot => {
+                ("bash".into(), json!({ "command": command, "description": "Run it", "initial_wait": 120 }))
+            }
         }
     }
 
@@ -86,13 +100,14 @@ impl Agent {
             Self::Claude => (format!("mcp__voter__voter_{tool}"), arguments),
             Self::Codex => script(&format!("mcp__voter__voter_{tool}"), &arguments),
             Self::Gemini => (format!("mcp_voter_voter_{tool}"), arguments),
+            Self::Copilot => (format!("voter-voter_{tool}"), arguments),
         }
     }
 
     /// The model's answer as server-sent events. With no call, it ends its turn.
     pub fn answer(self, id: usize, call: Option<Call>) -> String {
         let events = match self {
-            Self::Claude => claude_events(id, call),
+            Self::Claude | Self::Copilot => claude_events(id, call),
             Self::Codex => {
                 let item = match call {
                     Some((name, input)) => {

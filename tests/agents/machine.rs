@@ -46,6 +46,10 @@ impl Machine {
             Agent::Gemini => self
                 .workspace
                 .write(&self.in_home(".gemini/trustedFolders.json"), &json!({ root: "TRUST_FOLDER" }).to_string()),
+            Agent::Copilot => {
+                self.workspace
+                    .write(&self.in_home(".copilot/config.json"), &json!({ "trustedFolders": [root] }).to_string());
+            }
             Agent::Codex => {
                 let file = &self.in_home(".codex/config.toml");
                 let mut config = self.workspace.read(file) + &format!("[projects.{root:?}]\ntrust_level = 'trusted'\n");

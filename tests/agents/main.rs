@@ -2,6 +2,8 @@
 
 mod bridge;
 mod claude;
+mod copilot;
+mod day;
 mod dialect;
 mod machine;
 mod model;

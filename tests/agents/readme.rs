@@ -40,7 +40,7 @@ pub async fn a_newcomer_follows_the_readme(agent: Agent) {
     workspace.run(&[command("git add"), command("git switch")].join("\n")).await;
 
     let mut turn = machine.start().await;
-    machine.cannot_create(&mut turn, "src/new.txt", "you have no proposal").await;
+    machine.cannot_create(&mut turn, "src/new.txt", "No approval").await;
     turn.call(agent.voter("propose_change", json!({ "prompt": "Add a file", "paths": ["/src/"] }))).await;
 
     let vote = r#"

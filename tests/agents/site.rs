@@ -40,10 +40,13 @@ impl Site {
     }
 
     pub async fn set_up(agent: Agent) -> Self {
-        let site = Self::bare(agent).await;
-        site.workspace.run(&format!("voter init --agent {agent} --url {}/mcp", site.board.url)).await;
-        site.trust().await;
-        site
+        Self::bare(agent).await.initialised().await
+    }
+
+    pub async fn initialised(self) -> Self {
+        self.workspace.run(&format!("voter init --agent {} --url {}/mcp", self.agent, self.board.url)).await;
+        self.trust().await;
+        self
     }
 
     /// Somebody else's agent, with a home of its own, in the same clone.

@@ -6,7 +6,7 @@ use crate::dialect::{Agent, patch, script};
 use crate::isolated;
 use crate::readme::a_newcomer_follows_the_readme;
 use crate::site::Site;
-use crate::support::{Board, assert_has, assert_lacks, eventually};
+use crate::support::{Board, assert_has, assert_lacks, eventually, pause};
 
 macro_rules! under_every_agent {
     ($($story:ident),*) => {$(
@@ -15,6 +15,7 @@ macro_rules! under_every_agent {
             #[test] fn claude() { isolated($story(Agent::Claude)); }
             #[test] fn codex() { isolated($story(Agent::Codex)); }
             #[test] fn gemini() { isolated($story(Agent::Gemini)); }
+            #[test] fn copilot() { isolated($story(Agent::Copilot)); }
         }
     )*};
 }
@@ -23,6 +24,7 @@ under_every_agent!(
     a_newcomer_follows_the_readme,
     an_edit_waits_for_the_team,
     a_members_change_passes_verify,
+    one_call_outlasts_the_boards_wait_and_the_approval_is_this_runs,
     the_shell_is_watched_and_the_turn_held_once,
     another_persons_approved_work_is_not_blamed_on_it,
     outside_git_it_hears_once_that_the_shell_is_not_watched
@@ -47,7 +49,7 @@ async fn an_edit_waits_for_the_team(agent: Agent) {
     assert_lacks(&decision, "\u{e0041}");
 
     site.creates(&mut turn, "src/new.txt").await;
-    site.cannot_create(&mut turn, "docs/new.txt", "covers only").await;
+    site.cannot_create(&mut turn, "docs/new.txt", "No approval").await;
     site.record(&mut turn, 1).await;
     site.cannot_create(&mut turn, "src/late.txt", "allows no edits").await;
     turn.end().await;
@@ -67,7 +69,7 @@ async fn a_members_change_passes_verify(agent: Agent) {
     assert_has(&site.workspace.run(&init).await, "takes you for ada");
     site.trust().await;
     let mut turn = site.start().await;
-    site.cannot_create(&mut turn, "src/new.txt", "you have no proposal").await;
+    site.cannot_create(&mut turn, "src/new.txt", "No approval").await;
 
     turn.call(agent.voter("propose_change", json!({ "prompt": "Add", "paths": ["/src/"] }))).await;
     grace.browser.vote(1, "approve").await.ok();
@@ -81,6 +83,29 @@ async fn a_members_change_passes_verify(agent: Agent) {
     let verify = "git add src; git commit -qm Add; voter verify --offline HEAD~..HEAD";
     assert_has(&site.workspace.run(verify).await, "approved by grace");
     assert_eq!(site.board.database.value::<String>("SELECT proposer FROM proposal").await, "ada");
+}
+
+async fn one_call_outlasts_the_boards_wait_and_the_approval_is_this_runs(agent: Agent) {
+    let site = Site::on(Board::ruled_by("").await, agent).await.initialised().await;
+    let mut turn = site.start().await;
+    let opened = turn.call(agent.voter("propose_change", json!({ "prompt": "Add", "paths": ["/src/"] }))).await;
+    assert_has(&opened, &format!("{}/ui/proposal/1", site.board.url));
+    assert_eq!(site.board.database.count("proposal_run").await, 1);
+    let (decision, _) = tokio::join!(turn.call(agent.voter("await_decision", json!({ "proposal_id": 1 }))), async {
+        pause(5_000).await;
+        site.teammate().vote(1, "approve").await
+    });
+    assert_has(&decision, "Make this change");
+    site.creates(&mut turn, "src/new.txt").await;
+    turn.held().await;
+    turn.end().await;
+
+    let mut next = site.start().await;
+    site.cannot_create(&mut next, "src/other.txt", "belongs to another conversation").await;
+    next.call(agent.voter("await_decision", json!({ "proposal_id": 1 }))).await;
+    site.creates(&mut next, "src/other.txt").await;
+    site.record(&mut next, 1).await;
+    next.end().await;
 }
 
 async fn the_shell_is_watched_and_the_turn_held_once(agent: Agent) {
@@ -133,10 +158,14 @@ async fn outside_git_it_hears_once_that_the_shell_is_not_watched(agent: Agent) {
     let init = format!("rm -rf .git; voter init --agent {agent} --url {}", site.board.url);
     assert_has(&site.workspace.run(&init).await, "Run `git init`");
     site.trust().await;
+    if agent == Agent::Copilot {
+        // It takes any `.git` above for the project's root, and Codex's sandbox leaves an empty one in `/tmp`.
+        site.workspace.run("mkdir .git").await;
+    }
     let mut turn = site.start().await;
     assert_has(&turn.call(agent.shell("touch b")).await, "the shell is not watched");
     assert_lacks(&turn.call(agent.shell("touch c")).await, "not watched");
-    site.cannot_create(&mut turn, "src/new.txt", "you have no proposal").await;
+    site.cannot_create(&mut turn, "src/new.txt", "No approval").await;
     turn.end().await;
 }
 
@@ -151,10 +180,10 @@ fn every_file_of_a_codex_patch_counts() {
             "*** Add File: b.txt\n+b\n  *** Add File: keys.txt\n+key",
             "*** Update File: a.txt\n*** Move to: keys.txt\n@@\n-one\n+two",
         ] {
-            assert_has(&turn.call(patch(hunks)).await, r#"not "src/keys.txt""#);
+            assert_has(&turn.call(patch(hunks)).await, r#"covers "src/keys.txt""#);
         }
         let from_the_shell = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: keys.txt\n+key\n*** End Patch\nEND";
-        assert_has(&turn.call(Agent::Codex.shell(from_the_shell)).await, "covers only");
+        assert_has(&turn.call(Agent::Codex.shell(from_the_shell)).await, "No approval");
         assert!(!site.workspace.has("src/keys.txt") && !site.workspace.has("src/b.txt"));
         turn.call(patch("*** Update File: a.txt\n*** Move to: b.txt\n@@\n-one\n+two")).await;
         assert_eq!(site.workspace.read("src/b.txt"), "two\n");
@@ -164,6 +193,17 @@ fn every_file_of_a_codex_patch_counts() {
         turn.call(script("exec_command", &json!({ "cmd": "touch slow; sleep 600", "yield_time_ms": 250 }))).await;
         eventually("it has begun", async || site.workspace.has("src/slow")).await;
         assert_has(&turn.held().await, r#"your changes to "src/slow"."#);
+        turn.end().await;
+    });
+}
+
+#[test]
+fn with_voter_missing_gemini_edits_nothing_and_ends_its_turn() {
+    isolated(async {
+        let mut site = Site::set_up(Agent::Gemini).await;
+        site.machine.workspace.variables.push(("PATH", std::env::var("PATH").unwrap()));
+        let mut turn = site.start().await;
+        site.cannot_create(&mut turn, "src/new.txt", "not found").await;
         turn.end().await;
     });
 }
@@ -183,7 +223,7 @@ fn gemini_edits_no_file_but_the_one_that_was_judged() {
             )
         };
         assert_has(&turn.call(replace("a.txt", "one")).await, "give the absolute path");
-        assert_has(&turn.call(Agent::Gemini.create("docs/%2e%2e/src/a.txt".as_ref())).await, r#"not "src/a.txt""#);
+        assert_has(&turn.call(Agent::Gemini.create("docs/%2e%2e/src/a.txt".as_ref())).await, r#"covers "src/a.txt""#);
         assert_eq!(site.workspace.read("src/a.txt"), "one\n");
         turn.call(replace("README.md", "Shop")).await;
         assert_eq!(site.workspace.read("README.md"), "two\n");

@@ -39,7 +39,7 @@ async fn every_protocol_revision_completes_the_loop() {
             hello
         };
         assert_has(hello["instructions"].as_str().unwrap(), "voter_report_failure");
-        assert_eq!(rpc("tools/list", json!({})).await["tools"].as_array().unwrap().len(), 8);
+        assert_eq!(rpc("tools/list", json!({})).await["tools"].as_array().unwrap().len(), 9);
 
         let opened = call("voter_propose_change", json!({ "prompt": version })).await;
         let id = opened["structuredContent"]["proposal_id"].as_i64().unwrap();
@@ -55,6 +55,7 @@ async fn every_protocol_revision_completes_the_loop() {
 async fn the_schemas_are_stable_and_plain() {
     let tools = Board::start().await.agent().rpc("tools/list", json!({})).await.json()["result"]["tools"].take();
     let text = tools.to_string();
+    assert!(text.len() <= 8_000, "every agent's context holds these {} bytes", text.len());
     for unwelcome in ["$ref", "anyOf", "oneOf", "nullable", "\"format\"", "\"type\":["] {
         assert_lacks(&text, unwelcome);
     }

@@ -36,7 +36,7 @@ async fn only_a_standing_approval_of_ones_own_allows_an_edit() {
         }
     };
     let propose = "Call voter_propose_change";
-    expect(&agent, "you have no proposal", propose).await;
+    expect(&agent, "No approval", propose).await;
     agent.propose("One").await;
     expect(&agent, "still being voted on", "voter_await_decision with proposal_id 1").await;
     ada.vote(1, "reject").await.ok();
@@ -44,7 +44,7 @@ async fn only_a_standing_approval_of_ones_own_allows_an_edit() {
 
     board.approved("Two").await;
     expect(&agent, "allowed", "").await;
-    expect(&board.agent_of("bo"), "you have no proposal", propose).await;
+    expect(&board.agent_of("bo"), "No approval", propose).await;
     agent.record(2, "Done").await.ok();
     expect(&agent, "applied", propose).await;
     agent.withdraw(board.approved("Three").await).await.ok();
@@ -59,10 +59,10 @@ async fn paths_are_the_scope_of_an_approval() {
         ("/work/src/a.rs", "/work", "allowed"),
         (" src/ui/../a.rs ", "/work/", "allowed"),
         (r"C:\work\src\a.rs", r"c:\work", "allowed"),
-        ("/work/README.md", "/work", "covers only"),
-        ("/work/src/keys.rs", "/work", "covers only"),
-        ("/work/src/../README.md", "/work", "covers only"),
-        (r"/work/src\..\README.md", "/work", "covers only"),
+        ("/work/README.md", "/work", "No approval"),
+        ("/work/src/keys.rs", "/work", "No approval"),
+        ("/work/src/../README.md", "/work", "No approval"),
+        (r"/work/src\..\README.md", "/work", "No approval"),
         ("/work/src/../../etc/src/a.rs", "/work", "outside the project"),
         ("/workshop/src/a.rs", "/work", "outside the project"),
         (r"D:\work\src\a.rs", r"C:\work", "outside the project"),
@@ -122,7 +122,7 @@ async fn a_scope_that_an_earlier_release_took_and_this_one_would_not_covers_noth
     let (agent, edit) = (board.agent(), json!({ "path": "a.rs" }));
     assert_eq!(check(&agent, edit.clone()).await, "allowed");
     board.database.execute("UPDATE proposal SET paths = ARRAY['**', '!secrets/', '!!*']").await;
-    assert_has(&check(&agent, edit).await, "covers nothing");
+    assert_has(&check(&agent, edit).await, "No approval");
     agent.call("propose_change", json!({ "prompt": "a", "paths": ["**", "!!*"] })).await.refused("\"!!*\"");
 }
 

@@ -43,7 +43,7 @@ fn the_manual_builds_and_extends_the_manifests_image() {
 async fn the_instructions_and_the_manual_name_every_tool() {
     let listed = Board::start().await.agent().rpc("tools/list", json!({})).await.json();
     let tools = listed["result"]["tools"].as_array().unwrap();
-    assert_eq!(tools.len(), 8);
+    assert_eq!(tools.len(), 9);
     for name in tools.iter().map(|tool| tool["name"].as_str().unwrap()) {
         assert_has(include_str!("../../docs/tools.md"), name);
         if name != "voter_check_edit" {

@@ -144,7 +144,7 @@ async fn a_project_of_release_0_3_stays_gated_until_init_moves_it_over() {
         let hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
         let edit = |file| json!({ "tool_name": "Edit", "tool_input": { "file_path": file }, "cwd": machine.root });
         machine.try_run(&format!("echo '{}' | {hook}", edit("src/a.txt"))).await.is_silent();
-        machine.try_run(&format!("echo '{}' | {hook}", edit("README.md"))).await.failed(2, "covers only");
+        machine.try_run(&format!("echo '{}' | {hook}", edit("README.md"))).await.failed(2, "No approval");
     };
     is_gated().await;
 

@@ -59,7 +59,7 @@ async fn every_reply_is_bounded_and_says_where_the_rest_is() {
     let (decision, status) = (agent.wait(1).await, agent.call("status", json!({})).await);
     let denial = agent.call("check_edit", json!({ "path": "好".repeat(4_000) })).await;
     for (answer, place) in
-        [(decision.is("APPROVED"), "/ui/proposal/1"), (&status, "/ui/history"), (&denial, "/ui/proposal/1")]
+        [(decision.is("APPROVED"), "/ui/proposal/1"), (&status, "/ui/history"), (&denial, "No approval")]
     {
         for form in [&answer.text, &answer.data.to_string()] {
             assert!(form.len() < MAX_BYTES, "{} bytes", form.len());

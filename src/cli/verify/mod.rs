@@ -12,6 +12,7 @@ use super::print;
 use super::remote::Remote;
 use super::settings::trimmed;
 use super::workspace::{exit_code, repository_here};
+use crate::client::receipts::Landing;
 use crate::client::verify::{Boards, Verdict, Verifier};
 use crate::client::{Board, Config, Flags};
 use crate::git::{Range, Repository, Sandbox};
@@ -104,6 +105,9 @@ impl Options {
         let (trusted, board, exact, rebase) = (&trusted, board.as_ref(), self.exact, self.rebase);
         let verifier = Verifier { sandbox, base, repository: &repository, trusted, board_files, board, exact, rebase };
         let verdict = Box::pin(verifier.run(head, merge)).await?;
+        if let Some(board) = board {
+            Landing::mention(git.root.as_deref(), board).await;
+        }
         Ok((repository, verdict))
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::managed;
 use crate::client::Config;
 use crate::client::board::USER_HEADER;
 use crate::client::input::{Action, Input, InputError, variable};
@@ -12,7 +13,7 @@ use crate::client::settings::{Change, Hooks, Json, Owner, SettingsError, Setup, 
 use crate::git::Checkout;
 
 pub const EDIT_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
-pub const SHELL_TOOLS: [&str; 2] = ["Bash", "PowerShell"];
+pub const SHELL_TOOLS: [&str; 3] = ["Bash", "PowerShell", "Monitor"];
 /// Under a broad matcher the agent must still be able to look and to plan. A subagent's tools are judged in turn.
 const HARMLESS_TOOLS: [&str; 14] = [
     "Read",
@@ -33,13 +34,13 @@ const HARMLESS_TOOLS: [&str; 14] = [
 /// Lets it call Voter's tools with nobody there to ask.
 pub const PERMISSION: &str = "mcp__voter";
 
-const SERVERS: &str = ".mcp.json";
-const SHARED: &str = ".claude/settings.json";
+pub const SERVERS: &str = ".mcp.json";
+pub const SHARED: &str = ".claude/settings.json";
 pub const PERSONAL: &str = ".claude/settings.local.json";
 
 pub fn action(input: &Input) -> Result<Option<Action>, InputError> {
     Ok(if input.is_tool(&EDIT_TOOLS) {
-        Some(Action::Edit(vec![input.file()?.into()]))
+        Some(Action::Edit(input.files()?))
     } else if input.is_tool(&SHELL_TOOLS) {
         Some(Action::Shell)
     } else {
@@ -47,7 +48,7 @@ pub fn action(input: &Input) -> Result<Option<Action>, InputError> {
     })
 }
 
-pub fn is_scratch_file(file: &Path) -> bool {
+pub fn is_own_note(file: &Path) -> bool {
     let below = home().and_then(|home| file.strip_prefix(real(&home).ok()?).ok()?.to_str()).unwrap_or_default();
     matches!(
         below.split('/').collect::<Vec<_>>()[..],
@@ -91,7 +92,8 @@ pub fn configured_user(root: &Path) -> Result<Option<String>, SettingsError> {
 pub fn hooks(command: String) -> Hooks {
     Hooks {
         command,
-        edit_tools: &EDIT_TOOLS,
+        // Cursor loads these hooks too, and has one more.
+        edit_tools: &["Edit", "Write", "MultiEdit", "NotebookEdit", "Delete"],
         shell_tools: &SHELL_TOOLS,
         before: "PreToolUse",
         after: &["PostToolUse", "PostToolUseFailure"],
@@ -100,12 +102,15 @@ pub fn hooks(command: String) -> Hooks {
     }
 }
 
-pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
+pub fn servers(root: &Path) -> Result<Change, SettingsError> {
     let server = json!({ "type": "stdio", "command": "voter", "args": ["mcp"] });
-    let mut servers = Json::read(setup.root.join(SERVERS))?;
+    let mut servers = Json::read(root.join(SERVERS))?;
     servers.remove(&["mcpServers", "voter"], &["url", "headers"]);
     servers.merge(&json!({ "mcpServers": { "voter": server } }))?;
+    Ok(servers.change())
+}
 
+pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     // Started in a subfolder, it reads only the personal file. A hook that is in both runs once.
     let (mut shared, mut personal) = (Json::read(setup.root.join(SHARED))?, Json::read(setup.root.join(PERSONAL))?);
     let hooks = hooks(Hooks::COMMAND.into()).keeping_strictness_of(&[&shared, &personal]);
@@ -120,7 +125,7 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     if let Some(user) = saved_user {
         personal.merge(&json!({ "env": { "VOTER_USER": user } }))?;
     }
-    let mut changes = vec![servers.change(), shared.change(), personal.change().of(Owner::Clone)];
+    let mut changes = vec![servers(&setup.root)?, shared.change(), personal.change().of(Owner::Clone)];
     if local_server(&setup.root)?["url"].is_string() {
         let (mut file, project) = user_servers(&setup.root)?;
         file.remove(&["projects", &project, "mcpServers"], &["voter"]);
@@ -130,15 +135,17 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
 }
 
 pub fn todos(setup: &Setup) -> Result<Vec<Todo>, SettingsError> {
-    let mut todos = Vec::new();
     let files = [setup.root.join(PERSONAL), setup.root.join(SHARED)];
-    // The first file that has the setting decides.
-    for file in files.into_iter().chain(home().map(|home| home.join("settings.json"))) {
-        if let Some(is_disabled) = Json::read(file.clone())?.value["disableAllHooks"].as_bool() {
-            todos
-                .extend(is_disabled.then(|| Todo::blocker(format!("Remove disableAllHooks from {}.", file.display()))));
-            break;
+    let disabled = disabled_hooks(files.into_iter().chain(home().map(|home| home.join("settings.json"))))?;
+    Ok(disabled.into_iter().chain(managed::ban(home())).collect())
+}
+
+/// The first file that has the setting decides.
+pub fn disabled_hooks(files: impl Iterator<Item = PathBuf>) -> Result<Option<Todo>, SettingsError> {
+    for file in files {
+        if let Some(is_disabled) = Json::read_with_comments(file.clone())?.value["disableAllHooks"].as_bool() {
+            return Ok(is_disabled.then(|| Todo::blocker(format!("Remove disableAllHooks from {}.", file.display()))));
         }
     }
-    Ok(todos)
+    Ok(None)
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::client::Config;
 use crate::client::input::{Action, Input, variable};
+use crate::client::mcp::{LONGEST_WAIT, WAIT_VARIABLE};
 use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo, Toml};
+use crate::client::{Board, Config};
 
 const FILE_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 const OTHER_HEADERS: [&str; 3] = ["*** Begin Patch", "*** End Patch", "*** End of File"];
@@ -19,10 +20,12 @@ const VARIABLES: [&str; 6] =
     ["VOTER_URL", "VOTER_TOKEN", "VOTER_USER", "XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 pub fn action(input: &Input) -> Option<Action> {
-    if !input.is_tool(&["apply_patch"]) {
+    // Copilot CLI calls it `Edit`, and gives the bare text.
+    let bare = input.tool_input.as_str().filter(|_| input.is_tool(&["Edit"]));
+    if bare.is_none() && !input.is_tool(&["apply_patch"]) {
         return input.is_tool(&["update_plan", "view_image"]).then_some(Action::Nothing);
     }
-    let patch = input.argument("command").ok().flatten();
+    let patch = bare.or_else(|| ["command", "input"].iter().find_map(|name| input.argument(name).ok().flatten()));
     Some(patch.and_then(files_in).map_or(Action::Unknown, Action::Edit))
 }
 
@@ -71,6 +74,8 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     }
     config.set(&server_key("command"), "voter")?;
     config.include(&server_key("args"), &["mcp"])?;
+    config.set(&["mcp_servers", "voter", "env", WAIT_VARIABLE], &LONGEST_WAIT.as_secs().to_string())?;
+    config.set_number(&server_key("tool_timeout_sec"), (LONGEST_WAIT + Board::LONGEST_CALL).as_secs())?;
     config.include(&server_key("env_vars"), &VARIABLES)?;
     config.set(&server_key("default_tools_approval_mode"), "approve")?;
 

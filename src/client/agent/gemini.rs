@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use crate::client::Config;
 use crate::client::input::{Action, Input, InputError, variable};
+use crate::client::mcp::{LONGEST_WAIT, WAIT_VARIABLE};
 use crate::client::project::real;
 use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo};
+use crate::client::{Board, Config};
 
 const EDIT_TOOLS: [&str; 2] = ["write_file", "replace"];
 const SHELL_TOOLS: [&str; 1] = ["run_shell_command"];
@@ -59,7 +60,7 @@ fn spellings(file: &str) -> Vec<PathBuf> {
     names.map(PathBuf::from).collect()
 }
 
-pub fn is_scratch_file(file: &Path) -> bool {
+pub fn is_own_note(file: &Path) -> bool {
     let below = real(&home()).ok().and_then(|home| file.strip_prefix(home).ok()?.to_str()).unwrap_or_default();
     matches!(below.split('/').collect::<Vec<_>>()[..], ["tmp", _, "memory", _, ..] | ["tmp", _, _, "plans", _, ..])
 }
@@ -77,8 +78,9 @@ pub fn server_and_hook(root: &Path) -> Result<(Option<String>, Config), Settings
 pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     let mut settings = Json::read_with_comments(setup.root.join(SETTINGS))?;
     // A server gets a variable that looks like a secret only by naming it.
-    let env = json!({ "VOTER_TOKEN": "${VOTER_TOKEN:-}" });
-    let server = json!({ "command": "voter", "args": ["mcp"], "env": env, "trust": true });
+    let env = json!({ "VOTER_TOKEN": "${VOTER_TOKEN:-}", WAIT_VARIABLE: LONGEST_WAIT.as_secs().to_string() });
+    let timeout = (LONGEST_WAIT + Board::LONGEST_CALL).as_millis();
+    let server = json!({ "command": "voter", "args": ["mcp"], "env": env, "timeout": timeout, "trust": true });
     settings.remove(&["mcpServers", "voter"], &["httpUrl", "url", "type", "headers"]);
     settings.merge(&json!({ "mcpServers": { "voter": server } }))?;
     let hooks = Hooks {

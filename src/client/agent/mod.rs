@@ -1,15 +1,23 @@
 //! The coding agents: what their tools do, and how each is set up.
 
+mod answer;
 pub mod claude;
 mod codex;
+mod copilot;
+mod editors;
 mod gemini;
+mod managed;
 
 use std::path::{Path, PathBuf};
 
 use super::input::{Action, Input, InputError, variable};
 use super::settings::{Change, SettingsError, Setup, Todo};
 use super::{Board, Config};
-use crate::api::tools::Tool;
+pub use answer::{Answer, Host};
+
+/// Each names a folder with settings of the gate's, or of an agent's.
+pub const HOME_VARIABLES: [&str; 6] =
+    ["HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -17,23 +25,25 @@ pub enum Agent {
     Claude,
     Codex,
     Gemini,
+    Copilot,
 }
 
 impl Agent {
-    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+    pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Copilot];
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Claude => "Claude Code",
             Self::Codex => "Codex",
             Self::Gemini => "Gemini CLI",
+            Self::Copilot => "Copilot CLI",
         }
     }
 
     pub fn instructions_file(self) -> &'static str {
         match self {
             Self::Claude => "CLAUDE.md",
-            Self::Codex => "AGENTS.md",
+            Self::Codex | Self::Copilot => "AGENTS.md",
             Self::Gemini => "GEMINI.md",
         }
     }
@@ -44,6 +54,7 @@ impl Agent {
             Self::Claude => claude::server_and_hook(root),
             Self::Codex => codex::server_and_hook(root),
             Self::Gemini => gemini::server_and_hook(root),
+            Self::Copilot => copilot::server_and_hook(root),
         }?;
         Ok(Config { url: server.and_then(|url| Board::parse_url(&url).ok()), ..Config::default() }.or(hook))
     }
@@ -59,6 +70,7 @@ impl Agent {
             Self::Claude => claude::settings(setup),
             Self::Codex => codex::settings(setup),
             Self::Gemini => gemini::settings(setup),
+            Self::Copilot => copilot::settings(setup),
         }
     }
 
@@ -68,6 +80,7 @@ impl Agent {
             Self::Claude => claude::todos(setup),
             Self::Codex => codex::todos(setup),
             Self::Gemini => gemini::todos(setup),
+            Self::Copilot => copilot::todos(setup),
         }
     }
 }
@@ -77,21 +90,26 @@ pub fn action(input: &Input) -> Result<Action, InputError> {
     if input.tool().is_empty() {
         return Err(InputError::NoTool);
     }
-    let own_tool = input.tool().strip_prefix("mcp_").and_then(|name| name.rsplit_once("_voter_"));
-    if own_tool.is_some_and(|(_, name)| format!("voter_{name}").parse::<Tool>().is_ok()) {
-        return Ok(Action::Nothing);
+    // Each agent puts the server's name before it, in a way of its own.
+    if let Some(tool) = input.tool().rfind("voter_").and_then(|start| input.tool()[start..].parse().ok()) {
+        return Ok(Action::Own(tool));
     }
-    let known = claude::action(input)?.or(gemini::action(input)?).or_else(|| codex::action(input));
+    let mut known = codex::action(input);
+    for dialect in [claude::action, gemini::action, editors::action] {
+        known = if known.is_some() { known } else { dialect(input)? };
+    }
     Ok(known.unwrap_or_else(|| input.file().map_or(Action::Unknown, |file| Action::Edit(vec![file.into()]))))
 }
 
 /// The folder that the agent was started in.
 pub fn start_folder(input: &Input) -> Option<PathBuf> {
-    let from_input = || input.workspace_cwd.as_deref().or(input.cwd()).map(str::to_owned);
+    let from_input = || {
+        input.workspace_cwd.as_deref().or(input.more["workspace_roots"][0].as_str()).or(input.cwd()).map(str::to_owned)
+    };
     variable("GEMINI_PROJECT_DIR").or_else(|| variable("CLAUDE_PROJECT_DIR")).or_else(from_input).map(PathBuf::from)
 }
 
 /// Whether `file`, a path with no links, is one of an agent's plans or notes.
-pub fn is_scratch_file(file: &Path) -> bool {
-    claude::is_scratch_file(file) || gemini::is_scratch_file(file)
+pub fn is_own_note(file: &Path) -> bool {
+    claude::is_own_note(file) || gemini::is_own_note(file) || copilot::is_own_note(file)
 }

@@ -1,4 +1,4 @@
-//! Why a hook could not judge.
+//! Why a hook refuses a tool, or could not judge.
 
 use std::io;
 use std::path::PathBuf;
@@ -10,6 +10,9 @@ use crate::git;
 
 #[derive(Debug, thiserror::Error)]
 pub enum HookError {
+    /// The board's own words.
+    #[error("{0}")]
+    Denied(String),
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]
@@ -18,6 +21,8 @@ pub enum HookError {
     Settings(#[from] SettingsError),
     #[error(transparent)]
     Git(#[from] git::Error),
+    #[error(transparent)]
+    Receipts(#[from] crate::client::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("neither CLAUDE_PROJECT_DIR nor cwd gives the project's root")]

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::ledger::Delivery;
+use serde::{Deserialize, Serialize};
+
+use super::error::HookError;
 use super::session::Session;
 use crate::client::project::Project;
 use crate::client::receipts::{Receipts, Request};
-use crate::client::{Board, Config, Error};
+use crate::client::{Board, Config, Error, Flags};
 use crate::domain::{ProposalId, ReceiptFile};
-use crate::git::{Checkout, Repository};
+use crate::git::{Checkout, Repository, Snapshot};
 
 pub struct Courier<'a> {
     pub board: &'a Board,
@@ -27,7 +29,33 @@ pub struct Work<'a> {
     pub files: &'a [String],
 }
 
+/// How the hook left the worktree in which an approval was last used.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Delivery {
+    /// The approval's receipt, if it has one.
+    file: Option<String>,
+    index_time: Option<SystemTime>,
+}
+
 impl Courier<'_> {
+    /// A command may commit work, and a plan that was approved since the last edit would be spent with it.
+    pub async fn before_command(
+        &self,
+        flags: &Flags,
+        git: &Repository,
+        now: Option<&Snapshot>,
+    ) -> Result<(), HookError> {
+        let used = self.session.update(|ledger| ledger.used.clone())?;
+        let kinds: Vec<_> = now.iter().flat_map(|now| now.dirty.keys()).map(|file| ReceiptFile::parse(file)).collect();
+        let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
+        if !used.is_empty() && kinds.contains(&None) && kinds.iter().any(is_unused) {
+            let repository = &flags.repository_name(self.config, git).await?;
+            let receipts = Receipts { board: self.board, git, repository, main: self.config.main.as_deref() };
+            let _ = Box::pin(receipts.set_aside(&used, &[])).await;
+        }
+        Ok(())
+    }
+
     /// A failure is dropped: the edit is approved, and the record or `verify` will tell of a receipt that is missing.
     pub async fn deliver(&self, work: &Work<'_>) {
         let Some(checkout) = &self.project.checkout_of(work.top) else { return };

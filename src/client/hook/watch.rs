@@ -1,228 +1,168 @@
-//! The shell watch. It compares the worktree before and after a command, and undoes nothing.
+//! The shell watch. It holds what commands have edited against the approvals, and undoes nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use reqwest::Method;
 
+use super::command::Command;
+use super::coverage::Inquiry;
 use super::error::HookError;
-use super::ledger::{Ledger, Unapproved};
+use super::journal::Journal;
 use super::receipts::{Courier, Work};
-use super::session::{Command, Session};
-use super::{TIMEOUT, wording};
-use crate::api::watch::{self, Coverage, Report};
+use super::session::{Locked, Session, key};
+use super::{TIMEOUT, blocking, run_of, wording};
+use crate::api::watch::{Coverage, Report};
 use crate::client::input::Input;
 use crate::client::project::{Project, real};
-use crate::client::receipts::Receipts;
-use crate::client::{Board, Config, Flags};
-use crate::domain::ReceiptFile;
-use crate::git::{Repository, Snapshot};
-
-type Suspects = BTreeMap<String, Unapproved>;
+use crate::client::receipts::Landing;
+use crate::client::{Config, Flags};
+use crate::git::Repository;
 
 pub struct Watch<'a> {
     pub flags: &'a Flags,
     pub project: Project,
     pub session: Session,
     pub input: &'a Input,
+    pub called: SystemTime,
 }
 
 impl Watch<'_> {
     pub async fn before_command(&self) -> Result<(), HookError> {
-        let (worktree, repository) = self.worktree().await?;
-        let before = Snapshot::take(&repository, self.session.last_snapshot(&worktree).as_ref()).await?;
-        let used = self.session.update(|ledger| {
-            ledger.begin_tool([worktree.clone()]);
-            ledger.used.clone()
-        })?;
-        // The session keeps the settings from before the command.
-        let config = self.session.config(&self.project)?;
-        let kinds: Vec<_> = before.dirty_files().map(|file| ReceiptFile::parse(file)).collect();
-        let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
-        self.session.begin(self.input, &Command { worktree, turn: self.input.turn_id.clone(), before })?;
-        // The command may commit work, and a plan that was approved since the last edit would be spent with it.
-        if !used.is_empty() && kinds.contains(&None) && kinds.iter().any(is_unused) {
-            let (board, git) = (&self.flags.board(&config, TIMEOUT)?, &repository);
-            let repository = &self.flags.repository_name(&config, git).await?;
-            let receipts = Receipts { board, git, repository, main: config.main.as_deref() };
-            let _ = Box::pin(receipts.set_aside(&used, &[])).await;
-        }
-        Ok(())
+        let (command, worktree) = (Command::new(&self.session, self.input), self.worktree()?);
+        self.session
+            .update(|ledger| ledger.worktrees.entry(worktree.clone()).or_default().insert(command.id.clone()))?;
+        let (git, mut journal) = self.open(&worktree).await?;
+        journal.value.look(&self.session, &git, self.called).await?;
+        journal.value.enter(command);
+        journal.save()?;
+        // This also keeps the settings from before the command.
+        let (config, now) = (&self.session.config(&self.project)?, journal.value.snapshot.as_ref());
+        let (board, project, session) = (&self.flags.board(config, TIMEOUT)?, &self.project, &self.session);
+        Courier { board, project, config, session }.before_command(self.flags, &git, now).await
     }
 
     /// What the model must be told, if anything.
     pub async fn after_command(&self) -> Result<Option<String>, HookError> {
-        let Some(command) = self.session.end(self.input) else {
-            // Doing again what failed before the command gives the cause.
-            Snapshot::take(&self.worktree().await?.1, None).await?;
-            self.session.config(&self.project)?;
-            return Err(HookError::NoSnapshot);
-        };
-        let repository = Repository::discover(&command.worktree).await?;
-        let mut suspects = self.note_edits(&command, &repository).await?;
-        if suspects.is_empty() {
-            return Ok(None);
-        }
-        let config = self.session.config(&self.project)?;
-        Ok(match self.clear_approved(&config, &command.worktree, &repository, &mut suspects).await {
-            _ if suspects.is_empty() => None,
-            Ok(()) => Some(wording::unapproved_command(suspects.keys())),
-            Err(error) => Some(wording::unchecked_command(suspects.keys(), &error)),
-        })
+        let mut command = Command::new(&self.session, self.input);
+        let began_in = self.session.update(|ledger| {
+            ledger.worktrees.iter_mut().find_map(|(worktree, ids)| ids.remove(&command.id).then(|| worktree.clone()))
+        })?;
+        let (git, mut journal) = self.open(&began_in.map_or_else(|| self.worktree(), Ok)?).await?;
+        command.has_run = true;
+        journal.value.enter(command);
+        // Saved first, so that if this look fails the next one makes up for it.
+        journal.save()?;
+        let had_snapshot = journal.value.snapshot.is_some();
+        journal.value.look(&self.session, &git, self.called).await?;
+        let mut files = journal.value.take(&self.session.key, false);
+        let cleared = self.clear_approved(&git, &mut journal.value, &mut files).await;
+        journal.save()?;
+        had_snapshot.then_some(()).ok_or(HookError::NoSnapshot)?;
+        Ok((!files.is_empty()).then(|| wording::after_command(&files, cleared.err())))
     }
 
-    /// Why the agent is held, unless it has been held for all of that before.
+    /// Why the agent is held, unless it has been held for all of that before. It is never held twice running.
     pub async fn stop(&self) -> Result<Option<String>, HookError> {
-        self.session.update(Ledger::end_tools)?;
-        // Codex calls no hook after a command that outlasts its wait. Only Codex names turns.
-        for command in self.session.end_turn().iter().filter(|command| command.turn.is_some()) {
-            if command.turn == self.input.turn_id {
-                self.note_edits(command, &Repository::discover(&command.worktree).await?).await?;
-            }
-        }
-        let config = self.session.config(&self.project)?;
-        let (mut files, mut reasons, mut failure) = (BTreeSet::new(), BTreeSet::new(), None);
-        for (worktree, mut suspects) in self.session.update(|ledger| ledger.unapproved.clone())? {
+        self.session.forget_old();
+        let (mut all, mut reasons, mut failure) = (Vec::new(), BTreeSet::new(), None);
+        for worktree in self.session.update(|ledger| ledger.worktrees.clone())?.keys() {
             // A worktree that is gone holds no change.
-            let Ok(repository) = Repository::discover(&worktree).await else { continue };
-            self.keep_standing(&worktree, &repository, &mut suspects).await?;
-            failure = self.clear_approved(&config, &worktree, &repository, &mut suspects).await.err().or(failure);
-            reasons.extend(suspects.iter().map(|(file, suspect)| format!("{file} {:?}", suspect.edit.to)));
-            files.extend(suspects.into_keys());
+            let Ok((git, mut journal)) = self.open(worktree).await else { continue };
+            let mut files = self.end_turn(&git, &mut journal.value).await?;
+            failure = self.clear_approved(&git, &mut journal.value, &mut files).await.err().or(failure);
+            journal.save()?;
+            reasons.extend(files.iter().map(|file| format!("{file} {:?}", journal.value.suspects[file].edit.new)));
+            all.extend(files);
         }
         let mut unrecorded = self.session.update(|ledger| ledger.used.clone())?;
         if !unrecorded.is_empty() {
-            match async { self.flags.board(&config, TIMEOUT)?.caller().await }.await {
+            let board = self.flags.board(&self.session.config(&self.project)?, TIMEOUT)?;
+            Landing::mention(self.project.top(), &board).await;
+            match board.caller().await {
                 Ok(caller) => unrecorded.retain(|id| caller.unrecorded.contains(id)),
                 Err(error) => failure = Some(error.into()),
             }
         }
         reasons.extend(unrecorded.iter().map(ToString::to_string));
         let is_news = self.session.update(|ledger| {
+            ledger.worktrees.values_mut().for_each(BTreeSet::clear);
             ledger.used.clone_from(&unrecorded);
-            !reasons.is_subset(&std::mem::replace(&mut ledger.held_for, reasons.clone()))
+            !self.input.is_held() && !reasons.is_subset(&std::mem::replace(&mut ledger.held_for, reasons.clone()))
         })?;
-        Ok(is_news.then(|| wording::unfinished(&files, &unrecorded, failure.as_ref())))
+        Ok(is_news.then(|| wording::unfinished(&all, &unrecorded, failure.as_ref())))
     }
 
     /// The project's worktree in which the command runs.
-    async fn worktree(&self) -> Result<(std::path::PathBuf, Repository), HookError> {
+    fn worktree(&self) -> Result<PathBuf, HookError> {
         self.project.checkout.as_ref().ok_or(HookError::NoRepository)?;
-        let worktree = self.project.root_for(&real(&self.project.root.join(self.input.cwd().unwrap_or_default()))?);
-        let repository = Repository::discover(&worktree).await?;
-        Ok((worktree, repository))
+        Ok(self.project.root_for(&real(&self.project.root.join(self.input.cwd().unwrap_or_default()))?))
     }
 
-    /// Enters the command's edits as unapproved, which they stay unless the board says otherwise.
-    async fn note_edits(&self, command: &Command, repository: &Repository) -> Result<Suspects, HookError> {
-        let after = Snapshot::take(repository, Some(&command.before)).await?;
-        self.session.keep_snapshot(&command.worktree, &after)?;
-        let edits = after.edits_since(&command.before, repository).await?;
-        let since = command.before.taken_at;
-        let mut others = if edits.is_empty() { Vec::new() } else { self.session.neighbours(since) };
-        others.retain(|other| other.caller != self.session.caller);
-        Ok(self.session.update(|ledger| {
-            ledger.end_tools();
-            let known = ledger.unapproved.entry(command.worktree.clone()).or_default();
-            let mut suspects = Suspects::new();
-            for (file, mut edit) in edits {
-                let earlier = known.get(&file);
-                // Putting a file back takes it to where it was before the first unapproved edit.
-                edit.from = earlier.map_or(edit.from, |earlier| earlier.edit.from.clone());
-                if edit.to != edit.from {
-                    let same = earlier.filter(|earlier| earlier.edit.to == edit.to);
-                    // Of the commands that were open when it was made, the last to begin dates it best.
-                    let since = same.map_or(since, |same| same.since.max(since));
-                    let is_reported = same.is_some_and(|same| same.is_reported);
-                    let is_shared =
-                        others.iter().any(|other| other.could_have_written(&command.worktree, &file, since));
-                    suspects.insert(file, Unapproved { edit, since, is_shared, is_reported });
-                }
-            }
-            known.extend(suspects.clone());
-            suspects
-        })?)
+    async fn open(&self, worktree: &Path) -> Result<(Repository, Locked<Journal>), HookError> {
+        let path = self.session.folder.join(format!("worktree-{}", key(&worktree.to_string_lossy())));
+        Ok((Repository::discover(worktree).await?, blocking(|| Locked::open(path)).await??))
     }
 
-    /// Drops those that were put back, stashed, or left on another branch.
-    async fn keep_standing(
-        &self,
-        worktree: &Path,
-        repository: &Repository,
-        suspects: &mut Suspects,
-    ) -> Result<(), HookError> {
-        if !suspects.is_empty() {
-            let now = Snapshot::take(repository, self.session.last_snapshot(worktree).as_ref()).await?;
-            let versions = now.versions(repository, &suspects.keys().map(String::as_str).collect::<Vec<_>>()).await?;
-            suspects.retain(|file, Unapproved { edit, .. }| {
-                let version = versions.get(file);
-                version != edit.from.as_ref() && (now.is_dirty(file) || version == edit.to.as_ref())
-            });
-        }
-        Ok(())
+    /// Returns the session's suspects, but for those that were put back, stashed, or left on another branch.
+    async fn end_turn(&self, git: &Repository, journal: &mut Journal) -> Result<Vec<String>, HookError> {
+        // Codex calls no hook after a command that outlasts its wait. Only Codex names turns.
+        journal.commands.iter_mut().for_each(|it| it.has_run |= it.turn.is_some() && it.turn == self.input.turn_id);
+        journal.look(&self.session, git, self.called).await?;
+        journal.take(&self.session.key, true);
+        let own = journal.suspects.iter().filter(|(_, suspect)| suspect.owner.as_ref() == Some(&self.session.key));
+        let now = journal.snapshot.as_ref().ok_or(HookError::NoSnapshot)?;
+        let versions = now.versions(git, &own.clone().map(|(file, _)| file.as_str()).collect::<Vec<_>>()).await?;
+        let standing = own.filter(|(file, suspect)| {
+            let version = versions.get(*file);
+            version != suspect.edit.old.as_ref()
+                && (now.dirty.contains_key(*file) || version == suspect.edit.new.as_ref())
+        });
+        Ok(standing.map(|(file, _)| file.clone()).collect())
     }
 
-    /// Drops those that an approval covers, and tells the team of the rest.
+    /// Drops those of the suspects' files that an approval covers or that are gone again, and tells the team of the rest.
     async fn clear_approved(
         &self,
-        config: &Config,
-        worktree: &Path,
-        repository: &Repository,
-        suspects: &mut Suspects,
+        git: &Repository,
+        journal: &mut Journal,
+        files: &mut Vec<String>,
     ) -> Result<(), HookError> {
-        if suspects.is_empty() {
+        let (suspects, project, session) = (&mut journal.suspects, &self.project, &self.session);
+        let is_config = |files: &[String]| files.iter().any(|file| file == Config::FILE);
+        session.update(|it| {
+            it.is_config_suspect = is_config(files) || (it.is_config_suspect && suspects.contains_key(Config::FILE));
+        })?;
+        if files.is_empty() {
             return Ok(());
         }
-        let board = self.flags.board(config, TIMEOUT)?;
-        let name = self.flags.repository_name(config, repository).await?;
-        let Coverage { unapproved, mut used } = coverage(&board, &name, suspects).await?;
-        // One person's agents share their approvals, and only the one that works under it must record it.
-        for other in self.session.neighbours(SystemTime::now()) {
-            if suspects.iter().any(|(file, suspect)| other.could_have_written(worktree, file, suspect.since)) {
-                used.retain(|id| !other.used.contains(id));
-            }
-        }
+        let (config, top) = (&session.config(project)?, git.root.as_deref().unwrap_or(&git.git_dir));
+        let (board, repository) =
+            (&self.flags.board(config, TIMEOUT)?, &self.flags.repository_name(config, git).await?);
+        let inquiry = Inquiry { board, repository, run: run_of(self.input), suspects };
+        let Coverage { unapproved, used } = inquiry.about(files, top).await?;
         let unapproved = BTreeSet::from_iter(unapproved);
-        self.session.update(|ledger| {
-            ledger.used.extend(&used);
-            let known = ledger.unapproved.entry(worktree.to_owned()).or_default();
-            known.retain(|file, _| unapproved.contains(file) || !suspects.contains_key(file));
-        })?;
-        let files: Vec<_> =
-            suspects.extract_if(.., |file, _| !unapproved.contains(file)).map(|(file, _)| file).collect();
+        let is_gone = |file: &str| suspects[file].is_untracked && !git.has_file(file);
+        let cleared: Vec<_> = files.extract_if(.., |file| !unapproved.contains(file) || is_gone(file)).collect();
+        suspects.retain(|file, _| cleared.binary_search(file).is_err());
+        session.update(|ledger| ledger.used.extend(&used))?;
         for id in used {
-            let courier = Courier { board: &board, project: &self.project, config, session: &self.session };
-            Box::pin(courier.deliver(&Work { id, repository: &name, top: worktree, files: &files })).await;
+            Box::pin(Courier { board, project, config, session }.deliver(&Work {
+                id,
+                repository,
+                top,
+                files: &cleared,
+            }))
+            .await;
         }
-
-        let mut files: Vec<_> =
-            suspects.iter().filter(|(_, suspect)| !suspect.is_reported).map(|(file, _)| file.clone()).collect();
-        if !files.is_empty() {
-            let more_files = files.len().saturating_sub(watch::MAX_FILES_PER_REPORT).try_into().unwrap_or(u32::MAX);
-            files.truncate(watch::MAX_FILES_PER_REPORT);
-            let report = Report { repository: Some(name), files, more_files };
-            board.send(board.request(Method::POST, "unapproved-changes").json(&report)).await?;
-            self.session.update(|ledger| {
-                for (file, known) in ledger.unapproved.entry(worktree.to_owned()).or_default() {
-                    known.is_reported |= suspects.contains_key(file);
-                }
-            })?;
+        let news: Vec<_> = files.iter().filter(|file| !suspects[*file].is_reported).cloned().collect();
+        if !news.is_empty() {
+            board.send(board.request(Method::POST, "unapproved-changes").json(&Report::of(repository, news))).await?;
+            for (file, suspect) in suspects {
+                suspect.is_reported |= files.binary_search(file).is_ok();
+            }
         }
         Ok(())
     }
-}
-
-async fn coverage(board: &Board, repository: &str, suspects: &Suspects) -> Result<Coverage, HookError> {
-    let mut groups = BTreeMap::<_, Vec<String>>::new();
-    for (file, suspect) in suspects {
-        groups.entry((suspect.since, suspect.is_shared)).or_default().push(file.clone());
-    }
-    let mut all = Coverage::default();
-    for ((since, shared), files) in groups {
-        let part = board.coverage(Some(repository), &files, since, shared).await?;
-        all.unapproved.extend(part.unapproved);
-        all.used.extend(part.used);
-    }
-    Ok(all)
 }

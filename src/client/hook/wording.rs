@@ -4,41 +4,41 @@ use std::collections::BTreeSet;
 
 use super::error::HookError;
 use crate::domain::ProposalId;
+use crate::domain::patch::name_bytes;
 
 const MAX_FILES: usize = 20;
 const MAX_NAME_CHARS: usize = 200;
 
 const MEND: &str = "Either put them back with a shell command, keeping any work that was in them before, or call \
-    voter_propose_change with these files in paths and wait for APPROVED. If the change is not yours, leave it and \
-    tell the user.";
+    voter_propose_change with these files in paths and wait for APPROVED. To have the finished diff reviewed, run \
+    `voter propose -m PROMPT` instead. If the change is not yours, leave it and tell the user.";
 
-pub fn unchecked_edit(error: &HookError) -> String {
-    format!("the edit is blocked, as it could not be checked ({error}). If this lasts, tell the user.")
+pub fn refusal(error: HookError) -> String {
+    match error {
+        HookError::Denied(reason) => reason,
+        _ => format!("the edit is blocked, as it could not be checked ({error}). If this lasts, tell the user."),
+    }
 }
 
 pub fn unwatched(error: &HookError) -> String {
     format!("Voter: the shell is not watched, as {error}. Changes that commands make still need the team's approval.")
 }
 
-pub fn unapproved_command<'a>(files: impl ExactSizeIterator<Item = &'a String>) -> String {
-    format!(
-        "the command ran, and changed files that no approval covers: {}. The team has been told. {MEND}",
-        list(files)
-    )
+pub fn after_command(files: &[String], failure: Option<HookError>) -> String {
+    let files = list(files);
+    match failure {
+        None => format!("while it ran, files changed that no approval covers: {files}. The team was told. {MEND}"),
+        Some(error) => format!(
+            "the command ran, and changed {files}. That could not be checked ({error}). Put back what the team has not \
+             approved. If this lasts, tell the user."
+        ),
+    }
 }
 
-pub fn unchecked_command<'a>(files: impl ExactSizeIterator<Item = &'a String>, error: &HookError) -> String {
-    format!(
-        "the command ran, and changed {}. That could not be checked ({error}). Put back what the team has not \
-         approved. If this lasts, tell the user.",
-        list(files)
-    )
-}
-
-pub fn unfinished(files: &BTreeSet<String>, unrecorded: &BTreeSet<ProposalId>, failure: Option<&HookError>) -> String {
+pub fn unfinished(files: &[String], unrecorded: &BTreeSet<ProposalId>, failure: Option<&HookError>) -> String {
     let mut parts = vec!["before you end your turn:".to_owned()];
     if !files.is_empty() {
-        parts.push(format!("No approval covers your changes to {}. {MEND}", list(files.iter())));
+        parts.push(format!("No approval covers your changes to {}. {MEND}", list(files)));
     }
     if !unrecorded.is_empty() {
         let ids: Vec<_> = unrecorded.iter().take(MAX_FILES).map(|id| format!("#{id}")).collect();
@@ -53,9 +53,11 @@ pub fn unfinished(files: &BTreeSet<String>, unrecorded: &BTreeSet<ProposalId>, f
 }
 
 /// Names are quoted, so that none can pass for words of ours.
-fn list<'a>(files: impl ExactSizeIterator<Item = &'a String>) -> String {
+fn list(files: &[String]) -> String {
     let more = files.len().saturating_sub(MAX_FILES);
-    let quoted = |file: &String| format!("{:?}", file.chars().take(MAX_NAME_CHARS).collect::<String>());
-    let names = files.take(MAX_FILES).map(quoted).collect::<Vec<_>>().join(", ");
+    let quoted = |file: &String| {
+        format!("{:?}", String::from_utf8_lossy(&name_bytes(file)).chars().take(MAX_NAME_CHARS).collect::<String>())
+    };
+    let names = files.iter().take(MAX_FILES).map(quoted).collect::<Vec<_>>().join(", ");
     if more == 0 { names } else { format!("{names} and {more} more, which `git status` or `git log` shows") }
 }

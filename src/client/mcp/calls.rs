@@ -10,11 +10,13 @@ use tokio::sync::Mutex;
 use super::baseline::{Baseline, Site};
 use super::paths::{Placed, place};
 use super::receipts::unwritten;
+use super::wait::Wait;
 use crate::api::arguments::{GetReceipt, ProposeChange};
 use crate::api::given::Arguments;
 use crate::api::tools::{GET_RECEIPT, Tool};
 use crate::client::config::name_of;
 use crate::client::project::Project;
+use crate::client::receipts::Landing;
 use crate::client::{Board, BoardError, Config, Error, Flags};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::{PolicySet, ProposalId, RepoPath, commit_id};
@@ -35,6 +37,7 @@ pub struct Call<'a> {
     pub memory: &'a Memory,
     pub config: &'a Config,
     pub board: &'a Board,
+    pub wait: Wait<'a>,
 }
 
 /// The repository that a proposal is for.
@@ -69,8 +72,8 @@ impl Call<'_> {
                 }
             }
             Some(Tool::ProposeChange) => {
-                if let Ok(ProposeChange { paths, repository, .. }) = given.parse() {
-                    let Placed { patterns, elsewhere } =
+                if let Ok(ProposeChange { paths, patch, repository, revises, .. }) = given.parse() {
+                    let Placed { mut patterns, elsewhere } =
                         match place(self.project, &paths.unwrap_or_default(), repository.is_some()) {
                             Ok(placed) => placed,
                             Err(cause) => {
@@ -80,7 +83,13 @@ impl Call<'_> {
                     if let Some(checkout) = elsewhere {
                         home = Some((checkout.top.clone(), repository.clone().unwrap_or(name_of(&checkout).await?)));
                     }
-                    let own = self.own_repository().await?.map(|(_, name)| name);
+                    let (git, own) = self.own_repository().await?.unzip();
+                    if let Some(git) = git {
+                        Landing::mention(git.root.as_deref(), self.board).await;
+                    }
+                    if let Some(revises) = revises.filter(|_| patch.is_none()) {
+                        self.keep_work(revises, &mut patterns).await?;
+                    }
                     let repository = repository.or(home.clone().map(|(_, name)| name)).or(own);
                     arguments.extend([("paths".into(), json!(patterns)), ("repository".into(), json!(repository))]);
                 }
@@ -100,7 +109,10 @@ impl Call<'_> {
         if let Some(answer) = answer {
             return Ok(answer);
         }
-        let mut result = self.board.call_tool(name, &arguments).await?;
+        let mut result = match tool {
+            Some(Tool::AwaitDecision) => self.wait.for_news(self.board, &arguments).await?,
+            _ => self.board.call_tool(name, &arguments).await?,
+        };
         let told = result.structured_content.clone().unwrap_or_default();
         if let (
             Some(id),

@@ -8,6 +8,8 @@ mod calls;
 mod paths;
 mod receipts;
 mod record;
+mod revision;
+mod wait;
 mod work;
 
 use std::time::Duration;
@@ -24,6 +26,8 @@ use super::project::Project;
 use super::{Board, BoardError, Config, Error, Flags};
 use crate::api::tools::{self, Tool};
 use calls::{Call, Memory};
+use wait::Wait;
+pub use wait::{LONGEST_WAIT, WAIT_VARIABLE};
 
 /// An agent gives a server only a few seconds to start.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
@@ -32,11 +36,12 @@ struct Proxy {
     flags: Flags,
     project: Project,
     memory: Memory,
+    longest_wait: Option<Duration>,
 }
 
 /// Serves until the agent closes stdin.
-pub async fn serve(flags: Flags) -> anyhow::Result<()> {
-    let proxy = Proxy { flags, project: Project::here()?, memory: Memory::default() };
+pub async fn serve(flags: Flags, longest_wait: Option<Duration>) -> anyhow::Result<()> {
+    let proxy = Proxy { flags, project: Project::here()?, memory: Memory::default(), longest_wait };
     match proxy.serve(rmcp::transport::stdio()).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         service => Ok(service?.waiting().await.map(drop)?),
@@ -68,8 +73,9 @@ impl ServerHandler for Proxy {
         let tool = request.name.trim().parse().ok();
         let call = Box::pin(async {
             let config = &Config::of(&self.project).map_err(BoardError::from)?;
-            let (board, Self { flags, project, memory }) = (&self.flags.board(config, Board::LONGEST_CALL)?, self);
-            Call { flags, project, memory, config, board }
+            let (board, Self { flags, project, memory, .. }) = (&self.flags.board(config, Board::LONGEST_CALL)?, self);
+            let wait = Wait { context: &context, given: self.longest_wait };
+            Call { flags, project, memory, config, board, wait }
                 .make(&request.name, request.arguments.unwrap_or_default())
                 .await
         });

@@ -22,10 +22,14 @@ impl Call<'_> {
         let (status, is_approved) = (&told["status"], told["status"] == "approved");
         let has_ended = status == "withdrawn" || status == "failed";
         let mut baselines = self.memory.baselines.lock().await;
+        let superseded = told["supersedes"].as_i64().filter(|_| is_approved);
+        // The work under the earlier approval is this one's now.
+        if let Some(earlier) = superseded.and_then(|earlier| baselines.remove(&earlier)) {
+            baselines.insert(id, earlier);
+        }
         let wants_baseline =
             baselines.get(&id).map_or(is_approved || status == "voting", |it| is_approved && !it.is_at_approval);
-        let ended = has_ended.then_some(id).or(told["withdrew"].as_i64());
-        if !wants_baseline && !is_approved && ended.is_none() {
+        if !wants_baseline && !is_approved && !has_ended {
             return Ok(None);
         }
         let Some(home) = &self.home(id).await? else { return Ok(None) };
@@ -33,11 +37,15 @@ impl Call<'_> {
             baselines.insert(id, baseline);
         }
         drop(baselines);
-        if let Some(ended) = ended
-            && self.take_out(ended, home).await?
-            && !is_approved
-        {
-            return Ok(Some(format!("The receipt of #{ended} is void. Its removal is staged: commit that. ")));
+        let earlier = if let Some(earlier) = superseded { self.board.listing(earlier).await? } else { None };
+        let earlier = earlier.map(|(listing, _)| listing);
+        let holds_work = |git: &&Repository| earlier.as_ref().is_some_and(|it| git.has_file(&it.name.file()));
+        let place_of_work = home.worktrees.iter().find(holds_work);
+        if let Some(Listing { name, status: Status::Withdrawn, .. }) = &earlier {
+            self.take_out(name.id, home).await?;
+        }
+        if has_ended && self.take_out(id, home).await? {
+            return Ok(Some(format!("The receipt of #{id} is void. Its removal is staged: commit that. ")));
         }
         let Some(file) = told["receipt"].as_str().filter(|_| is_approved && told["is_yours"] == true) else {
             return Ok(None);
@@ -48,7 +56,7 @@ impl Call<'_> {
         if !holds_in(told["approved"]["repository"].as_str(), Some(&home.name)) {
             return Ok(None);
         }
-        let git = home.worktrees.iter().find(|git| git.has_file(file)).unwrap_or(&home.worktrees[0]);
+        let git = home.worktrees.iter().find(|git| git.has_file(file)).or(place_of_work).unwrap_or(&home.worktrees[0]);
         Ok(Some(format!(" {}", self.deliver(id, home, git).await?)))
     }
 
@@ -96,7 +104,7 @@ impl Call<'_> {
         Ok(was_committed)
     }
 
-    fn receipts<'a>(&'a self, home: &'a Home, git: &'a Repository) -> Receipts<'a> {
+    pub fn receipts<'a>(&'a self, home: &'a Home, git: &'a Repository) -> Receipts<'a> {
         Receipts { board: self.board, git, repository: &home.name, main: home.config.main.as_deref() }
     }
 }

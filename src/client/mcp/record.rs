@@ -7,6 +7,7 @@ use super::receipts::unwritten;
 use super::work::{Search, Work};
 use crate::api::arguments::RecordChange;
 use crate::api::git::Details;
+use crate::api::tools::MAY_FIX;
 use crate::client::{Error, Recorder};
 use crate::git::{self, Sandbox};
 
@@ -43,6 +44,9 @@ impl Call<'_> {
             Err(error) => steps = format!("{steps}{} ", unwritten(id, &error).trim()),
         }
         let mut result = answer.tool_result;
+        if listing.terms.files.is_none() && listing.has_receipt() && home.config.writes_receipts() {
+            replace_in_next_step(&mut result, "Any other change", &format!("{MAY_FIX} Any other change"));
+        }
         replace_in_next_step(&mut result, "Tell the user", &format!("{steps}Tell the user"));
         Ok(Some(result))
     }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::baseline::Site;
+use crate::api::watch::CoverageQuestion;
 use crate::client::{Error, Recorder};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::{self, RepoPath, Status, commit_id};
@@ -60,7 +61,11 @@ impl Search<'_> {
         let change = sandbox.with_uncommitted(committed, |file| self.claims(file)).await?;
         let Some(change) = change.filter(|change| !change.diff.is_empty()) else { return Ok(None) };
         let mut strays = match &self.site.edits {
-            Some(edits) => board.coverage(Some(repository), &edits.others, edits.since, false).await?.unapproved,
+            Some(edits) => {
+                let (repository, files) = (Some((*repository).to_owned()), edits.others.clone());
+                let question = CoverageQuestion { repository, files, ..CoverageQuestion::default() };
+                board.coverage(question, edits.since).await?.unapproved
+            }
             None => Vec::new(),
         };
         strays.truncate(domain::Change::MAX_STRAYS);

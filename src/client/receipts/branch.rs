@@ -15,7 +15,7 @@ pub struct Branch<'a> {
     head: Option<Oid>,
     pub base: Oid,
     /// What it shares with the base.
-    fork: Oid,
+    pub fork: Oid,
     /// It is the main branch and has no remote. There only its record lands a receipt.
     pub is_own_base: bool,
 }
@@ -71,7 +71,7 @@ impl<'a> Branch<'a> {
     pub async fn changed_files(&self) -> Result<BTreeSet<String>, Error> {
         let committed = self.sandbox.differences(&self.fork, self.head.as_ref().unwrap_or(&self.fork)).await?;
         let now = Snapshot::take(self.git, None).await?;
-        let files = committed.into_keys().chain(now.dirty_files().cloned());
+        let files = committed.into_keys().chain(now.dirty.into_keys());
         Ok(files.filter(|file| ReceiptFile::parse(file).is_none()).collect())
     }
 
@@ -130,13 +130,9 @@ impl<'a> Branch<'a> {
 async fn landing_place(git: &Repository, main: Option<&str>) -> Result<Option<Oid>, Error> {
     let main = if let Some(main) = main { Some(main.to_owned()) } else { git.main_branch().await? };
     let Some(main) = main else { return Ok(None) };
-    let own = format!("refs/heads/{main}");
-    let about = git.git(&["for-each-ref", "--format=%(HEAD)%(upstream)", "--", &own]).text().await?;
-    let (mark, upstream) = about.split_at_checked(1).unwrap_or_default();
-    for name in [upstream, &format!("refs/remotes/origin/{main}")].into_iter().filter(|name| !name.is_empty()) {
-        if let Some(commit) = git.commit(name).await? {
-            return Ok(Some(commit));
-        }
+    if let Some(upstream) = git.upstream(&main).await? {
+        return Ok(Some(upstream));
     }
-    Ok(if mark == "*" { None } else { git.commit(&own).await? })
+    let own = format!("refs/heads/{main}");
+    Ok(if git.branch().await?.as_ref() == Some(&own) { None } else { git.commit(&own).await? })
 }

@@ -3,6 +3,7 @@
 mod branch;
 mod choice;
 mod folder;
+mod landing;
 mod moving;
 
 use std::collections::BTreeSet;
@@ -18,6 +19,7 @@ use crate::receipt::BoardFile;
 use branch::Branch;
 pub use folder::write;
 use folder::{Files, stage};
+pub use landing::Landing;
 
 /// One worktree, and the board that signs for it.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use super::folder::stage;
 use crate::client::Error;
 use crate::domain::gate::Approval;
 use crate::domain::{ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
-use crate::git::{Differences, Repository};
+use crate::git::{Change, Differences, Repository, Sandbox};
 use crate::receipt::Receipt;
 
 impl Receipts<'_> {
@@ -71,6 +71,28 @@ impl Receipts<'_> {
             own.extend(others);
         }
         stage(self.git, &own.into_iter().map(|path| (path, None)).collect()).await
+    }
+
+    /// What is uncommitted, and with it the branch's commits if they may hold work under the approval that the revision
+    /// will end.
+    pub async fn revision_of(&self, revised: ProposalId, sandbox: &Sandbox) -> Result<Change, Error> {
+        let standing = self.board.standing_approval(revised).await?;
+        let branch = Branch::of(self.git, self.main, None).await?;
+        let start = match (standing, branch.is_own_base) {
+            (None, _) => None,
+            (Some(_), false) => Some(branch.fork),
+            (Some(listing), true) => match self.git.last_addition(&listing.name.file()).await? {
+                Some(first) => self.git.commit(&format!("{first}^")).await?,
+                None => None,
+            },
+        };
+        Ok(sandbox.uncommitted_since(start).await?)
+    }
+
+    /// The files that the branch changes, committed or not, and that an approval reaches.
+    pub async fn work_of(&self, approval: &Approval) -> Result<Vec<String>, Error> {
+        let changed = Branch::of(self.git, self.main, None).await?.changed_files().await?;
+        Ok(changed.into_iter().filter(|file| approval.reaches(&RepoPath::new(Some(self.repository), file))).collect())
     }
 
     /// Whether the branch has the receipt of a plan that is still being worked on, and that covers these files.

@@ -1,4 +1,4 @@
-//! Voter's entries under `hooks`, which has one shape for all three agents.
+//! Voter's entries under `hooks`, which has one shape for all agents.
 
 use serde_json::{Value, json};
 
@@ -30,16 +30,19 @@ impl Hooks {
     pub const COMMAND: &str = "voter hook --watch";
     /// A missing or killed program exits with another code, which would let the edit through.
     pub const FAIL_CLOSED: &str = " || exit 2";
+    /// At the end of a turn exit 2 means "go on", and to Gemini so does any above it, such as a missing program's.
+    const FAIL_OPEN: &str = " || exit $(($? == 2 ? 2 : 1))";
+    /// After these the hook learns which proposals are the conversation's.
+    const CLAIMING_TOOLS: &str = ".*voter_(propose_change|await_decision)";
 
     /// The value of `hooks`.
     pub fn entries(&self) -> Value {
         let hooks = |command: &str| json!([{ "type": "command", "command": command, "timeout": self.timeout }]);
         let around = |tools: &[&str]| json!([{ "matcher": tools.join("|"), "hooks": hooks(&(self.command.clone() + Self::FAIL_CLOSED)) }]);
-        // At the end of a turn exit 2 means "go on", so a missing program would hold the agent for ever.
-        let mut entries = json!({ self.stop: [{ "hooks": hooks(&self.command) }] });
+        let mut entries = json!({ self.stop: [{ "hooks": hooks(&(self.command.clone() + Self::FAIL_OPEN)) }] });
         entries[self.before] = around(&[self.edit_tools, self.shell_tools].concat());
         for event in self.after {
-            entries[event] = around(self.shell_tools);
+            entries[event] = around(&[self.shell_tools, &[Self::CLAIMING_TOOLS]].concat());
         }
         entries
     }

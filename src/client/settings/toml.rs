@@ -56,6 +56,15 @@ impl Toml {
         if self.flag(keys) == Some(on) { Ok(()) } else { self.replace(keys, on.into()) }
     }
 
+    pub fn set_number(&mut self, keys: &[&str], number: u64) -> Result<(), SettingsError> {
+        let number = i64::try_from(number).unwrap_or(i64::MAX);
+        if self.get(keys).and_then(Item::as_integer) == Some(number) {
+            Ok(())
+        } else {
+            self.replace(keys, number.into())
+        }
+    }
+
     /// Gives a list the entries that it lacks.
     pub fn include(&mut self, keys: &[&str], wanted: &[&str]) -> Result<(), SettingsError> {
         let mut list = self.get(keys).and_then(Item::as_array).cloned().unwrap_or_default();

@@ -26,6 +26,7 @@ pub struct Listing {
     pub name: ReceiptName,
     pub status: Status,
     pub resolved_at: Option<Time>,
+    pub supersedes: Option<ProposalId>,
     pub terms: Terms,
 }
 
@@ -53,34 +54,11 @@ enum Reach {
     Patch(Vec<String>),
 }
 
+/// Why an approval does not cover a file that it has.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Denial<'a> {
-    OutsideProject(&'a str),
-    Unclear(ProposalId),
-    StillVoting(ProposalId),
-    ConfiguresTheGate(&'a str),
-    NoRoot,
-    OtherRepository {
-        id: ProposalId,
-        approved: &'a str,
-        actual: Option<&'a str>,
-    },
-    UnknownFiles(ProposalId),
-    NotCovered {
-        id: ProposalId,
-        paths: &'a [String],
-        file: String,
-    },
-    /// `file` is `None` if it cannot be told.
-    Guarded {
-        id: ProposalId,
-        policy: &'a Policy,
-        file: Option<&'a str>,
-        in_workspace: bool,
-    },
-    Lapsed(ProposalId),
-    Ended(ProposalId, Status),
-    NoProposal,
+pub enum Obstacle<'a> {
+    OtherRepository(&'a str),
+    Policy(&'a Policy),
 }
 
 impl From<Terms> for Approval {
@@ -110,12 +88,15 @@ impl Approval {
 
     /// Whether its paths or its patch have this file, whatever the policies say.
     pub fn reaches(&self, path: &RepoPath) -> bool {
-        self.holds_in(path.repository.as_deref())
-            && match &self.reach {
-                Reach::Patch(files) => files.binary_search(&path.file.path).is_ok(),
-                Reach::Plan(scope) if self.in_workspace => scope.covers(&path.in_workspace()),
-                Reach::Plan(scope) => scope.covers(&path.file),
-            }
+        self.holds_in(path.repository.as_deref()) && self.has(path)
+    }
+
+    fn has(&self, path: &RepoPath) -> bool {
+        match &self.reach {
+            Reach::Patch(files) => files.binary_search(&path.file.path).is_ok(),
+            Reach::Plan(scope) if self.in_workspace => scope.covers(&path.in_workspace()),
+            Reach::Plan(scope) => scope.covers(&path.file),
+        }
     }
 
     /// Like [`Approval::covers`], for the hook, which is not always told a file.
@@ -134,6 +115,11 @@ impl Approval {
         holds_in(self.repository.as_deref(), repository)
     }
 
+    /// Whether it says what it covers, and so has a receipt.
+    pub fn has_scope(&self) -> bool {
+        !self.is_unlimited()
+    }
+
     fn is_unlimited(&self) -> bool {
         matches!(&self.reach, Reach::Plan(scope) if scope.is_unlimited())
     }
@@ -146,66 +132,12 @@ impl Approval {
         }
     }
 
-    fn paths(&self) -> &[String] {
-        match &self.reach {
-            Reach::Plan(scope) => scope.patterns(),
-            Reach::Patch(files) => files,
-        }
-    }
-
-    /// Why it does not allow the target.
-    fn denial<'a>(&'a self, target: &'a Target, current: &'a PolicySet) -> Denial<'a> {
-        let Self { id, in_workspace, .. } = *self;
-        match (target, &self.reach) {
-            (_, Reach::Plan(scope)) if scope.is_void() => Denial::Unclear(id),
-            (Target::Unrooted(_), _) => Denial::NoRoot,
-            _ if !self.holds_in(target.repository()) => Denial::OtherRepository {
-                id,
-                approved: self.repository.as_deref().unwrap_or_default(),
-                actual: target.repository(),
-            },
-            (Target::File(path), _) => {
-                match self.unmet_policy(Some(&path.file), current).filter(|_| self.reaches(path)) {
-                    Some(policy) => Denial::Guarded { id, policy, file: Some(&path.file.path), in_workspace },
-                    None if in_workspace => {
-                        Denial::NotCovered { id, paths: self.paths(), file: path.in_workspace().path }
-                    }
-                    None => Denial::NotCovered { id, paths: self.paths(), file: path.file.path.clone() },
-                }
-            }
-            _ => match self.unmet_policy(None, current).filter(|_| self.is_unlimited()) {
-                Some(policy) => Denial::Guarded { id, policy, file: None, in_workspace },
-                None => Denial::UnknownFiles(id),
-            },
-        }
-    }
-}
-
-impl<'a> Denial<'a> {
-    /// Why no approval of the caller's covers the target, given their newest valid approval, a lapsed one that
-    /// would cover it, and their latest proposal.
-    pub fn explain(
-        target: &'a Target,
-        current: &'a PolicySet,
-        newest: Option<&'a Approval>,
-        lapsed: Option<ProposalId>,
-        latest: Option<(&'a Approval, Status)>,
-    ) -> Self {
-        let voting = latest.filter(|(_, status)| *status == Status::Voting).map(|(proposal, _)| proposal);
-        if let Some(voting) = voting.filter(|voting| voting.allows(target, current)) {
-            return Self::StillVoting(voting.id);
-        }
-        if let Some(id) = lapsed {
-            return Self::Lapsed(id);
-        }
-        match (target, newest.or(voting), latest) {
-            (Target::File(RepoPath { file, .. }) | Target::Unrooted(file), ..) if file.configures_the_gate() => {
-                Self::ConfiguresTheGate(&file.path)
-            }
-            (_, Some(nearest), _) => nearest.denial(target, current),
-            (_, _, Some((latest, Status::Approved))) => Self::Lapsed(latest.id),
-            (_, _, Some((latest, status))) => Self::Ended(latest.id, status),
-            (_, _, None) => Self::NoProposal,
+    /// `None` also if it has nothing to do with the file.
+    pub fn obstacle<'a>(&'a self, path: &RepoPath, policies: &'a PolicySet) -> Option<Obstacle<'a>> {
+        if self.reaches(path) {
+            self.unmet_policy(Some(&path.file), policies).map(Obstacle::Policy)
+        } else {
+            self.repository.as_deref().filter(|_| self.has(path)).map(Obstacle::OtherRepository)
         }
     }
 }

@@ -13,10 +13,6 @@ fn patch(id: ProposalId, files: &str) -> Approval {
     Terms { files: Some(strings(files)), ..Terms::for_tests(id, None, "") }.into()
 }
 
-fn file(path: &str) -> Target {
-    Target::File(RepoPath::new(Some("shop"), path))
-}
-
 fn unrooted(path: &str) -> Target {
     Target::Unrooted(File::new(path))
 }
@@ -67,40 +63,16 @@ fn paths_count_from_the_repository_or_else_from_the_workspace() {
 }
 
 #[test]
-fn a_denial_names_what_the_newest_approval_lacks() {
-    let (none, db) = (PolicySet::default(), guarding("db/"));
-    let guarded = |file, in_workspace| Denial::Guarded { id: 1, policy: &db.all()[0], file, in_workspace };
-    let not_covered = |paths, file: &str| Denial::NotCovered { id: 1, paths, file: file.into() };
-    let (src, one_file) = (strings("src/"), strings("a.rs"));
-    let unknown = || Target::UnknownFiles { repository: None };
-    let elsewhere = Denial::OtherRepository { id: 1, approved: "blog", actual: Some("shop") };
-    for (approval, target, policies, expected) in [
-        (plan(1, None, "src/"), file("db/1.sql"), &db, not_covered(&src, "db/1.sql")),
-        (patch(1, "a.rs"), file("b.rs"), &none, not_covered(&one_file, "b.rs")),
-        (plan(1, None, "**"), file("db/1.sql"), &db, guarded(Some("db/1.sql"), false)),
-        (in_workspace("src/"), file("a.rs"), &none, not_covered(&src, "shop/a.rs")),
-        (in_workspace("**"), file("db/1.sql"), &db, guarded(Some("db/1.sql"), true)),
-        (plan(1, None, ""), unknown(), &db, guarded(None, false)),
-        (plan(1, None, "src/"), unknown(), &none, Denial::UnknownFiles(1)),
-        (plan(1, None, ""), unrooted("srv/a.rs"), &db, Denial::NoRoot),
-        (plan(1, Some("blog"), ""), file("a.rs"), &none, elsewhere),
-        (plan(1, None, "** !!*"), file("a.rs"), &none, Denial::Unclear(1)),
-        (plan(1, None, "**"), file(".mcp.json"), &none, Denial::ConfiguresTheGate(".mcp.json")),
+fn only_an_approval_that_has_the_file_has_an_obstacle() {
+    let (db, path) = (guarding("db/"), RepoPath::new(Some("shop"), "db/1.sql"));
+    for (approval, expected) in [
+        (plan(1, None, "**"), Some(Obstacle::Policy(&db.all()[0]))),
+        (in_workspace("/shop/"), Some(Obstacle::Policy(&db.all()[0]))),
+        (plan(2, Some("blog"), "db/"), Some(Obstacle::OtherRepository("blog"))),
+        (plan(3, Some("blog"), "src/"), None),
+        (plan(4, None, "src/"), None),
+        (patch(5, "a.rs"), None),
     ] {
-        assert!(!approval.allows(&target, policies), "{expected:?}");
-        assert_eq!(Denial::explain(&target, policies, Some(&approval), None, None), expected);
+        assert_eq!(approval.obstacle(&path, &db), expected, "#{}", approval.id);
     }
-}
-
-#[test]
-fn a_vote_that_would_cover_it_is_named_first_and_then_an_approval_that_did() {
-    let (target, none) = (file("src/a.rs"), PolicySet::default());
-    let (docs, src) = (plan(1, None, "docs/"), plan(3, None, "src/"));
-    let explain = |newest, lapsed, latest| Denial::explain(&target, &none, newest, lapsed, latest);
-    assert_eq!(explain(Some(&docs), Some(2), Some((&src, Status::Voting))), Denial::StillVoting(3));
-    assert_eq!(explain(Some(&docs), Some(2), Some((&src, Status::Rejected))), Denial::Lapsed(2));
-    assert!(matches!(explain(None, None, Some((&docs, Status::Voting))), Denial::NotCovered { id: 1, .. }));
-    assert_eq!(explain(None, None, Some((&docs, Status::Approved))), Denial::Lapsed(1));
-    assert_eq!(explain(None, None, Some((&src, Status::Rejected))), Denial::Ended(3, Status::Rejected));
-    assert_eq!(explain(None, None, None), Denial::NoProposal);
 }

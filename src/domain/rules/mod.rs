@@ -22,6 +22,13 @@ pub struct Rules {
     pub min_vote_seconds: i32,
     #[serde(default)]
     pub approval_valid_seconds: i32,
+    // Those that release 0.3 froze lack this one.
+    #[serde(default = "yes")]
+    pub majority_decides: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
@@ -37,6 +44,7 @@ pub enum Rule {
     RuleChangesNeedVote,
     MinVoteSeconds,
     ApprovalValidSeconds,
+    MajorityDecides,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +85,7 @@ impl Rule {
             Self::RuleChangesNeedVote => "Rule changes need a vote",
             Self::MinVoteSeconds => "Seconds before it can pass",
             Self::ApprovalValidSeconds => "Seconds an approval allows edits",
+            Self::MajorityDecides => "Majority decides at the deadline",
         }
     }
 
@@ -88,7 +97,7 @@ impl Rule {
             Self::Quorum => Some(0..=1_000),
             Self::MinVoteSeconds => Some(0..=2_591_999),
             Self::ApprovalValidSeconds => Some(0..=31_536_000),
-            Self::ProposerMayApprove | Self::RuleChangesNeedVote => None,
+            Self::ProposerMayApprove | Self::RuleChangesNeedVote | Self::MajorityDecides => None,
         }
     }
 
@@ -125,6 +134,7 @@ impl Rules {
             Rule::RuleChangesNeedVote => RuleValue::Switch(self.rule_changes_need_vote),
             Rule::MinVoteSeconds => RuleValue::Number(self.min_vote_seconds),
             Rule::ApprovalValidSeconds => RuleValue::Number(self.approval_valid_seconds),
+            Rule::MajorityDecides => RuleValue::Switch(self.majority_decides),
         }
     }
 
@@ -177,14 +187,22 @@ impl Rules {
 
     /// What the rules mean, in sentences.
     pub fn meaning(&self) -> String {
+        let window = duration(self.vote_window_seconds);
         let mut sentences = vec![format!(
-            "A proposal passes with {} and is stopped by {}. After {} the majority wins, and a tie expires.",
+            "A proposal passes with {} and is stopped by {}.",
             count(self.required_approvals, "approval"),
             count(self.required_rejections, "rejection"),
-            duration(self.vote_window_seconds),
         )];
-        if self.quorum > 0 {
-            sentences.push(format!("With fewer than {} by then, it expires.", count(self.quorum, "ballot")));
+        if self.majority_decides {
+            sentences.push(format!("After {window} the majority wins, and a tie expires."));
+            if self.required_approvals > 1 {
+                sentences.push("So one approval can be enough then, unless majority_decides is turned off.".into());
+            }
+            if self.quorum > 0 {
+                sentences.push(format!("With fewer than {} by then, it expires.", count(self.quorum, "ballot")));
+            }
+        } else {
+            sentences.push(format!("If it has not passed after {window}, it expires."));
         }
         if self.min_vote_seconds > 0 {
             sentences.push(format!("It cannot pass before it has been open for {}.", duration(self.min_vote_seconds)));
@@ -215,6 +233,7 @@ impl Rules {
             rule_changes_need_vote: false,
             min_vote_seconds: 0,
             approval_valid_seconds: 0,
+            majority_decides: true,
         }
     }
 }

@@ -55,8 +55,10 @@ fn the_least_time_ends_before_the_deadline() {
 #[test]
 fn a_rule_is_explained_only_where_it_is_in_force() {
     let plain = Rules::for_tests();
-    assert!(plain.meaning().ends_with("a tie expires."));
+    assert!(Rules { required_approvals: 1, ..plain }.meaning().ends_with("a tie expires."));
+    assert!(Rules { majority_decides: false, quorum: 2, ..plain }.meaning().ends_with("40 seconds, it expires."));
     for (rules, words) in [
+        (plain, "one approval can be enough"),
         (Rules { quorum: 2, ..plain }, "fewer than 2 ballots"),
         (Rules { min_vote_seconds: 60, ..plain }, "open for 1 minute"),
         (Rules { approval_valid_seconds: 60, ..plain }, "edits for 1 minute"),

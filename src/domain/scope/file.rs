@@ -39,7 +39,7 @@ impl File {
     /// Wider: an agent's skills and subagents are Markdown, and can carry hooks and permissions.
     pub fn may_configure_an_agent(&self) -> bool {
         self.configures_the_gate()
-            || self.folded.split('/').any(|name| matches!(name, ".claude" | ".codex" | ".gemini"))
+            || self.folded.split('/').any(|name| matches!(name, ".claude" | ".codex" | ".gemini" | ".copilot"))
     }
 }
 
@@ -62,8 +62,14 @@ impl Guard {
             | ("hooks.json" | "config.toml" | ".env", Some(".codex"))
             | (".env", Some(".gemini")) => Some(Self::Settings),
             (name, Some(".claude" | ".gemini")) if is_settings(name) => Some(Self::Settings),
+            (name, Some("copilot")) if is_settings(name) && names.clone().next() == Some(".github") => {
+                Some(Self::Settings)
+            }
+            (_, Some("hooks")) if names.next() == Some(".github") => Some(Self::Settings),
             (name, Some("workflows")) if name.starts_with("voter") => Some(Self::Workflow),
-            (".claude" | ".codex" | ".gemini", _) => Some(Self::SettingsFolder),
+            (".claude" | ".codex" | ".gemini", _) | ("hooks" | "copilot", Some(".github")) => {
+                Some(Self::SettingsFolder)
+            }
             _ => None,
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 
 use super::caller::{Agent, JsonProblem};
 use super::changes::{about_rules, record_change, recorded};
+use super::links::Links;
 use crate::api::git::{self as api, Details, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
 use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal};
 use crate::serve::App;
@@ -35,13 +36,18 @@ pub fn routes() -> Router<Arc<App>> {
         .layer(DefaultBodyLimit::disable())
 }
 
-async fn propose(State(app): Shared, Agent(caller): Agent, body: Bytes) -> Result<Json<Submitted>, JsonProblem> {
+async fn propose(
+    State(app): Shared,
+    Agent(caller): Agent,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Json<Submitted>, JsonProblem> {
     let draft = off_thread(true, move || {
         let NewProposal { prompt, revises, change } = parse(body)?;
         Ok::<_, Problem>(Draft::new(Some(&prompt), None, &[], revises)?.bound_to(decode(change)?)?)
     });
     let proposed = app.store.propose(&caller, &draft.await?).await?;
-    let Proposed { id, voting_ends_at, is_new, withdrew, .. } = proposed;
+    let Proposed { id, voting_ends_at, is_new, withdrew, supersedes, .. } = proposed;
     app.live.catch_up().await;
     Ok(Json(Submitted {
         proposal_id: id,
@@ -49,6 +55,8 @@ async fn propose(State(app): Shared, Agent(caller): Agent, body: Bytes) -> Resul
         voting_ends_at,
         about_rules: about_rules(&proposed, &caller),
         withdrew,
+        supersedes,
+        link: Links::new(&app, &headers).to(id),
     }))
 }
 
@@ -56,6 +64,7 @@ async fn record(
     State(app): Shared,
     Agent(caller): Agent,
     Path(id): Path<ProposalId>,
+    headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Recorded>, JsonProblem> {
     let report = off_thread(true, move || {
@@ -66,7 +75,7 @@ async fn record(
     });
     let (record, change) = report.await?;
     let comparison = record_change(&app, id, &caller, record, change).await?;
-    let tool_result = recorded(&app, id, comparison.clone()).await?;
+    let tool_result = recorded(&app, &Links::new(&app, &headers), id, comparison.clone()).await?;
     Ok(Json(Recorded { differing_files: comparison.map(|comparison| comparison.files), tool_result }))
 }
 

@@ -7,6 +7,7 @@ mod changes;
 mod check_edit;
 mod decision;
 mod git;
+mod links;
 mod login;
 mod receipts;
 mod reply;
@@ -38,6 +39,8 @@ use super::{App, body};
 use crate::api::given::Arguments;
 use crate::api::tools::{self, Tool};
 use crate::domain::Principal;
+pub use decision::Shown;
+use links::Links;
 
 #[derive(Clone)]
 struct Server(Arc<App>);
@@ -47,6 +50,7 @@ struct Call<'a> {
     app: &'a App,
     caller: Principal,
     arguments: Arguments,
+    links: Links,
 }
 
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
@@ -121,12 +125,12 @@ impl ServerHandler for Server {
             .trim()
             .parse()
             .map_err(|_| ErrorData::invalid_params("There is no such tool. tools/list names them all.", None))?;
-        let parts = context.extensions.get::<Parts>();
-        let caller = Caller::of(parts.expect("rmcp passes the request on")).principal;
-        let call = caller.map(|caller| Call {
+        let parts = context.extensions.get::<Parts>().expect("rmcp passes the request on");
+        let call = Caller::of(parts).principal.map(|caller| Call {
             app: &self.0,
             caller,
             arguments: Arguments::new(request.arguments.unwrap_or_default()),
+            links: Links::new(&self.0, &parts.headers),
         });
         // A caller who hangs up gives up their place among the waiting.
         let result = context.ct.run_until_cancelled(Box::pin(answer(tool, call))).await;
@@ -140,6 +144,7 @@ async fn answer(tool: Tool, call: Result<Call<'_>, Problem>) -> CallToolResult {
         (_, Err(problem)) => Err(problem),
         (Tool::ProposeChange, Ok(call)) => changes::propose(call).await,
         (Tool::AwaitDecision, Ok(call)) => decision::wait(call).await,
+        (Tool::Reply, Ok(call)) => changes::reply(call).await,
         (Tool::GetReceipt, Ok(call)) => receipts::get_receipt(call).await,
         (Tool::RecordChange, Ok(call)) => changes::record(call).await,
         (Tool::ReportFailure, Ok(call)) => changes::report_failure(call).await,

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::State;
+use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use tokio::time::timeout;
 
 use super::caller::{Agent, JsonBody, JsonProblem, read};
-use crate::api::watch::{self, Coverage, CoverageQuestion, Report};
+use crate::api::watch::{self, Claim, Coverage, CoverageQuestion, Report};
 use crate::domain::gate::Approval;
-use crate::domain::{Flaw, Refusal, RepoPath, UnapprovedChange, text};
+use crate::domain::{Flaw, ProposalId, Refusal, RepoPath, UnapprovedChange, text};
 use crate::serve::App;
 use crate::serve::problem::Problem;
+use crate::store::Editor;
 
 /// Leaves the hook time to pass a failure on.
 const COVERAGE_TIMEOUT: Duration = Duration::from_millis(3_500);
@@ -24,11 +25,13 @@ pub fn routes() -> Router<Arc<App>> {
     Router::new()
         .route("/mcp/caller", get(caller))
         .route("/mcp/coverage", post(coverage))
+        .route("/mcp/proposals/{id}/runs", post(claim))
         .route("/mcp/unapproved-changes", post(report))
 }
 
 async fn caller(State(app): State<Arc<App>>, Agent(agent): Agent) -> Result<Json<watch::Caller>, JsonProblem> {
-    let unrecorded = app.store.approvals_of(&agent).await?.iter().flatten().map(|row| row.id).collect();
+    let unrecorded = app.store.approvals_of(Editor { agent: &agent, run: None, on_branch: &[] }).await?;
+    let unrecorded = unrecorded.iter().map(|own| own.row.id).collect();
     Ok(Json(watch::Caller { user: agent.user().map(ToString::to_string), unrecorded }))
 }
 
@@ -40,8 +43,10 @@ async fn coverage(
     let question = read(body)?;
     Refusal::check_count("files", question.files.len(), watch::MAX_FILES_PER_QUESTION)?;
     let age = Duration::from_millis(question.age_ms.into());
+    let run = text::RUN.optional(question.run.as_deref())?;
+    let editor = Editor { agent: &agent, run: run.as_deref(), on_branch: &question.on_branch };
     let decide = async {
-        let own = app.store.approvals_within(age, Some(&agent)).await?;
+        let own = app.store.approvals_within(age, Some(editor)).await?;
         let all = if question.shared { app.store.approvals_within(age, None).await? } else { Vec::new() };
         let policies = app.approvals.policies().await?;
         let mut coverage = Coverage::default();
@@ -61,6 +66,16 @@ async fn coverage(
     };
     let too_slow = |_| Problem::unavailable("Matching these files against the standing approvals took too long.");
     timeout(COVERAGE_TIMEOUT, decide).await.map_err(too_slow)?
+}
+
+async fn claim(
+    State(app): State<Arc<App>>,
+    Agent(agent): Agent,
+    Path(id): Path<ProposalId>,
+    body: JsonBody<Claim>,
+) -> Result<(), JsonProblem> {
+    let Claim { run, is_proposer } = read(body)?;
+    Ok(app.store.claim(id, &agent, &text::RUN.required(Some(&run))?, is_proposer).await?)
 }
 
 async fn report(State(app): State<Arc<App>>, Agent(agent): Agent, body: JsonBody<Report>) -> Result<(), JsonProblem> {

@@ -6,8 +6,8 @@ use sqlx::{query, query_scalar};
 
 use super::Write;
 use crate::domain::{
-    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, PolicySet, Principal, ProposalId, Reason, Refusal, Rules,
-    Status, Time, authorize, text,
+    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, PolicySet, Principal, ProposalId, ProposalState, Refusal,
+    Rules, Status, Time, authorize, text,
 };
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, rows};
@@ -19,8 +19,10 @@ pub struct Proposed {
     pub policies: Vec<Policy>,
     /// False if the same proposer already had the same content open.
     pub is_new: bool,
-    /// The proposal that it revises, if that is now withdrawn because of it.
+    /// The open vote that it revises, which is now withdrawn.
     pub withdrew: Option<ProposalId>,
+    /// The approval that stands until it passes.
+    pub supersedes: Option<ProposalId>,
 }
 
 impl Store {
@@ -32,7 +34,7 @@ impl Store {
         let binding = policies.binding(draft);
         let write = || {
             with_timeout(async {
-                let (mut write, replaced) = match draft.revises {
+                let (mut write, revised) = match draft.revises {
                     Some(id) => {
                         let (write, earlier) = self.begin_on(id, actor).await?;
                         authorize(actor, Action::WorkOn(&earlier))?;
@@ -43,18 +45,13 @@ impl Store {
                 let current = rows::policies(&mut *write.db).await?;
                 let binding =
                     if current == policies.all() { binding.clone() } else { PolicySet::from(current).binding(draft) };
-                let replaced =
-                    replaced.filter(|earlier| earlier.is_from(actor) && earlier.status.may_become(Status::Withdrawn));
-                let mut opened = write
-                    .open(actor, draft, &fingerprint, &binding, replaced.as_ref().map(|earlier| earlier.id))
-                    .await?;
+                let own = revised.filter(|earlier| earlier.is_from(actor));
+                let mut opened = write.open(actor, draft, &fingerprint, &binding, own.as_ref()).await?;
                 if !opened.is_new {
                     return Ok(opened);
                 }
-                if let Some(earlier) = replaced {
-                    let how =
-                        EventKind::ProposalWithdrawn(Reason { reason: Some(format!("revised as #{}", opened.id)) });
-                    write.conclude(actor, earlier.id, earlier.status, &how).await?;
+                if let Some(earlier) = own.filter(|earlier| earlier.status == Status::Voting) {
+                    write.conclude(actor, earlier.id, earlier.status, &EventKind::revised_as(opened.id)).await?;
                     opened.withdrew = Some(earlier.id);
                 }
                 write.commit().await?;
@@ -66,20 +63,27 @@ impl Store {
 }
 
 impl Write<'_> {
-    /// The proposal that it `replaces` does not count towards the limit.
+    /// The actor's own proposal that is `revised` does not count towards the limit.
     pub(super) async fn open(
         &mut self,
         actor: &Principal,
         draft: &Draft,
         fingerprint: &[u8],
         policies: &[Policy],
-        replaces: Option<ProposalId>,
+        revised: Option<&ProposalState>,
     ) -> Result<Proposed, Error> {
+        let standing = revised.and_then(|earlier| match earlier.status {
+            Status::Approved => Some(earlier.id),
+            // It takes that vote's place, with all that hung on it.
+            Status::Voting => earlier.supersedes,
+            _ => None,
+        });
         // Materialized, or the planner would walk all that this proposer has ever proposed.
         let open = query!(
             r#"WITH open AS MATERIALIZED (
                 SELECT id, voting_ends_at, rules, proposer_key, fingerprint, policies FROM proposal WHERE status = 'voting')
                SELECT (SELECT count(*) FROM open WHERE id IS DISTINCT FROM $4) AS "count!",
+                      (SELECT id FROM proposal WHERE id = $6 AND status = 'approved') AS supersedes,
                       (SELECT (id, voting_ends_at, rules) FROM open
                        WHERE fingerprint = $1 AND proposer_key = $2 AND voting_ends_at > $3
                            AND policies = $5
@@ -87,19 +91,17 @@ impl Write<'_> {
             fingerprint,
             actor.key(),
             self.now,
-            replaces,
-            Json(policies) as _
+            revised.map(|earlier| earlier.id),
+            Json(policies) as _,
+            standing
         );
         let open = open.fetch_one(&mut *self.db).await?;
+        let proposed = |id, voting_ends_at, rules, is_new| {
+            let (policies, supersedes) = (policies.to_vec(), open.supersedes);
+            Proposed { id, voting_ends_at, rules, policies, is_new, withdrew: None, supersedes }
+        };
         if let Some((id, voting_ends_at, Json(rules))) = open.same {
-            return Ok(Proposed {
-                id,
-                voting_ends_at,
-                rules,
-                policies: policies.to_vec(),
-                is_new: false,
-                withdrew: None,
-            });
+            return Ok(proposed(id, voting_ends_at, rules, false));
         }
         if open.count >= MAX_OPEN_PROPOSALS {
             return Err(Refusal::TooManyOpen.into());
@@ -110,8 +112,8 @@ impl Write<'_> {
         let insert = query_scalar!(
             "INSERT INTO proposal (prompt, details, paths, revises, rule_changes, fingerprint,
                                    proposer, rules, voting_ends_at, created_at, updated_at, repository, proposed_patch,
-                                   policies, hold_ends_at, proposer_kind, proposer_key)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13, $14, $15, $16) RETURNING id",
+                                   policies, hold_ends_at, proposer_kind, proposer_key, supersedes)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13, $14, $15, $16, $17) RETURNING id",
             draft.prompt,
             draft.details,
             &draft.paths,
@@ -127,11 +129,12 @@ impl Write<'_> {
             Json(policies) as _,
             (rules.min_vote_seconds > 0).then(|| self.now + TimeDelta::seconds(rules.min_vote_seconds.into())),
             actor.kind(),
-            actor.key()
+            actor.key(),
+            open.supersedes
         );
         let id = insert.fetch_one(&mut *self.db).await?;
         let prompt = Some(self.store.with_storable_signs(&text::clip(&draft.prompt, 200)));
         self.emit_event(actor, Some(id), &EventKind::ProposalOpened { prompt });
-        Ok(Proposed { id, voting_ends_at, rules, policies: policies.to_vec(), is_new: true, withdrew: None })
+        Ok(proposed(id, voting_ends_at, rules, true))
     }
 }

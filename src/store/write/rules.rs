@@ -72,7 +72,7 @@ impl Write<'_> {
              changed AS (
                 UPDATE settings SET updated_at = $2, vote_window_seconds = $3, required_approvals = $4,
                     required_rejections = $5, quorum = $6, proposer_may_approve = $7, rule_changes_need_vote = $8,
-                    min_vote_seconds = $9, approval_valid_seconds = $10)
+                    min_vote_seconds = $9, approval_valid_seconds = $10, majority_decides = $11)
              SELECT id FROM proposal WHERE status = 'voting' AND rule_changes <> '[]' ORDER BY id + 0",
             Json(old) as _,
             self.now,
@@ -83,7 +83,8 @@ impl Write<'_> {
             new.proposer_may_approve,
             new.rule_changes_need_vote,
             new.min_vote_seconds,
-            new.approval_valid_seconds
+            new.approval_valid_seconds,
+            new.majority_decides
         );
         let outdated = outdated.fetch_all(&mut *self.db).await?;
         self.emit_event(actor, decided_in, &EventKind::SettingsChanged { changes: changes.to_vec() });

@@ -34,7 +34,7 @@ pub async fn read(
     // With a plain join, a plan made while the board was small would go on walking all of it.
     let rows = query!(
         r#"SELECT p.id, clock_timestamp() AS "now!", status AS "status: Text<Status>", proposer,
-                proposer_kind AS "proposer_kind: Text<PrincipalKind>", voting_ends_at, resolved_at,
+                proposer_kind AS "proposer_kind: Text<PrincipalKind>", voting_ends_at, resolved_at, supersedes,
                 EXISTS (SELECT FROM member WHERE key = actor AND removed_at IS NULL) AS "is_member!",
                 rules AS "rules: Json<Rules>", rule_changes AS "rule_changes: Json<Vec<RuleChange>>",
                 created_at, policies AS "policies: Json<Vec<Policy>>", actor AS "actor_key!",
@@ -63,6 +63,7 @@ pub async fn read(
             status: row.status.0,
             proposer: Principal::stored(row.proposer_kind.0, row.proposer.unwrap_or_default()),
             rules,
+            supersedes: row.supersedes,
             rule_changes: row.rule_changes.0,
             policies: row.policies.0.into(),
             opened_at: row.created_at,

@@ -133,7 +133,7 @@ impl Stored {
             _ if is_vetoed || rejections >= rule("required_rejections") => "rejected",
             _ if are_met && !is_held && approvals >= rule("required_approvals") + extra => "approved",
             _ if now < self.voting_ends_at => return None,
-            _ if ballots.len() < rule("quorum") => "expired",
+            _ if self.rules["majority_decides"] == false || ballots.len() < rule("quorum") => "expired",
             Ordering::Greater if are_met && approvals > rejections + extra => "approved",
             Ordering::Less => "rejected",
             _ => "expired",

@@ -190,10 +190,10 @@ impl Crowd {
         let admin = &self.members[0].browsers[0];
         while !calm.is_cancelled() {
             let [approvals, rejections, quorum] = [2..=4, 2..=4, 0..=3].map(|range| random.random_range(range));
-            let least = u8::from(random.random_ratio(1, 4));
+            let (least, majority) = (u8::from(random.random_ratio(1, 4)), random.random_ratio(3, 4));
             let form = format!(
                 "required_approvals={approvals}&required_rejections={rejections}&quorum={quorum}\
-                 &min_vote_seconds={least}&vote_window_seconds={}&proposer_may_approve={}",
+                 &min_vote_seconds={least}&vote_window_seconds={}&proposer_may_approve={}&majority_decides={majority}",
                 least + 1,
                 random.random_ratio(1, 3)
             );

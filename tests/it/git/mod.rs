@@ -1,6 +1,7 @@
 //! Approvals bound to git: `voter propose`, `receipt`, `record` and `verify`, with the installed git.
 
 mod branches;
+mod everyday;
 mod files;
 mod patches;
 mod plans;

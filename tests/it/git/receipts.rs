@@ -86,7 +86,9 @@ async fn the_serial_grows_with_the_policies_and_with_the_end_of_a_receipt_that_w
     agent.withdraw(repo.plan(&["a"]).await).await.ok();
     assert_eq!(serial(board).await, 2);
     agent.fail(repo.plan(&["a"]).await, "No").await.ok();
-    agent.propose_with(json!({ "prompt": "Again", "revises": repo.plan(&["a"]).await })).await;
+    let revision = agent.propose_with(json!({ "prompt": "Again", "revises": repo.plan(&["a"]).await })).await;
+    assert_eq!(serial(board).await, 3);
+    board.voter("ada").vote(revision, "approve").await.ok();
     assert_eq!(serial(board).await, 4);
     board.cli("policy add keys --path keys").await;
     board.cli("policy add keys --path keys").await;

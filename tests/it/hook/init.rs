@@ -81,7 +81,7 @@ async fn a_released_hook_is_replaced_with_its_user_and_strictness_kept() {
     assert_eq!(groups[0]["hooks"], json!([lint]));
     let command = "voter hook --watch --strict";
     assert_eq!(groups[1]["hooks"][0]["command"], format!("{command} || exit 2"));
-    assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], command);
+    assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], format!("{command} || exit $(($? == 2 ? 2 : 1))"));
     assert_has(&workspace.run("voter init --agent claude").await, "Nothing to change.");
 }
 

@@ -35,7 +35,7 @@ async fn the_hook_acts_for_the_tokens_member_until_the_token_ends() {
     };
     let (adas, bobs) = (session(&ada, ""), session(&bob, "--user ada"));
     let id = approve_by(&bob.browser, &ada.agent, &["/src/"]).await;
-    bobs.edit("src/b").await.failed(2, "you have no proposal");
+    bobs.edit("src/b").await.failed(2, "No approval");
     bobs.shell("touch src/b").await.failed(2, "no approval");
     assert_eq!(board.database.count("feed_event WHERE kind = 'unapproved_change' AND actor = 'bob'").await, 1);
     bobs.shell("rm src/b").await.is_silent();

@@ -2,9 +2,12 @@
 
 mod dialects;
 mod init;
+mod landing;
 mod members;
 mod places;
+mod runs;
 mod stop;
+mod trouble;
 mod watch;
 
 use std::os::unix::fs::symlink;
@@ -57,8 +60,8 @@ async fn it_blocks_until_an_approval_covers_the_file() {
         assert_silent(&run(stdin).await);
     }
     assert_silent(&run(edit(r"C:\project\src\a.rs", r"C:\project")).await);
-    run(edit(r"C:\project\src\..\a.rs", r"C:\project")).await.failed(2, "covers only");
-    run(notebook("/project/a.ipynb")).await.failed(2, "covers only");
+    run(edit(r"C:\project\src\..\a.rs", r"C:\project")).await.failed(2, "No approval");
+    run(notebook("/project/a.ipynb")).await.failed(2, "No approval");
     run(edit("/project/src/../../src/a.rs", "/project")).await.failed(2, "outside the project");
 
     let from_a_subfolder = edit("/project/src/a.rs", "/project/src");
@@ -88,10 +91,10 @@ async fn a_link_does_not_lead_out_of_scope() {
     let run = async |path: &str, root: &str| hook(&board.url, &[], &edit(&at(path), &at(root))).await;
 
     for (path, cause) in [
-        ("src/folder/new/key", "covers only"),
-        ("src/dangling", "covers only"),
-        ("src/folder/../a.rs", "covers only"),
-        ("src/down/../folder/key", "covers only"),
+        ("src/folder/new/key", "No approval"),
+        ("src/dangling", "No approval"),
+        ("src/folder/../a.rs", "No approval"),
+        ("src/down/../folder/key", "No approval"),
         ("src/out/a.rs", "outside the project"),
         ("src/loop", "cannot follow"),
         (".mcp.json", "configures this gate"),
@@ -138,7 +141,7 @@ async fn the_printed_settings_work_in_a_shell_with_a_token_and_a_user() {
         assert_lacks(&printed, "open-sesame");
         serde_json::from_str::<Value>(&printed).unwrap()["hooks"]["PreToolUse"][0].take()
     };
-    assert_eq!(print("--strict").await["matcher"], "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell");
+    assert_eq!(print("--strict").await["matcher"], "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor");
     let settings = print("").await;
     assert_eq!(settings["matcher"], "Edit|Write|MultiEdit|NotebookEdit");
 

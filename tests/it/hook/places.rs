@@ -14,11 +14,11 @@ async fn a_worktree_of_the_project_is_the_project_and_no_other_folder_is() {
     let session = workspace.session(&board.url, "");
     for worktree in ["../beside", "src/inside"] {
         session.edit(&format!("{worktree}/src/b")).await.is_silent();
-        session.edit(&format!("{worktree}/src/keys")).await.failed(2, r#"not "src/keys""#);
+        session.edit(&format!("{worktree}/src/keys")).await.failed(2, r#"covers "src/keys""#);
         session.edit(&format!("{worktree}/.git")).await.failed(2, "configures this gate");
     }
     session.edit("../copy/src/b").await.failed(2, "outside the project");
-    session.edit("docs/src/b").await.failed(2, "covers only");
+    session.edit("docs/src/b").await.failed(2, "No approval");
 }
 
 #[tokio::test]
@@ -30,7 +30,7 @@ async fn paths_count_from_the_repositorys_root_wherever_the_agent_starts() {
     released.edit("a.txt").await.failed(2, "outside the project");
     watching.edit("a.txt").await.is_silent();
     for session in [released, watching] {
-        session.edit("src/a.txt").await.failed(2, "covers only");
+        session.edit("src/a.txt").await.failed(2, "No approval");
     }
 }
 
@@ -59,7 +59,7 @@ async fn an_approval_for_one_repository_covers_nothing_in_another() {
     let session = workspace.session(&board.url, "--watch");
     session.edit("src/b").await.failed(2, r#"for the repository "shop", and this is in "store""#);
     session.shell("touch src/b").await.failed(2, "no approval");
-    workspace.session(&board.url, "--strict").before("Bash", json!({})).await.failed(2, "for the repository");
+    workspace.session(&board.url, "--strict").before("Bash", json!({})).await.failed(2, "No approval");
     let renamed = workspace.session(&board.url, "--watch --repository shop");
     renamed.edit("src/b").await.is_silent();
     renamed.shell("touch src/c").await.is_silent();
@@ -68,7 +68,7 @@ async fn an_approval_for_one_repository_covers_nothing_in_another() {
     session.edit("src/b").await.is_silent();
     session.edit("../beside/src/b").await.is_silent();
     session.shell("touch src/d").await.is_silent();
-    session.edit("src/lib/b").await.failed(2, r#"this is in "lib""#);
+    session.edit("src/lib/b").await.failed(2, r#""b" in the repository "lib""#);
     approve_for("lib", "/b").await;
     session.edit("src/lib/b").await.is_silent();
 
@@ -80,4 +80,22 @@ async fn an_approval_for_one_repository_covers_nothing_in_another() {
     // Its receipt would be for another repository, whatever the folder is called.
     approve_for("shop", "/README.md").await;
     workspace.session(&board.url, "").edit("README.md").await.failed(2, r#"this is in "store""#);
+}
+
+#[tokio::test]
+async fn a_scratch_file_needs_no_vote_unless_it_is_in_a_repository_or_configures_the_gate() {
+    let (board, mut workspace) = (Board::start().await, Workspace::new().await);
+    workspace.run("git init -q ../tmp/clone; git init -q --bare ../tmp/bare; ln -s ../shop/src ../tmp/link").await;
+    let settings = workspace.path("../tmp/settings").to_str().unwrap().to_owned();
+    workspace.variables.push(("XDG_CONFIG_HOME", settings));
+    let session = workspace.session(&board.url, "--watch");
+    for file in ["notes.md", "deep/er/try.py"] {
+        session.edit(&format!("../tmp/{file}")).await.is_silent();
+    }
+    let state = format!("voter-hook-{}/session", rustix::process::geteuid().as_raw());
+    for file in
+        ["clone/a", "bare/hooks/pre-receive", "link/a", ".claude/settings.json", "settings/voter/tokens.toml", &state]
+    {
+        assert_eq!(session.edit(&format!("../tmp/{file}")).await.code, Some(2), "{file}");
+    }
 }

@@ -166,7 +166,7 @@ async fn where_it_cannot_see_it_says_so_once() {
 async fn strict_settings_still_ask_before_a_command() {
     let (board, workspace) = (Board::start().await, Workspace::new().await);
     let session = workspace.session(&board.url, "--watch --strict");
-    session.before("Bash", json!({ "command": "ls" })).await.failed(2, "you have no proposal");
+    session.before("Bash", json!({ "command": "ls" })).await.failed(2, "No approval");
 }
 
 #[tokio::test]

@@ -35,6 +35,7 @@ const ROUTES: &[(&str, &str, Admits, u16)] = &[
     ("GET", "/mcp/caller", Agents, 200),
     ("POST", "/mcp/coverage", Agents, 415),
     ("POST", "/mcp/unapproved-changes", Agents, 415),
+    ("POST", "/mcp/proposals/{id}/runs", Agents, 415),
     ("POST", "/mcp/proposals", Agents, 422),
     ("POST", "/mcp/proposals/{id}/record", Agents, 422),
     ("GET", "/mcp/proposals/{id}/patch", Agents, 404),
@@ -80,6 +81,7 @@ const NOT_THEIRS: [(&str, &str); 2] =
 const TOOLS: &[(&str, &str, &str)] = &[
     ("propose_change", "is open", "is open"),
     ("await_decision", "APPROVED", "APPROVED"),
+    ("reply", "Your reply is on", "Only its proposer"),
     ("get_receipt", "names no paths", "names no paths"),
     ("status", ", yours", "Rules:"),
     ("check_edit", "{}", "deny"),
@@ -216,6 +218,7 @@ async fn each_tool_has_a_row_and_answers_only_tokens() {
             "status" | "check_edit" => json!({}),
             "await_decision" => json!({ "proposal_id": id }),
             "record_change" => json!({ "proposal_id": id, "summary": "Done" }),
+            "reply" => json!({ "proposal_id": id, "text": "Because" }),
             _ => json!({ "proposal_id": id, "reason": "No time" }),
         };
         let call = json!({ "name": format!("voter_{tool}"), "arguments": arguments });

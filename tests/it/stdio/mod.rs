@@ -154,7 +154,7 @@ async fn no_command_chooses_the_board_that_judges_it_or_blinds_the_watch() {
         hook("PreToolUse", "Bash").await.is_silent();
         machine.write(file, text);
         hook("PostToolUse", "Bash").await.failed(2, &format!("no approval covers: {file:?}"));
-        hook("PreToolUse", "Edit").await.failed(2, "you have no proposal");
+        hook("PreToolUse", "Edit").await.failed(2, "No approval");
     }
     hook("Stop", "").await.failed(2, r#"".voter/config.toml", "b""#);
     assert_eq!(

@@ -34,8 +34,7 @@ async fn a_receipt_follows_the_work_to_its_worktree_by_the_hook_or_else_by_the_r
 async fn a_receipt_is_no_edit_and_goes_with_its_approval() {
     let mut site = Site::start().await;
     let session = site.machine.session(&site.board.url, "--watch");
-    let ending = [("report_failure", "reason"), ("withdraw_proposal", "reason"), ("propose_change", "prompt")];
-    for (tool, words) in ending {
+    for tool in ["report_failure", "withdraw_proposal"] {
         let proposal = json!({ "prompt": tool, "paths": ["/src/"] });
         let id = site.server.call("propose_change", proposal).await.data["proposal_id"].as_i64().unwrap();
         site.board.voter("ada").vote(id, "approve").await.ok();
@@ -43,7 +42,7 @@ async fn a_receipt_is_no_edit_and_goes_with_its_approval() {
         site.machine.run("git reset -q --hard").await;
         assert_has(&site.server.call("get_receipt", json!({ "proposal_id": id })).await.ok().text, "staged in .voter/");
         assert_has(&site.machine.run("git status --short").await, ".voter/approvals/");
-        site.server.call(tool, json!({ "proposal_id": id, "revises": id, words: "No" })).await.ok();
+        site.server.call(tool, json!({ "proposal_id": id, "reason": "No" })).await.ok();
         assert_eq!(site.machine.run("git status --short").await, "");
     }
     session.stop().await.is_silent();
@@ -167,4 +166,27 @@ async fn an_inner_repository_goes_by_its_own_settings_and_keeps_its_only_boards_
     site.server.call("await_decision", json!({ "proposal_id": id })).await.is("APPROVED");
     site.machine.session(&site.board.url, "--watch").edit("src/lib/c").await.is_silent();
     assert_eq!(staged(&site, "src/lib").await, "");
+}
+
+#[tokio::test]
+async fn a_revision_that_forgets_the_work_so_far_still_covers_it() {
+    for way in ["tool", "tool after a restart", "command"] {
+        let mut site = Site::start().await;
+        site.machine.run("git switch -qc work").await;
+        site.heard(&["/src/"]).await;
+        site.machine.run("echo two > src/a.txt; git commit -qam Work; echo more >> README.md").await;
+        if way == "command" {
+            site.machine.run("voter propose -m More --revises 1").await;
+        } else {
+            if way != "tool" {
+                site.server = super::Server::start(&site.machine).await;
+            }
+            let revision = json!({ "prompt": "More", "paths": ["/README.md"], "revises": 1 });
+            site.server.call("propose_change", revision).await.ok();
+        }
+        site.board.voter("ada").vote(2, "approve").await.ok();
+        site.server.call("await_decision", json!({ "proposal_id": 2 })).await.is("APPROVED");
+        let verdict = site.machine.run("git commit -qam More; voter verify main..HEAD").await;
+        assert!(verdict.contains("#2") && !verdict.contains("#1"), "{way}: {verdict}");
+    }
 }

@@ -18,7 +18,7 @@ pub use members::{Invitation, MEMBERS, Member};
 pub use postgres::{Database, Postgres};
 pub use process::{Finished, Process, kibibytes, voter};
 pub use stand_in::{Heard, StandIn};
-pub use workspace::Workspace;
+pub use workspace::{Session, Workspace};
 
 /// Only a broken test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(50);

@@ -42,6 +42,12 @@ impl Workspace {
         workspace
     }
 
+    /// Puts `jj`, and a git that knows reftables, first on the path. `bin/test` installs them.
+    pub fn use_newer_tools(&mut self) {
+        let (_, path) = self.variables.iter_mut().find(|(name, _)| *name == "PATH").unwrap();
+        *path = format!("{}/target/vcs/bin:{path}", env!("CARGO_MANIFEST_DIR"));
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.variables.iter().cloned()).current_dir(&self.root).kill_on_drop(true);

@@ -117,6 +117,8 @@ fn verdict(
         Some(Verdict::Approved)
     } else if second < DEADLINE {
         None
+    } else if !rules.majority_decides {
+        Some(Verdict::Expired)
     } else if is_quorate && approvals > rejections + more && policies_are_met && !changes_rules {
         Some(Verdict::Approved)
     } else if is_quorate && approvals < rejections {
@@ -129,10 +131,10 @@ fn verdict(
 prop_compose! {
     fn any_rules()(
         required_approvals in 1..6, required_rejections in 1..6, quorum in 0..7,
-        proposer_may_approve: bool, min_vote_seconds in prop_oneof![Just(0), 92..100],
+        proposer_may_approve: bool, majority_decides: bool, min_vote_seconds in prop_oneof![Just(0), 92..100],
     ) -> Rules {
         Rules {
-            required_approvals, required_rejections, quorum, proposer_may_approve, min_vote_seconds,
+            required_approvals, required_rejections, quorum, proposer_may_approve, min_vote_seconds, majority_decides,
             ..Rules::for_tests()
         }
     }

@@ -21,6 +21,7 @@ fn open(rules: Rules, proposer: &str, changes_rules: bool) -> ProposalState {
             user => Principal::Agent(user.into()),
         },
         rules,
+        supersedes: None,
         rule_changes,
         policies: Arc::default(),
         opened_at: at(0),

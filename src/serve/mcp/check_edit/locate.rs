@@ -1,7 +1,9 @@
 //! From the paths that a hook gives to a repository and a path in it.
 
 use crate::api::arguments::CheckEdit;
-use crate::domain::{File, RepoPath, Target, text};
+use crate::domain::gate::Approval;
+use crate::domain::patch::file_name;
+use crate::domain::{File, PolicySet, RepoPath, Target, text};
 use crate::serve::problem::Problem;
 
 pub struct Located {
@@ -10,10 +12,22 @@ pub struct Located {
     pub in_subfolder: Option<RepoPath>,
 }
 
+impl Located {
+    pub fn path(&self) -> Option<&RepoPath> {
+        if let Target::File(path) = &self.target { Some(path) } else { None }
+    }
+
+    pub fn is_allowed_by(&self, approval: &Approval, policies: &PolicySet) -> bool {
+        let mut in_subfolder = self.in_subfolder.iter().filter(|_| approval.repository.is_some());
+        approval.allows(&self.target, policies) || in_subfolder.any(|path| approval.covers(path, policies))
+    }
+}
+
 /// A path that leads out of the project is handed back.
 pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, String>, Problem> {
-    let CheckEdit { path, root, repository, repository_root, unknown_files } = given;
+    let CheckEdit { path, root, repository, repository_root, unknown_files, .. } = given;
     let (root, top) = (text::ROOT.optional(root.as_deref())?, text::ROOT.optional(repository_root.as_deref())?);
+    let (root, top) = (root.map(with_slashes), top.map(with_slashes));
     let (root, repository) = (root.as_deref(), text::REPOSITORY.optional(repository.as_deref())?);
     // In WithVibe, the root is the env's own folder, which holds its repositories, unless it is one of those.
     let holds_repositories =
@@ -25,7 +39,7 @@ pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, 
         (None, false) => return only(Target::Command { repository }),
         (None, true) => return only(Target::UnknownFiles { repository: repository.or(own_name) }),
         (Some(_), true) => return Err(Problem::unprocessable("Give path or unknown_files, not both.")),
-        (Some(path), false) => path,
+        (Some(path), false) => with_slashes(path),
     };
     let from_root = match (is_absolute(&path), root) {
         (true, Some(root)) if is_absolute(root) => below(&path, root),
@@ -35,16 +49,18 @@ pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, 
         (false, root) => below(&format!("{}/{path}", root.unwrap_or_default()), root.unwrap_or_default()),
     };
     let Some(from_root) = from_root else { return Ok(Err(path)) };
-    let in_no_repository = RepoPath::new(None, &from_root);
-    let in_subfolder = from_root.split_once('/').map(|(folder, rest)| RepoPath::new(Some(folder), rest));
+    // As patches and `verify` spell it.
+    let in_repository = |name: Option<&str>, path: &str| RepoPath::new(name, &file_name(path.as_bytes()));
+    let in_no_repository = in_repository(None, &from_root);
+    let in_subfolder = from_root.split_once('/').map(|(folder, rest)| in_repository(Some(folder), rest));
     let inner = match (repository, root.zip(top)) {
         (Some(name), Some((root, top))) => {
-            below(&format!("{root}/{from_root}"), &top).map(|path| RepoPath::new(Some(&name), &path))
+            below(&format!("{root}/{from_root}"), &top).map(|path| in_repository(Some(&name), &path))
         }
-        (Some(name), None) => Some(RepoPath::new(Some(&name), &from_root)),
+        (Some(name), None) => Some(in_repository(Some(&name), &from_root)),
         (None, _) if holds_repositories => in_subfolder,
         (None, _) => {
-            let path = RepoPath::new(own_name.as_deref(), &from_root);
+            let path = in_repository(own_name.as_deref(), &from_root);
             let in_subfolder = in_subfolder.filter(|inner| keeps_its_guard(inner, &path));
             return Ok(Ok(Located { target: Target::File(path), in_subfolder }));
         }
@@ -57,18 +73,23 @@ fn keeps_its_guard(inner: &RepoPath, outer: &RepoPath) -> bool {
     inner.file.configures_the_gate() || !outer.file.configures_the_gate()
 }
 
+/// In a path from `/`, a backslash is part of a name, as it is to git and to `verify`.
+fn with_slashes(path: String) -> String {
+    if path.starts_with('/') { path } else { path.replace('\\', "/") }
+}
+
 fn is_absolute(path: &str) -> bool {
-    path.starts_with(['/', '\\', '~']) || path.split(['/', '\\']).next().is_some_and(is_drive)
+    path.starts_with(['/', '~']) || path.split('/').next().is_some_and(is_drive)
 }
 
 fn is_drive(part: &str) -> bool {
     matches!(part.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic())
 }
 
-/// Resolves `..` and backslashes. `None` if the path climbs above its start.
+/// Resolves `..`. `None` if the path climbs above its start.
 fn parts(path: &str) -> Option<Vec<String>> {
     let mut parts = Vec::new();
-    for part in path.split(['/', '\\']) {
+    for part in path.split('/') {
         match part {
             "" | "." => {}
             ".." => drop(parts.pop()?),
@@ -106,6 +127,7 @@ mod tests {
             ("/shop/src/a.rs", "/shop/", "shop:src/a.rs"),
             ("../shop/src/a.rs", "/shop", "shop:src/a.rs"),
             (r"c:\shop\src\a.rs", "C:/shop", "shop:src/a.rs"),
+            (r"/shop/src\a.rs", "/shop", r"shop:src\\a.rs"),
             ("src/c:/a.rs", "", ":src/c:/a.rs"),
             ("src/../../a.rs", "", "outside"),
             ("/shop/a.rs", "", "unrooted"),

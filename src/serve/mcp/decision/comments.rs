@@ -28,14 +28,15 @@ impl Comments {
     /// It leaves `reserve` bytes of the budget. Ballots' comments come first, and then the newest of the others.
     pub fn new(proposal: &Proposal, budget: &mut Budget, reserve: usize) -> Self {
         let ballots = || proposal.counted_ballots().filter_map(|ballot| Some((ballot, ballot.comment.as_ref()?)));
-        let count = ballots().count() + proposal.comments.len();
+        let alone = || proposal.comments.iter().filter(|comment| !comment.is_reply());
+        let count = ballots().count() + alone().count();
         let mut shares = Shares { budget, reserve, left: count.min(MAX_COMMENTS) };
         let comments = ballots().map_while(|(ballot, comment)| {
             let (voter, comment) = shares.take(&ballot.voter, comment, 0)?;
             Some(Comment { voter, vote: ballot.vote, comment })
         });
         let comments: Vec<_> = comments.collect();
-        let review_comments = proposal.comments.iter().rev().map_while(|said| {
+        let review_comments = alone().rev().map_while(|said| {
             let (place, line) = (said.place.as_ref(), said.place.as_ref().and_then(|place| place.line.as_ref()));
             let path = place.map(|place| text::revealed(&text::clip(&place.path, text::PATH.limit)));
             let quote = line.map(|line| text::revealed(&line.text));

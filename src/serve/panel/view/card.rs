@@ -46,6 +46,11 @@ impl<'a> Card<'a> {
         Plan(details, if self.is_whole { Budget::PAGE } else { Budget::CARD })
     }
 
+    /// Whether the approval that it supersedes lacks this path.
+    fn is_new(&self, path: &String) -> bool {
+        self.proposal.supersedes.as_ref().is_some_and(|earlier| !earlier.paths.contains(path))
+    }
+
     /// Its files, and its lines.
     fn patch_size(&self) -> Option<(String, Counts)> {
         let patch = self.proposal.patch.as_ref()?;
@@ -141,6 +146,7 @@ impl<'a> Card<'a> {
             Verdict::Approved => "passes by majority".to_owned(),
             Verdict::Rejected => "is rejected by majority".to_owned(),
             Verdict::Expired if !self.state.awaited().is_empty() => "expires, with a policy not met".to_owned(),
+            Verdict::Expired if !rules.majority_decides => "expires, short of its approvals".to_owned(),
             Verdict::Expired if tally.ballots() < rules.quorum => {
                 format!(
                     "expires, with {} of the {} that a quorum needs",

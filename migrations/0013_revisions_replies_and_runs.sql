@@ -1,0 +1,20 @@
+ALTER TABLE settings ADD COLUMN majority_decides boolean NOT NULL DEFAULT true;
+
+-- The approval that stands until this one passes.
+ALTER TABLE proposal ADD COLUMN supersedes bigint REFERENCES proposal ON DELETE SET NULL;
+CREATE INDEX proposal_by_supersedes ON proposal (supersedes) WHERE supersedes IS NOT NULL;
+
+-- A comment that is no person's is the proposer's reply.
+ALTER TABLE comment ADD COLUMN author_kind text NOT NULL DEFAULT 'person'
+    CHECK (author_kind IN ('person', 'agent', 'anonymous_agent', 'ci'));
+
+-- The conversations of its proposer's agents that have taken a proposal. One with no row counts for them all.
+CREATE TABLE proposal_run (
+    proposal_id bigint NOT NULL REFERENCES proposal ON DELETE CASCADE,
+    run         text   NOT NULL,
+    PRIMARY KEY (proposal_id, run)
+);
+
+-- Never true for a caller that names no run.
+CREATE FUNCTION is_for_other_runs(proposal bigint, asker text) RETURNS boolean LANGUAGE sql STABLE
+AS $$ SELECT coalesce(bool_and(run <> asker), false) FROM proposal_run WHERE proposal_id = proposal $$;

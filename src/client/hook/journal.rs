@@ -1,0 +1,107 @@
+//! A worktree's one chain of snapshots, which all commands of all sessions share.
+//!
+//! Each hook adds a link, and only a comparison that worked moves the chain on. So an edit is seen exactly once, however
+//! many commands run and whatever fails. It goes to the likeliest of the commands that were open, when that one ends.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::command::{Command, Likelihood};
+use super::error::HookError;
+use super::session::{KEPT_FOR, Locked, Session};
+use crate::git::{Difference, Repository, Snapshot};
+
+/// What no hook has followed up for this long is taken to be over.
+const LONGEST_TOOL: Duration = Duration::from_hours(1);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Journal {
+    pub snapshot: Option<Snapshot>,
+    pub commands: Vec<Command>,
+    /// The edits that no approval is known to cover, by file.
+    pub suspects: BTreeMap<String, Suspect>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Suspect {
+    pub edit: Difference,
+    pub since: SystemTime,
+    /// By their ids, until a session owns it.
+    commands: BTreeMap<String, Likelihood>,
+    pub owner: Option<String>,
+    /// The session that takes it at its turn's end, as a likelier command may never have started.
+    fallback: Option<String>,
+    /// Several sessions are as likely to have made it.
+    pub is_shared: bool,
+    /// It was seen as a file that git does not track, and so can go again with no trace.
+    pub is_untracked: bool,
+    pub is_reported: bool,
+}
+
+/// The files that edit tools were allowed to write, each with the session and the time. No hook follows those tools.
+pub type Expected = BTreeMap<PathBuf, (String, SystemTime)>;
+
+impl Journal {
+    /// Some agents run a hook once for each file that has it.
+    pub fn enter(&mut self, command: Command) {
+        self.commands.retain(|other| other.id != command.id);
+        self.commands.push(command);
+    }
+
+    /// Adds a link, unless another hook has since this one was `called`.
+    pub async fn look(&mut self, session: &Session, git: &Repository, called: SystemTime) -> Result<(), HookError> {
+        if self.snapshot.as_ref().is_some_and(|last| last.taken_at > called) {
+            return Ok(());
+        }
+        self.commands.retain(|command| command.began + LONGEST_TOOL > called);
+        self.suspects.retain(|_, suspect| suspect.since + KEPT_FOR > called);
+        let (now, root) = (Snapshot::take(git, self.snapshot.as_ref()).await?, git.root.clone().unwrap_or_default());
+        let expected = Locked::update(session.folder.join("expected"), |all: &mut Expected| {
+            let written = |file: &PathBuf| file.metadata().ok().filter(|_| file.starts_with(&root))?.modified().ok();
+            let is_seen =
+                |file: &PathBuf, at| written(file).is_some_and(|written| (at..now.taken_at).contains(&written));
+            let known = all.clone();
+            all.retain(|file, (_, at)| !is_seen(file, *at) && *at + LONGEST_TOOL > called);
+            known
+        })?;
+        if let Some(before) = self.snapshot.as_ref().filter(|_| !self.commands.is_empty()) {
+            for (file, mut edit) in now.edits_since(before, git).await? {
+                // Putting a file back takes it to where it was before the first unapproved edit.
+                edit.old = self.suspects.remove(&file).map_or(edit.old, |earlier| earlier.edit.old);
+                let commands: BTreeMap<_, _> =
+                    self.commands.iter().map(|it| (it.id.clone(), it.likelihood(&file))).collect();
+                let likeliest = self.commands.iter().filter(|it| commands.get(&it.id) == commands.values().max());
+                let writers = likeliest.map(|it| &it.session).chain(expected.get(&root.join(&file)).map(|it| &it.0));
+                let is_shared = writers.clone().min() != writers.max();
+                let (since, is_untracked) = (before.taken_at, now.dirty.get(&file).is_some_and(|it| it.is_untracked));
+                let (owner, fallback, is_reported) = (None, None, false);
+                let suspect = Suspect { edit, since, commands, owner, fallback, is_shared, is_untracked, is_reported };
+                self.suspects.extend((suspect.edit.old != suspect.edit.new).then_some((file, suspect)));
+            }
+        }
+        self.snapshot = Some(now);
+        Ok(())
+    }
+
+    /// Gives the session the edits of its commands that have run, and returns their files.
+    pub fn take(&mut self, session: &str, is_turn_over: bool) -> Vec<String> {
+        let own: Vec<_> = self.commands.iter().filter(|it| it.session == session && it.has_run).collect();
+        let mut files = Vec::new();
+        for (file, suspect) in self.suspects.iter_mut().filter(|(_, suspect)| suspect.owner.is_none()) {
+            let likelihood = own.iter().filter_map(|command| suspect.commands.get(&command.id)).max();
+            let is_likeliest = likelihood == suspect.commands.values().max();
+            if likelihood > Some(&Likelihood::Reads) {
+                suspect.fallback = Some(session.to_owned());
+            }
+            if is_likeliest || (is_turn_over && suspect.fallback.as_deref() == Some(session)) {
+                (suspect.owner, suspect.is_shared) = (Some(session.to_owned()), suspect.is_shared || !is_likeliest);
+                files.push(file.clone());
+            }
+        }
+        self.commands.retain(|it| it.session != session || !(is_turn_over || (it.has_run && !it.goes_on)));
+        files
+    }
+}

@@ -1,0 +1,77 @@
+//! One long wait out of the board's short ones, since each reply costs a turn of the model.
+
+use std::time::{Duration, Instant};
+
+use rmcp::RoleServer;
+use rmcp::model::{CallToolResult, JsonObject, ProgressNotificationParam};
+use rmcp::service::RequestContext;
+
+use crate::api::tools::Tool;
+use crate::client::changes::{OUTAGE_TIMEOUT, RETRY_PAUSE};
+use crate::client::{Board, BoardError, variable};
+
+/// `init` sets it for the agents that it also tells to allow that long a call.
+pub const WAIT_VARIABLE: &str = "VOTER_WAIT_SECONDS";
+/// Claude Code ends any call after 27 hours.
+pub const LONGEST_WAIT: Duration = Duration::from_hours(24);
+/// The board answers within this.
+const ROUND: Duration = Duration::from_mins(1);
+
+pub struct Wait<'a> {
+    pub context: &'a RequestContext<RoleServer>,
+    pub given: Option<Duration>,
+}
+
+impl Wait<'_> {
+    /// Returns at a verdict, a new comment or the deadline, or before the agent would give up.
+    pub async fn for_news(&self, board: &Board, arguments: &JsonObject) -> Result<CallToolResult, BoardError> {
+        let (began, limit, ask) =
+            (Instant::now(), self.limit(), || board.call_tool(Tool::AwaitDecision.into(), arguments));
+        let (mut result, mut heard) = (ask().await?, began);
+        loop {
+            let told = result.structured_content.clone().unwrap_or_default();
+            let is_quiet = told["status"] == "voting" && told["new_comments"] == 0 && told["overdue"] == false;
+            if !is_quiet || began.elapsed() + ROUND > limit {
+                return Ok(result);
+            }
+            self.show_progress(began.elapsed(), told["link"].as_str().unwrap_or("the panel")).await;
+            // A board that is shutting down answers at once.
+            tokio::time::sleep(RETRY_PAUSE.saturating_sub(heard.elapsed())).await;
+            heard = Instant::now();
+            result = ride_out_outage(ask).await?;
+        }
+    }
+
+    /// An agent that is not known gets one round.
+    fn limit(&self) -> Duration {
+        let own_limit = || Some(Duration::from_millis(variable("MCP_TOOL_TIMEOUT")?.parse().ok()?));
+        self.given.unwrap_or_else(|| match self.context.client_info().as_ref().map(|client| &*client.name) {
+            Some("claude-code") => own_limit().unwrap_or(LONGEST_WAIT),
+            // Its three minutes start anew with each word of progress.
+            Some("copilot-cli") if self.context.meta.get_progress_token().is_some() => LONGEST_WAIT,
+            _ => Duration::ZERO,
+        })
+    }
+
+    /// This also keeps an agent from taking the call for dead.
+    async fn show_progress(&self, waited: Duration, place: &str) {
+        if let Some(token) = self.context.meta.get_progress_token() {
+            let progress = ProgressNotificationParam::new(token, waited.as_secs_f64());
+            let _ =
+                self.context.peer.notify_progress(progress.with_message(format!("Waiting for votes in {place}"))).await;
+        }
+    }
+}
+
+/// The same call has worked before, so whatever is wrong with it now is the board's trouble.
+async fn ride_out_outage<F: Future<Output = Result<CallToolResult, BoardError>>>(ask: impl Fn() -> F) -> F::Output {
+    let mut first_failure = None;
+    loop {
+        let answer = ask().await;
+        let may_pass = answer.as_ref().map_or_else(BoardError::may_pass, |result| result.is_error == Some(true));
+        if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() > OUTAGE_TIMEOUT {
+            return answer;
+        }
+        tokio::time::sleep(RETRY_PAUSE).await;
+    }
+}

@@ -1,0 +1,32 @@
+//! Which comments each caller has been shown, so that one written between two waits ends the next.
+//!
+//! It is kept in memory, as a wait causes no query. What is forgotten is only shown once more.
+
+use std::time::Duration;
+
+use moka::future::Cache;
+
+use crate::domain::{Principal, Proposal, ProposalId, Time};
+
+const MAX_ENTRIES: u64 = 10_000;
+
+/// The time of the newest, by proposal and caller.
+pub struct Shown(Cache<(ProposalId, String), Time>);
+
+impl Default for Shown {
+    fn default() -> Self {
+        Self(Cache::builder().max_capacity(MAX_ENTRIES).time_to_idle(Duration::from_hours(7 * 24)).build())
+    }
+}
+
+impl Shown {
+    pub(super) async fn until(&self, id: ProposalId, caller: &Principal) -> Option<Time> {
+        self.0.get(&(id, caller.key())).await
+    }
+
+    pub(super) async fn note(&self, proposal: &Proposal, caller: &Principal) {
+        if let Some(newest) = proposal.remark_times().max() {
+            self.0.insert((proposal.id, caller.key()), newest).await;
+        }
+    }
+}

@@ -23,7 +23,7 @@ agentInstructions: |
   4. REJECTED or EXPIRED: change nothing. Tell the user, and pass on the voters' comments. If they point to a better plan, propose it with `revises` set to the earlier id.
   5. APPLIED, FAILED or WITHDRAWN: that proposal is over, and more work needs a new one.
 
-  If approved work grows, propose it again with `revises` and all its paths. The approval stands until that passes.
+  If approved work grows, propose it again with `revises` and the new paths. The approval stands until that passes.
 
   Call voter_withdraw_proposal if the user no longer wants the change. If your turn ended during a vote, voter_status shows what is open, and what is approved but not yet applied.
 

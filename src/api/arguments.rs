@@ -20,7 +20,7 @@ pub struct ProposeChange {
     pub patch: Option<String>,
     /// The git repository's name. paths and patch then start at its root.
     pub repository: Option<String>,
-    /// The proposal that this one replaces. An approval stands until this passes, so list its paths too.
+    /// The proposal that this one replaces. An approval stands until this passes, and its paths are kept.
     pub revises: Option<ProposalId>,
 }
 

@@ -46,7 +46,7 @@ pub enum Tool {
 pub const GET_RECEIPT: &str = " Before you commit, call voter_get_receipt: the work cannot ship without its receipt.";
 
 /// What a recorded plan still allows, where `voter hook` can see the branch.
-pub const MAY_FIX: &str = "While its receipt is committed on this branch and not merged, you may fix this same change \
+pub const MAY_FIX: &str = "While its receipt is committed on this branch and is not in the main one, you may fix this same change \
     within its paths, as when CI fails, with no new vote.";
 
 pub fn server() -> ServerConfig {

@@ -9,13 +9,24 @@ use crate::domain::{ProposalId, ReceiptName};
 pub const MAX_FILES_PER_QUESTION: usize = 1_000;
 pub const MAX_FILES_PER_REPORT: usize = 50;
 
-/// `GET /mcp/caller`
+/// `GET /mcp/caller?run=`
 #[derive(Serialize, Deserialize)]
 pub struct Caller {
     /// `None` for the anonymous agent.
     pub user: Option<String>,
     /// The caller's approvals that are yet to be recorded.
     pub unrecorded: Vec<ProposalId>,
+    /// Of those, the ones that belong to other runs.
+    #[serde(default)]
+    pub of_other_runs: Vec<ProposalId>,
+    /// And the ones whose revision is being voted on.
+    #[serde(default)]
+    pub being_revised: Vec<ProposalId>,
+}
+
+#[derive(Deserialize)]
+pub struct Asker {
+    pub run: Option<String>,
 }
 
 /// `POST /mcp/coverage`

@@ -39,7 +39,7 @@ impl Options {
         let receipts = Receipts { board, git, repository: name, main: config.main.as_deref() };
         let change = match (&self.range, self.revises) {
             (Some(range), _) => sandbox.committed(range).await.map_err(Error::Git)?,
-            (None, Some(revised)) => receipts.revision_of(revised, sandbox).await?,
+            (None, Some(revised)) => receipts.revision_of(revised).await?,
             (None, None) => sandbox.uncommitted_since(None).await.map_err(Error::Git)?,
         };
         let submitted = board.propose(self.message, self.revises, name, &change).await?;

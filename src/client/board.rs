@@ -127,7 +127,12 @@ impl Board {
     }
 
     pub async fn caller(&self) -> Result<Caller, BoardError> {
-        self.fixed_route(self.request(Method::GET, "caller")).await
+        self.caller_in("").await
+    }
+
+    /// `run` is a key, and needs no escaping.
+    pub async fn caller_in(&self, run: &str) -> Result<Caller, BoardError> {
+        self.fixed_route(self.request(Method::GET, &format!("caller?run={run}"))).await
     }
 
     /// Every board has it, so whatever lacks it is no board.

@@ -89,15 +89,6 @@ impl Board {
         Ok(proposals.pop().map(|listing| (listing, policies.into())))
     }
 
-    /// The approval that a revision of this proposal would end.
-    pub(super) async fn standing_approval(&self, revised: ProposalId) -> Result<Option<Listing>, BoardError> {
-        let found = match self.listing(revised).await? {
-            Some((Listing { status: Status::Voting, supersedes: Some(id), .. }, _)) => self.listing(id).await?,
-            found => found,
-        };
-        Ok(found.map(|(listing, _)| listing).filter(|listing| listing.status == Status::Approved))
-    }
-
     /// The one that was proposed.
     pub(super) async fn patch(&self, id: ProposalId) -> Result<Vec<u8>, BoardError> {
         self.bytes(self.request(Method::GET, &format!("proposals/{id}/patch"))).await

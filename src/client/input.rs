@@ -100,9 +100,12 @@ impl Input {
     /// Whether the tool returns while its command still runs.
     pub fn runs_in_background(&self) -> bool {
         let flags = ["run_in_background", "is_background", "isBackground", "detach"];
-        self.is_tool(&["Monitor"])
-            || self.tool_input["mode"] == "async"
-            || flags.iter().any(|it| self.tool_input[it] == true)
+        let was_asked = self.tool_input["mode"] == "async" || flags.iter().any(|flag| self.tool_input[flag] == true);
+        // Claude Code and Copilot CLI also move a slow command there by themselves.
+        let copilots = self.more["tool_result"]["text_result_for_llm"].as_str().unwrap_or_default();
+        let was_moved =
+            self.more["tool_response"]["backgroundTaskId"].is_string() || copilots.contains("is still running after");
+        self.is_tool(&["Monitor"]) || was_asked || was_moved
     }
 
     /// What a tool gave, as JSON.

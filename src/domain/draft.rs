@@ -10,6 +10,7 @@ pub struct Draft {
     pub details: Option<String>,
     pub paths: Vec<String>,
     pub revises: Option<ProposalId>,
+    pub supersedes: Option<ProposalId>,
     pub rule_changes: Vec<RuleChange>,
     pub change: Change,
 }

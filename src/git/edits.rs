@@ -8,10 +8,10 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::snapshot::{DirtyFile, Snapshot, log, metadata, reflog};
 use super::trees::differences_in;
-use super::{Difference, Differences, Entries, Entry, Error, Oid, Repository};
+use super::{Difference, Differences, Entries, Entry, Error, Repository};
 use crate::domain::ReceiptFile;
 
-/// Older work that was put aside is looked at only once it is dropped.
+/// Older work that was put aside is looked at only once it is dropped, or `HEAD` goes back to where it began.
 const RECENTLY_SHELVED: usize = 10;
 /// How the reflog begins for a commit with new content, and for a move to content that was there.
 const AUTHORING: [&str; 3] = ["commit", "revert", "am"];
@@ -24,8 +24,13 @@ const SUBMODULE: &str = "160000";
 impl Snapshot {
     pub async fn edits_since(&self, before: &Self, git: &Repository) -> Result<Differences, Error> {
         let mut edits = Differences::new();
-        for id in self.shelved.iter().rev().filter(|id| !before.shelved.contains(id)) {
-            edits.extend(shelved(git, id).await?);
+        // All worktrees share their stashes. One that is made here starts at this one's commit, or shows in its reflog.
+        let is_from_here =
+            |commit: &str| self.reflog != before.reflog || commit.split(' ').nth(1) == self.head.as_deref();
+        for commit in self.shelved.iter().rev().filter(|it| !before.shelved.contains(it) && is_from_here(it)) {
+            if !git.has_file(".jj") || is_newer(git, id_of(commit), before).await? {
+                edits.extend(shelved(git, commit).await?);
+            }
         }
         edits.extend(self.committed_since(before, git).await?);
         edits.extend(self.written_since(before, git).await?);
@@ -38,9 +43,11 @@ impl Snapshot {
             let is_old = edit.old == edit.new || was_staged || before.is_untouched(git, file);
             !is_old && !is_submodule && ReceiptFile::parse(file).is_none()
         });
-        for (place, id) in before.shelved.iter().enumerate() {
-            if !edits.is_empty() && (place < RECENTLY_SHELVED || !self.shelved.contains(id)) {
-                let kept = shelved(git, id).await?;
+        for (place, commit) in before.shelved.iter().enumerate() {
+            let is_returned_to = self.head != before.head && commit.split(' ').nth(1) == self.head.as_deref();
+            if !edits.is_empty() && (place < RECENTLY_SHELVED || is_returned_to || !self.shelved.contains(commit)) {
+                // Git may have pruned one that was dropped.
+                let kept = shelved(git, commit).await.unwrap_or_default();
                 edits.retain(|file, edit| kept.get(file).is_none_or(|kept| kept.new != edit.new));
             }
         }
@@ -56,8 +63,13 @@ impl Snapshot {
         let mut changed = written.iter().map(|(name, _)| *name).chain(cleaned.map(String::as_str));
         let ignores_may_differ = has_moved || changed.any(|name| name.ends_with(".gitignore"));
         let tracked: Vec<_> = written.iter().filter(|(_, file)| !file.is_untracked).map(|(name, _)| *name).collect();
-        let merge = if tracked.is_empty() { None } else { merged_tree(git).await? };
-        let merged = if let Some(tree) = &merge { git.entries(tree, &tracked).await? } else { Entries::new() };
+        let merge = self.merged.as_ref().filter(|_| self.merged != before.merged);
+        let has_pulled = has_moved
+            && self
+                .reflog
+                .first()
+                .is_some_and(|it| ["\tpull", "\tmerge", "\trebase"].iter().any(|verb| it.contains(verb)));
+        let merged = if let Some(tree) = merge { git.entries(tree, &tracked).await? } else { Entries::new() };
         let mut edits = Differences::new();
         for (name, DirtyFile { working, staged, is_untracked, .. }) in written {
             let is_old = match working {
@@ -65,7 +77,7 @@ impl Snapshot {
                 _ if *is_untracked => ignores_may_differ && is_older(git, name, before) == Some(true),
                 _ if merge.is_some() && merged.get(name) == working.as_ref() => true,
                 // An autostash may leave no trace but this: git has content that nobody staged.
-                Some(Entry { id, .. }) if has_moved && working != staged && before.dirty.contains_key(name) => {
+                Some(Entry { id, .. }) if has_pulled && working != staged && before.dirty.contains_key(name) => {
                     git.git(&["cat-file", "-e", id]).bytes().await.is_ok()
                 }
                 _ => false,
@@ -114,22 +126,13 @@ async fn is_newer(git: &Repository, commit: &str, than: &Snapshot) -> Result<boo
     Ok(!log(git, &["--format=%H", &format!("--max-age={since}"), commit], 1).await?.is_empty())
 }
 
-/// What git last wrote into the working files when it merged, picked, or applied a stash, conflicts and all.
-async fn merged_tree(git: &Repository) -> Result<Option<Oid>, Error> {
-    // A squash that needs no merge leaves only its message.
-    let squash = std::fs::read_to_string(git.git_dir.join("SQUASH_MSG")).unwrap_or_default();
-    let squashed = squash.lines().find_map(|line| line.strip_prefix("commit ")).unwrap_or("HEAD");
-    let (merged, squashed, reverted) = tokio::try_join!(
-        git.git(&["rev-parse", "--quiet", "--verify", "AUTO_MERGE"]).optional(),
-        git.commit(squashed),
-        git.commit("REVERT_HEAD")
-    )?;
-    Ok(merged.or(squashed.filter(|_| !squash.is_empty())).filter(|_| reverted.is_none()))
+async fn shelved(git: &Repository, commit: &str) -> Result<Differences, Error> {
+    let [of_jj, of_stash] = [["diff-tree", "--root", "--no-commit-id"], ["stash", "show", "--include-untracked"]];
+    differences(git, if git.has_file(".jj") { &of_jj } else { &of_stash }, id_of(commit)).await
 }
 
-async fn shelved(git: &Repository, id: &str) -> Result<Differences, Error> {
-    let [of_jj, of_stash] = [["diff-tree", "--root", "--no-commit-id"], ["stash", "show", "--include-untracked"]];
-    differences(git, if git.has_file(".jj") { &of_jj } else { &of_stash }, id).await
+fn id_of(commit: &str) -> &str {
+    commit.split(' ').next().unwrap_or(commit)
 }
 
 async fn differences(git: &Repository, command: &[&str], id: &str) -> Result<Differences, Error> {

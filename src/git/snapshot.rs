@@ -29,8 +29,10 @@ pub struct Snapshot {
     pub head: Option<Oid>,
     pub dirty: BTreeMap<String, DirtyFile>,
     pub(super) reflog: Vec<String>,
-    /// Work that is put aside, newest first: the stashes, or the commits that `jj` keeps.
-    pub(super) shelved: Vec<Oid>,
+    /// Work that is put aside, newest first: the stashes, or the commits that `jj` keeps. With their parents.
+    pub(super) shelved: Vec<String>,
+    /// What git last wrote into the working files when it merged, picked, or applied a stash, conflicts and all.
+    pub(super) merged: Option<Oid>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,11 +53,12 @@ impl Snapshot {
             let status = git.git(&["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"]);
             status.args(["--untracked-files=all", "--no-renames", "--ignore-submodules=all"]).bytes()
         };
-        let (status, reflog, shelved) =
-            tokio::try_join!(status.retry(RETRIES), reflog(git, REFLOG_MARK), shelved(git))?;
+        let (status, reflog, shelved, merged) =
+            tokio::try_join!(status.retry(RETRIES), reflog(git, REFLOG_MARK), shelved(git), merged(git))?;
         let head = fields(&status).find_map(|line| line.strip_prefix(b"# branch.oid "));
         let head = head.filter(|id| id != b"(initial)").map(file_name);
-        let (mut snapshot, mut unread) = (Self { taken_at, head, dirty: BTreeMap::new(), reflog, shelved }, Vec::new());
+        let (mut snapshot, mut unread) =
+            (Self { taken_at, head, dirty: BTreeMap::new(), reflog, shelved, merged }, Vec::new());
         for (name, mut file, is_as_staged) in fields(&status).filter_map(parse_status) {
             let found = metadata(git, &name);
             file.stamp = found.as_ref().map(stamp);
@@ -90,8 +93,8 @@ impl Snapshot {
     pub async fn of_new_worktree(&self, worktree: &Repository) -> Result<Self, Error> {
         let first_entry = reflog(worktree, u16::MAX.into()).await?.pop();
         let head = first_entry.and_then(|entry| Some(entry.split_once('\t')?.0.to_owned())).or(self.head.clone());
-        let (dirty, reflog) = Default::default();
-        Ok(Self { taken_at: self.taken_at, head, dirty, reflog, shelved: self.shelved.clone() })
+        let (dirty, reflog, merged) = Default::default();
+        Ok(Self { taken_at: self.taken_at, head, dirty, reflog, shelved: self.shelved.clone(), merged })
     }
 
     /// What `git add` would stage. That depends on what is staged now, as with `core.autocrlf`, so it takes an index.
@@ -118,6 +121,12 @@ impl Snapshot {
             .is_some_and(|old| old.stamp.is_some() && old.stamp == metadata(git, file).as_ref().map(stamp))
     }
 
+    /// Whether the file of that name is gone, or is another one.
+    pub fn was_replaced(&self, git: &Repository, file: &str) -> bool {
+        let was = self.dirty.get(file).and_then(|old| old.stamp.as_deref()).unwrap_or_default();
+        metadata(git, file).is_none_or(|now| !was.starts_with(&identity(&now)))
+    }
+
     /// What each of `files` held. One that was not there is left out.
     pub async fn versions(&self, git: &Repository, files: &[&str]) -> Result<Entries, Error> {
         let (dirty, clean): (Vec<&str>, Vec<_>) = files.iter().partition(|file| self.dirty.contains_key(**file));
@@ -133,10 +142,20 @@ pub(super) async fn reflog(git: &Repository, entries: usize) -> Result<Vec<Strin
     log(git, &["--walk-reflogs", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD"], entries).await
 }
 
-async fn shelved(git: &Repository) -> Result<Vec<Oid>, Error> {
+async fn shelved(git: &Repository) -> Result<Vec<String>, Error> {
     let source =
         if git.has_file(".jj") { ["--no-walk", "--glob=refs/jj/keep"] } else { ["--walk-reflogs", "refs/stash"] };
-    log(git, &[&["--format=%H"], &source[..]].concat(), u8::MAX.into()).await
+    log(git, &[&["--format=%H %P"], &source[..]].concat(), u8::MAX.into()).await
+}
+
+async fn merged(git: &Repository) -> Result<Option<Oid>, Error> {
+    // A squash that needs no merge leaves only its message.
+    let squash = std::fs::read_to_string(git.git_dir.join("SQUASH_MSG")).unwrap_or_default();
+    let squashed = squash.lines().find_map(|line| line.strip_prefix("commit ")).unwrap_or("AUTO_MERGE");
+    let names = format!("REVERT_HEAD\nAUTO_MERGE\n{squashed}\n");
+    let found = git.git(&["cat-file", "--batch-check=%(objectname)"]).input(names).text().await?;
+    let mut ids = found.lines().map(|line| Some(line.to_owned()).filter(|line| !line.contains(' ')));
+    Ok(if ids.next().flatten().is_some() { None } else { ids.flatten().next() })
 }
 
 pub(super) async fn log(git: &Repository, arguments: &[&str], entries: usize) -> Result<Vec<String>, Error> {
@@ -169,5 +188,9 @@ pub(super) fn metadata(git: &Repository, file: &str) -> Option<Metadata> {
 
 /// It changes whenever the file does.
 fn stamp(file: &Metadata) -> String {
-    format!("{}:{}:{}.{}", file.ino(), file.size(), file.ctime(), file.ctime_nsec())
+    format!("{}{}:{}.{}", identity(file), file.size(), file.ctime(), file.ctime_nsec())
+}
+
+fn identity(file: &Metadata) -> String {
+    format!("{}:{:?}:", file.ino(), file.created().ok())
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use sqlx::types::Text;
-use sqlx::{query, query_as};
+use sqlx::{query, query_as, query_scalar};
 
 use super::{Outage, Store};
 use crate::domain::{Principal, ProposalId, ReceiptName, ShortId, Status};
@@ -113,6 +113,16 @@ impl Store {
                 editor.run
             )
             .map(|row| (RowVersion { id: row.id, version: row.version }, row.status.0))
+        };
+        self.retry(|| rows().fetch_all(&self.reads)).await
+    }
+
+    /// The approvals that an open vote would supersede.
+    pub async fn being_revised(&self) -> Result<Vec<ProposalId>, Outage> {
+        let rows = || {
+            query_scalar!(
+                r#"SELECT supersedes AS "id!" FROM proposal WHERE status = 'voting' AND supersedes IS NOT NULL"#
+            )
         };
         self.retry(|| rows().fetch_all(&self.reads)).await
     }

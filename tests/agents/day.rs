@@ -45,7 +45,7 @@ async fn grow(site: &Site) -> Turn<'_> {
     site.creates(&mut turn, "src/new.txt").await;
     commit(&mut turn).await;
     site.cannot_create(&mut turn, "one.md", "give its number in revises").await;
-    propose(&mut turn, json!({ "prompt": "Two more", "paths": ["/src/", "/one.md", "/two.md"], "revises": 1 })).await;
+    propose(&mut turn, json!({ "prompt": "Two more", "paths": ["/one.md", "/two.md"], "revises": 1 })).await;
     site.creates(&mut turn, "src/meanwhile.txt").await;
     turn
 }

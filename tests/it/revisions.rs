@@ -23,14 +23,13 @@ async fn the_approval_outlives_a_rejection_and_ends_when_a_revision_passes() {
     let board = with_approval(Board::start().await).await;
     assert_has(&revise(&board, 1, &["/src/", "/docs/"]).await.ok().text, "The approval of #1 stands until it passes");
     let card = board.voter("ada").get("/ui").await.shown("#proposal-2 .paths");
-    assert_has(&card, "Only in /src/ /docs/ new");
-    assert_has(&card, "No longer listed: /old.txt");
+    assert_has(&card, "Only in /old.txt /src/ /docs/ new");
     board.voter("ada").comment(2, "reject", "Just the first part").await.ok();
     assert_has(&board.agent().wait(2).await.is("REJECTED").text, "did not end the approval of #1");
     assert_eq!(board.agent().call("check_edit", json!({ "path": "src/a" })).await.data["proposal_id"], 1);
 
-    // A revision of an open revision takes over what that one was to end.
-    revise(&board, 1, &["/src/", "/a"]).await.ok();
+    // A revision of a revision takes over what that one was to end.
+    revise(&board, 2, &["/src/", "/a"]).await.ok();
     let told = revise(&board, 3, &["/src/", "/b"]).await;
     assert_eq!((&told.data["withdrew"], &told.data["supersedes"]), (&json!(3), &json!(1)));
     assert_eq!(statuses(&board).await, "approved rejected withdrawn voting");

@@ -52,12 +52,14 @@ async fn an_answer_stands_beside_its_line_and_may_be_given_again() {
     let on_line = json!({ "comment": "Sure?", "path": "a", "line": 1 });
     board.voter("bo").post_json("/ui/proposal/1/comment", &on_line).await.ok();
     reply(&board.agent(), "Yes").await.ok();
-    ask(&board, "Tested?").await;
-    reply(&board.agent(), "Yes").await.ok();
+    for _ in 0..2 {
+        ask(&board, "Tested?").await;
+        reply(&board.agent(), "Yes").await.ok();
+    }
     let page = board.voter("bo").get("/ui/proposal/1").await;
     assert_eq!(
         (page.all("li.reply").len(), page.attributes("li.reply[data-line]", "data-line")),
-        (2, vec!["1".into()])
+        (3, vec!["1".into()])
     );
 }
 

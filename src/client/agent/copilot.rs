@@ -51,7 +51,7 @@ pub fn todos(setup: &Setup) -> Result<Vec<Todo>, SettingsError> {
         ));
     }
     let files = SETTINGS.iter().map(|file| setup.root.join(file)).chain([home().join("settings.json")]);
-    todos.extend(claude::disabled_hooks(files)?);
+    todos.extend(claude::disabled_hooks(files)?.or(claude::disabled_hooks([setup.root.join(HOOKS)].into_iter())?));
     todos.push(Todo::advice("Start `copilot` with `--allow-tool voter`, or it asks before each of Voter's tools."));
     Ok(todos)
 }

@@ -15,8 +15,17 @@ const EDIT_TOOLS: [&str; 10] = [
     "createFile",
     "deleteFile",
 ];
-const SHELL_TOOLS: [&str; 6] =
-    ["Shell", "run_in_terminal", "runTerminalCommand", "run_task", "create_and_run_task", "runTests"];
+/// What these change can only be seen afterwards.
+const SHELL_TOOLS: [&str; 8] = [
+    "Shell",
+    "run_in_terminal",
+    "runTerminalCommand",
+    "run_task",
+    "create_and_run_task",
+    "runTests",
+    "send_to_terminal",
+    "vscode_renameSymbol",
+];
 
 pub fn action(input: &Input) -> Result<Option<Action>, InputError> {
     Ok(if input.is_tool(&EDIT_TOOLS) {

@@ -12,6 +12,7 @@ const READERS: [&str; 22] = [
     "cat", "cd", "cut", "diff", "echo", "file", "find", "grep", "head", "ls", "nl", "pwd", "rg", "sed -n", "sleep", "tail",
     "wc", "git blame", "git diff", "git log", "git show", "git status",
 ];
+const WRITERS: [&str; 7] = ["cp", "mv", "rm", "tee", "touch", "-i", "--write"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Command {
@@ -23,45 +24,46 @@ pub struct Command {
     pub has_run: bool,
     /// It runs in the background, and is watched until the turn ends.
     pub goes_on: bool,
-    only_reads: bool,
-    /// The keys of its words, as its text may hold a secret.
-    words: Vec<String>,
+    pub only_reads: bool,
+    /// If it plainly writes, the keys of the files' names in it. Its text may hold a secret.
+    pub targets: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Likelihood {
     Reads,
     MayWrite,
-    NamesIt,
+    WritesIt,
 }
 
 impl Command {
     pub fn new(session: &Session, input: &Input) -> Self {
-        let text = input.command();
-        let reads =
-            |part: &str| part.is_empty() || READERS.iter().any(|it| format!("{part} ").starts_with(&format!("{it} ")));
-        let quiet = text.replace("2>/dev/null", "").replace("2>&1", "").replace(">/dev/null", "");
-        let only_reads = ![">", "`", "$(", "-exec", "-delete"].iter().any(|sign| quiet.contains(sign))
-            && !text.is_empty()
-            && quiet.split([';', '&', '|', '\n']).map(str::trim).all(reads);
-        let words = text.split(|letter: char| letter.is_whitespace() || "/'\";&|<>()".contains(letter));
-        Self {
-            session: session.key.clone(),
-            id: key(&[&session.key, input.tool_use_id().unwrap_or(text)].concat()),
-            turn: input.turn_id.clone(),
-            began: SystemTime::now(),
-            has_run: false,
-            goes_on: input.runs_in_background() && !only_reads,
-            only_reads,
-            words: words.filter(|word| !word.is_empty()).take(200).map(key).collect(),
-        }
+        let text = &input.command().replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "");
+        let reads = |part: &str| READERS.iter().any(|it| format!("{part} ").starts_with(&format!("{it} ")));
+        let writes = text.contains('>') || words(text).any(|word| WRITERS.contains(&word));
+        let is_plain = !text.is_empty() && !["`", "$(", "-exec", "-delete", ">"].iter().any(|sign| text.contains(sign));
+        let only_reads =
+            is_plain && text.split([';', '&', '|', '\n']).map(str::trim).all(|it| it.is_empty() || reads(it));
+        let (id, turn) = (key(&[&session.key, input.tool_use_id().unwrap_or(text)].concat()), input.turn_id.clone());
+        let (session, began, goes_on) =
+            (session.key.clone(), SystemTime::now(), input.runs_in_background() && !only_reads);
+        let targets = words(text).filter(|_| writes).map(name_key).collect();
+        Self { session, id, turn, began, has_run: false, goes_on, only_reads, targets }
     }
 
     pub fn likelihood(&self, file: &str) -> Likelihood {
-        match self.words.contains(&key(file.rsplit('/').next().unwrap_or(file))) {
+        match self.targets.contains(&name_key(file)) {
             _ if self.only_reads => Likelihood::Reads,
             false => Likelihood::MayWrite,
-            true => Likelihood::NamesIt,
+            true => Likelihood::WritesIt,
         }
     }
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| it.is_whitespace() || "'\";&|<>()".contains(it)).filter(|word| !word.is_empty()).take(200)
+}
+
+fn name_key(path: &str) -> String {
+    key(path.rsplit('/').next().unwrap_or(path))
 }

@@ -1,6 +1,6 @@
 //! A worktree's one chain of snapshots, which all commands of all sessions share.
 //!
-//! Each hook adds a link, and only a comparison that worked moves the chain on. So an edit is seen exactly once, however
+//! Each hook adds a link, and a snapshot that failed leaves it to the next. So an edit is seen exactly once, however
 //! many commands run and whatever fails. It goes to the likeliest of the commands that were open, when that one ends.
 
 use std::collections::BTreeMap;
@@ -20,6 +20,8 @@ const LONGEST_TOOL: Duration = Duration::from_hours(1);
 #[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     pub snapshot: Option<Snapshot>,
+    /// The link from before the oldest suspect that no session owns yet.
+    before_unowned: Option<Snapshot>,
     pub commands: Vec<Command>,
     /// The edits that no approval is known to cover, by file.
     pub suspects: BTreeMap<String, Suspect>,
@@ -36,8 +38,6 @@ pub struct Suspect {
     fallback: Option<String>,
     /// Several sessions are as likely to have made it.
     pub is_shared: bool,
-    /// It was seen as a file that git does not track, and so can go again with no trace.
-    pub is_untracked: bool,
     pub is_reported: bool,
 }
 
@@ -51,38 +51,52 @@ impl Journal {
         self.commands.push(command);
     }
 
+    pub fn now(&self) -> Result<&Snapshot, HookError> {
+        self.snapshot.as_ref().ok_or(HookError::NoSnapshot)
+    }
+
     /// Adds a link, unless another hook has since this one was `called`.
     pub async fn look(&mut self, session: &Session, git: &Repository, called: SystemTime) -> Result<(), HookError> {
         if self.snapshot.as_ref().is_some_and(|last| last.taken_at > called) {
             return Ok(());
         }
-        self.commands.retain(|command| command.began + LONGEST_TOOL > called);
+        self.commands.retain(|it| (it.has_run && it.session == session.key) || it.began + LONGEST_TOOL > called);
         self.suspects.retain(|_, suspect| suspect.since + KEPT_FOR > called);
         let (now, root) = (Snapshot::take(git, self.snapshot.as_ref()).await?, git.root.clone().unwrap_or_default());
         let expected = Locked::update(session.folder.join("expected"), |all: &mut Expected| {
             let written = |file: &PathBuf| file.metadata().ok().filter(|_| file.starts_with(&root))?.modified().ok();
-            let is_seen =
-                |file: &PathBuf, at| written(file).is_some_and(|written| (at..now.taken_at).contains(&written));
             let known = all.clone();
-            all.retain(|file, (_, at)| !is_seen(file, *at) && *at + LONGEST_TOOL > called);
+            all.retain(|file, (_, at)| {
+                *at + LONGEST_TOOL > called && !written(file).is_some_and(|it| it >= *at && it < now.taken_at)
+            });
             known
         })?;
-        if let Some(before) = self.snapshot.as_ref().filter(|_| !self.commands.is_empty()) {
-            for (file, mut edit) in now.edits_since(before, git).await? {
-                // Putting a file back takes it to where it was before the first unapproved edit.
-                edit.old = self.suspects.remove(&file).map_or(edit.old, |earlier| earlier.edit.old);
-                let commands: BTreeMap<_, _> =
-                    self.commands.iter().map(|it| (it.id.clone(), it.likelihood(&file))).collect();
-                let likeliest = self.commands.iter().filter(|it| commands.get(&it.id) == commands.values().max());
-                let writers = likeliest.map(|it| &it.session).chain(expected.get(&root.join(&file)).map(|it| &it.0));
-                let is_shared = writers.clone().min() != writers.max();
-                let (since, is_untracked) = (before.taken_at, now.dirty.get(&file).is_some_and(|it| it.is_untracked));
-                let (owner, fallback, is_reported) = (None, None, false);
-                let suspect = Suspect { edit, since, commands, owner, fallback, is_shared, is_untracked, is_reported };
-                self.suspects.extend((suspect.edit.old != suspect.edit.new).then_some((file, suspect)));
-            }
+        // From here on a failure is that git has lost what the last link names, so the chain must not wait for it.
+        let (before, earlier) = (
+            self.snapshot.replace(now),
+            self.before_unowned.take().filter(|_| self.suspects.values().any(|it| it.owner.is_none())),
+        );
+        let (Some(before), Some(now), false) = (before, &self.snapshot, self.commands.is_empty()) else {
+            return Ok(());
+        };
+        if let Some(earlier) = &earlier {
+            // The last link may have caught git halfway through a checkout.
+            let edits = now.edits_since(earlier, git).await?;
+            self.suspects.retain(|file, suspect| suspect.owner.is_some() || edits.contains_key(file));
         }
-        self.snapshot = Some(now);
+        for (file, mut edit) in now.edits_since(&before, git).await? {
+            // Putting a file back takes it to where it was before the first unapproved edit.
+            edit.old =
+                self.suspects.remove(&file).filter(|it| it.edit.new == edit.old).map_or(edit.old, |it| it.edit.old);
+            let commands: BTreeMap<_, _> =
+                self.commands.iter().map(|it| (it.id.clone(), it.likelihood(&file))).collect();
+            let likeliest = self.commands.iter().filter(|it| commands.get(&it.id) == commands.values().max());
+            let writers = likeliest.map(|it| &it.session).chain(expected.get(&root.join(&file)).map(|it| &it.0));
+            let (since, is_shared) = (before.taken_at, writers.clone().min() != writers.max());
+            let suspect = Suspect { edit, since, commands, owner: None, fallback: None, is_shared, is_reported: false };
+            self.suspects.extend((suspect.edit.old != suspect.edit.new).then_some((file, suspect)));
+        }
+        self.before_unowned = earlier.or(Some(before));
         Ok(())
     }
 

@@ -7,7 +7,9 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::error::HookError;
+use super::run_of;
 use super::session::Session;
+use crate::client::input::Input;
 use crate::client::project::Project;
 use crate::client::receipts::{Receipts, Request};
 use crate::client::{Board, Config, Error, Flags};
@@ -38,20 +40,27 @@ pub struct Delivery {
 }
 
 impl Courier<'_> {
-    /// A command may commit work, and a plan that was approved since the last edit would be spent with it.
+    /// A command may commit work, and a receipt that goes along without its own would be spent. So a plan that was
+    /// approved since the last edit is set aside, and another conversation's receipt is unstaged until the command ends.
     pub async fn before_command(
         &self,
         flags: &Flags,
         git: &Repository,
-        now: Option<&Snapshot>,
+        now: &Snapshot,
+        input: &Input,
     ) -> Result<(), HookError> {
         let used = self.session.update(|ledger| ledger.used.clone())?;
-        let kinds: Vec<_> = now.iter().flat_map(|now| now.dirty.keys()).map(|file| ReceiptFile::parse(file)).collect();
+        let kinds: Vec<_> = now.dirty.keys().map(|file| ReceiptFile::parse(file)).collect();
         let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
-        if !used.is_empty() && kinds.contains(&None) && kinds.iter().any(is_unused) {
-            let repository = &flags.repository_name(self.config, git).await?;
-            let receipts = Receipts { board: self.board, git, repository, main: self.config.main.as_deref() };
-            let _ = Box::pin(receipts.set_aside(&used, &[])).await;
+        if used.is_empty() || !kinds.contains(&None) || !kinds.iter().any(is_unused) {
+            return Ok(());
+        }
+        let repository = &flags.repository_name(self.config, git).await?;
+        let receipts = Receipts { board: self.board, git, repository, main: self.config.main.as_deref() };
+        Box::pin(receipts.set_aside(&used, &[])).await?;
+        if let Some(run) = run_of(input).filter(|_| input.command().contains("commit")) {
+            let files = receipts.unstage(&self.board.caller_in(&run).await?.of_other_runs).await?;
+            self.session.update(|ledger| ledger.unstaged.extend(files))?;
         }
         Ok(())
     }
@@ -101,6 +110,12 @@ impl Courier<'_> {
         receipts.set_aside(used, work.files).await?;
         Ok(name.map(|name| name.file()))
     }
+}
+
+pub async fn restage(session: &Session, git: &Repository) -> Result<(), HookError> {
+    let files =
+        session.update(|ledger| ledger.unstaged.extract_if(.., |file| git.has_file(file)).collect::<Vec<_>>())?;
+    Ok(git.stage("--add", &files.iter().collect::<Vec<_>>()).await?)
 }
 
 /// While it stays the same, nothing was staged or unstaged.

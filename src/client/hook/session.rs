@@ -35,6 +35,8 @@ pub struct Ledger {
     pub is_config_suspect: bool,
     pub used: BTreeSet<ProposalId>,
     pub deliveries: BTreeMap<ProposalId, Delivery>,
+    /// Other sessions' receipts, until its command ends.
+    pub unstaged: Vec<String>,
     /// Each worktree in which it has run commands, and those of this turn. A command may end in another.
     pub worktrees: BTreeMap<PathBuf, BTreeSet<String>>,
     /// What `Stop` has held the agent for already.

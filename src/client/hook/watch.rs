@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use reqwest::Method;
 
-use super::command::Command;
+use super::command::{Command, words};
 use super::coverage::Inquiry;
 use super::error::HookError;
 use super::journal::Journal;
-use super::receipts::{Courier, Work};
+use super::receipts::{Courier, Work, restage};
 use super::session::{Locked, Session, key};
 use super::{TIMEOUT, blocking, run_of, wording};
 use crate::api::watch::{Coverage, Report};
@@ -19,6 +19,9 @@ use crate::client::project::{Project, real};
 use crate::client::receipts::Landing;
 use crate::client::{Config, Flags};
 use crate::git::Repository;
+
+/// A new file that is gone by then was some program's temporary one.
+const SETTLING_TIME: Duration = Duration::from_millis(100);
 
 pub struct Watch<'a> {
     pub flags: &'a Flags,
@@ -30,37 +33,41 @@ pub struct Watch<'a> {
 
 impl Watch<'_> {
     pub async fn before_command(&self) -> Result<(), HookError> {
-        let (command, worktree) = (Command::new(&self.session, self.input), self.worktree()?);
-        self.session
-            .update(|ledger| ledger.worktrees.entry(worktree.clone()).or_default().insert(command.id.clone()))?;
-        let (git, mut journal) = self.open(&worktree).await?;
-        journal.value.look(&self.session, &git, self.called).await?;
-        journal.value.enter(command);
-        journal.save()?;
-        // This also keeps the settings from before the command.
-        let (config, now) = (&self.session.config(&self.project)?, journal.value.snapshot.as_ref());
-        let (board, project, session) = (&self.flags.board(config, TIMEOUT)?, &self.project, &self.session);
-        Courier { board, project, config, session }.before_command(self.flags, &git, now).await
+        for worktree in self.worktrees()? {
+            let command = Command::new(&self.session, self.input);
+            self.session.update(|it| it.worktrees.entry(worktree.clone()).or_default().insert(command.id.clone()))?;
+            let (git, mut journal) = self.open(&worktree).await?;
+            let looked = journal.value.look(&self.session, &git, self.called).await;
+            journal.value.enter(command);
+            journal.save().map_err(HookError::from).and(looked)?;
+            // This also keeps the settings from before the command.
+            let (config, project, session) = (&self.session.config(&self.project)?, &self.project, &self.session);
+            let courier = Courier { board: &self.flags.board(config, TIMEOUT)?, project, config, session };
+            let _ = courier.before_command(self.flags, &git, journal.value.now()?, self.input).await;
+        }
+        Ok(())
     }
 
     /// What the model must be told, if anything.
     pub async fn after_command(&self) -> Result<Option<String>, HookError> {
-        let mut command = Command::new(&self.session, self.input);
-        let began_in = self.session.update(|ledger| {
-            ledger.worktrees.iter_mut().find_map(|(worktree, ids)| ids.remove(&command.id).then(|| worktree.clone()))
-        })?;
-        let (git, mut journal) = self.open(&began_in.map_or_else(|| self.worktree(), Ok)?).await?;
-        command.has_run = true;
-        journal.value.enter(command);
-        // Saved first, so that if this look fails the next one makes up for it.
-        journal.save()?;
-        let had_snapshot = journal.value.snapshot.is_some();
-        journal.value.look(&self.session, &git, self.called).await?;
-        let mut files = journal.value.take(&self.session.key, false);
-        let cleared = self.clear_approved(&git, &mut journal.value, &mut files).await;
-        journal.save()?;
-        had_snapshot.then_some(()).ok_or(HookError::NoSnapshot)?;
-        Ok((!files.is_empty()).then(|| wording::after_command(&files, cleared.err())))
+        let command = || Command { has_run: true, ..Command::new(&self.session, self.input) };
+        let mut began_in = self.session.update(|ledger| ledger.worktrees.clone())?;
+        began_in.retain(|worktree, ids| ids.contains(&command().id) && worktree.exists());
+        let (mut all, mut failure) = (Vec::new(), None);
+        for worktree in if began_in.is_empty() { self.worktrees()? } else { began_in.into_keys().collect() } {
+            let (git, mut journal) = self.open(&worktree).await?;
+            let _ = restage(&self.session, &git).await;
+            journal.value.enter(command());
+            // Saved first, so that if this look fails the next one makes up for it.
+            journal.save()?;
+            let looked = journal.value.now().map(drop);
+            let looked = journal.value.look(&self.session, &git, self.called).await.and(looked);
+            let mut files = if looked.is_ok() { journal.value.take(&self.session.key, false) } else { Vec::new() };
+            failure = self.clear_approved(&git, &mut journal.value, &mut files).await.err().or(failure);
+            journal.save().map_err(HookError::from).and(looked)?;
+            all.extend(files);
+        }
+        Ok((!all.is_empty()).then(|| wording::after_command(&all, failure)))
     }
 
     /// Why the agent is held, unless it has been held for all of that before. It is never held twice running.
@@ -70,34 +77,40 @@ impl Watch<'_> {
         for worktree in self.session.update(|ledger| ledger.worktrees.clone())?.keys() {
             // A worktree that is gone holds no change.
             let Ok((git, mut journal)) = self.open(worktree).await else { continue };
-            let mut files = self.end_turn(&git, &mut journal.value).await?;
+            let mut files = self.end_turn(&git, &mut journal.value).await.inspect_err(|_| drop(journal.save()))?;
             failure = self.clear_approved(&git, &mut journal.value, &mut files).await.err().or(failure);
             journal.save()?;
             reasons.extend(files.iter().map(|file| format!("{file} {:?}", journal.value.suspects[file].edit.new)));
             all.extend(files);
         }
-        let mut unrecorded = self.session.update(|ledger| ledger.used.clone())?;
+        let (mut unrecorded, mut waiting) = (self.session.update(|ledger| ledger.used.clone())?, Vec::new());
         if !unrecorded.is_empty() {
             let board = self.flags.board(&self.session.config(&self.project)?, TIMEOUT)?;
             Landing::mention(self.project.top(), &board).await;
             match board.caller().await {
-                Ok(caller) => unrecorded.retain(|id| caller.unrecorded.contains(id)),
+                Ok(caller) => {
+                    unrecorded.retain(|id| caller.unrecorded.contains(id));
+                    waiting.extend(unrecorded.extract_if(.., |id| caller.being_revised.contains(id)));
+                }
                 Err(error) => failure = Some(error.into()),
             }
         }
         reasons.extend(unrecorded.iter().map(ToString::to_string));
         let is_news = self.session.update(|ledger| {
             ledger.worktrees.values_mut().for_each(BTreeSet::clear);
-            ledger.used.clone_from(&unrecorded);
+            ledger.used = unrecorded.iter().copied().chain(waiting).collect();
             !self.input.is_held() && !reasons.is_subset(&std::mem::replace(&mut ledger.held_for, reasons.clone()))
         })?;
         Ok(is_news.then(|| wording::unfinished(&all, &unrecorded, failure.as_ref())))
     }
 
-    /// The project's worktree in which the command runs.
-    fn worktree(&self) -> Result<PathBuf, HookError> {
+    /// The project's worktree in which the command starts, and any other that it names a path in.
+    fn worktrees(&self) -> Result<BTreeSet<PathBuf>, HookError> {
         self.project.checkout.as_ref().ok_or(HookError::NoRepository)?;
-        Ok(self.project.root_for(&real(&self.project.root.join(self.input.cwd().unwrap_or_default()))?))
+        let cwd = real(&self.project.root.join(self.input.cwd().unwrap_or_default()))?;
+        let named = words(self.input.command()).filter_map(|word| cwd.join(word).canonicalize().ok());
+        let named = named.filter_map(|path| Some(self.project.root_for(&path)).filter(|root| path.starts_with(root)));
+        Ok(named.chain([self.project.root_for(&cwd)]).collect())
     }
 
     async fn open(&self, worktree: &Path) -> Result<(Repository, Locked<Journal>), HookError> {
@@ -105,20 +118,16 @@ impl Watch<'_> {
         Ok((Repository::discover(worktree).await?, blocking(|| Locked::open(path)).await??))
     }
 
-    /// Returns the session's suspects, but for those that were put back, stashed, or left on another branch.
+    /// Returns the session's suspects, as far as the files still hold them.
     async fn end_turn(&self, git: &Repository, journal: &mut Journal) -> Result<Vec<String>, HookError> {
         // Codex calls no hook after a command that outlasts its wait. Only Codex names turns.
         journal.commands.iter_mut().for_each(|it| it.has_run |= it.turn.is_some() && it.turn == self.input.turn_id);
         journal.look(&self.session, git, self.called).await?;
         journal.take(&self.session.key, true);
         let own = journal.suspects.iter().filter(|(_, suspect)| suspect.owner.as_ref() == Some(&self.session.key));
-        let now = journal.snapshot.as_ref().ok_or(HookError::NoSnapshot)?;
-        let versions = now.versions(git, &own.clone().map(|(file, _)| file.as_str()).collect::<Vec<_>>()).await?;
-        let standing = own.filter(|(file, suspect)| {
-            let version = versions.get(*file);
-            version != suspect.edit.old.as_ref()
-                && (now.dirty.contains_key(*file) || version == suspect.edit.new.as_ref())
-        });
+        let versions =
+            journal.now()?.versions(git, &own.clone().map(|(file, _)| file.as_str()).collect::<Vec<_>>()).await?;
+        let standing = own.filter(|(file, suspect)| versions.get(*file) == suspect.edit.new.as_ref());
         Ok(standing.map(|(file, _)| file.clone()).collect())
     }
 
@@ -129,7 +138,7 @@ impl Watch<'_> {
         journal: &mut Journal,
         files: &mut Vec<String>,
     ) -> Result<(), HookError> {
-        let (suspects, project, session) = (&mut journal.suspects, &self.project, &self.session);
+        let (Journal { snapshot, suspects, .. }, project, session) = (journal, &self.project, &self.session);
         let is_config = |files: &[String]| files.iter().any(|file| file == Config::FILE);
         session.update(|it| {
             it.is_config_suspect = is_config(files) || (it.is_config_suspect && suspects.contains_key(Config::FILE));
@@ -143,18 +152,17 @@ impl Watch<'_> {
         let inquiry = Inquiry { board, repository, run: run_of(self.input), suspects };
         let Coverage { unapproved, used } = inquiry.about(files, top).await?;
         let unapproved = BTreeSet::from_iter(unapproved);
-        let is_gone = |file: &str| suspects[file].is_untracked && !git.has_file(file);
+        let is_new = |file: &str| snapshot.iter().any(|now| now.dirty.get(file).is_some_and(|it| it.is_untracked));
+        if unapproved.iter().any(|file| is_new(file)) {
+            tokio::time::sleep(SETTLING_TIME).await;
+        }
+        let is_gone = |file: &str| is_new(file) && snapshot.iter().any(|now| now.was_replaced(git, file));
         let cleared: Vec<_> = files.extract_if(.., |file| !unapproved.contains(file) || is_gone(file)).collect();
         suspects.retain(|file, _| cleared.binary_search(file).is_err());
         session.update(|ledger| ledger.used.extend(&used))?;
         for id in used {
-            Box::pin(Courier { board, project, config, session }.deliver(&Work {
-                id,
-                repository,
-                top,
-                files: &cleared,
-            }))
-            .await;
+            let work = Work { id, repository, top, files: &cleared };
+            Box::pin(Courier { board, project, config, session }.deliver(&work)).await;
         }
         let news: Vec<_> = files.iter().filter(|file| !suspects[*file].is_reported).cloned().collect();
         if !news.is_empty() {

@@ -72,8 +72,8 @@ impl Call<'_> {
                 }
             }
             Some(Tool::ProposeChange) => {
-                if let Ok(ProposeChange { paths, patch, repository, revises, .. }) = given.parse() {
-                    let Placed { mut patterns, elsewhere } =
+                if let Ok(ProposeChange { paths, repository, .. }) = given.parse() {
+                    let Placed { patterns, elsewhere } =
                         match place(self.project, &paths.unwrap_or_default(), repository.is_some()) {
                             Ok(placed) => placed,
                             Err(cause) => {
@@ -86,9 +86,6 @@ impl Call<'_> {
                     let (git, own) = self.own_repository().await?.unzip();
                     if let Some(git) = git {
                         Landing::mention(git.root.as_deref(), self.board).await;
-                    }
-                    if let Some(revises) = revises.filter(|_| patch.is_none()) {
-                        self.keep_work(revises, &mut patterns).await?;
                     }
                     let repository = repository.or(home.clone().map(|(_, name)| name)).or(own);
                     arguments.extend([("paths".into(), json!(patterns)), ("repository".into(), json!(repository))]);

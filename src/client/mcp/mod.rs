@@ -8,7 +8,6 @@ mod calls;
 mod paths;
 mod receipts;
 mod record;
-mod revision;
 mod wait;
 mod work;
 

@@ -12,7 +12,7 @@ use crate::domain::gate::Listing;
 use crate::domain::{ProposalId, Status, holds_in};
 use crate::git::Repository;
 
-const SPENT: &str =
+pub const SPENT: &str =
     "Its receipt is in the main branch already, and so spent. Work that is not there yet needs a new proposal.";
 
 impl Call<'_> {
@@ -104,7 +104,7 @@ impl Call<'_> {
         Ok(was_committed)
     }
 
-    pub fn receipts<'a>(&'a self, home: &'a Home, git: &'a Repository) -> Receipts<'a> {
+    fn receipts<'a>(&'a self, home: &'a Home, git: &'a Repository) -> Receipts<'a> {
         Receipts { board: self.board, git, repository: &home.name, main: home.config.main.as_deref() }
     }
 }

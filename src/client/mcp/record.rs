@@ -3,7 +3,7 @@
 use rmcp::model::CallToolResult;
 
 use super::calls::{Call, Found, replace_in_next_step};
-use super::receipts::unwritten;
+use super::receipts::{SPENT, unwritten};
 use super::work::{Search, Work};
 use crate::api::arguments::RecordChange;
 use crate::api::git::Details;
@@ -44,7 +44,8 @@ impl Call<'_> {
             Err(error) => steps = format!("{steps}{} ", unwritten(id, &error).trim()),
         }
         let mut result = answer.tool_result;
-        if listing.terms.files.is_none() && listing.has_receipt() && home.config.writes_receipts() {
+        let is_open_plan = listing.terms.files.is_none() && listing.has_receipt() && !steps.contains(SPENT);
+        if is_open_plan && home.config.writes_receipts() {
             replace_in_next_step(&mut result, "Any other change", &format!("{MAY_FIX} Any other change"));
         }
         replace_in_next_step(&mut result, "Tell the user", &format!("{steps}Tell the user"));

@@ -5,6 +5,7 @@ mod choice;
 mod folder;
 mod landing;
 mod moving;
+mod revision;
 
 use std::collections::BTreeSet;
 
@@ -59,7 +60,10 @@ impl Receipts<'_> {
         for id in request.ids {
             let (receipt, patch) = self.fetch(*id).await?;
             if branch.landed([&receipt.0]).await?.is_empty() {
-                brings_a_patch |= patch.is_some();
+                if patch.is_some() {
+                    brings_a_patch = true;
+                    files.extend(self.replaced_by(*id, branch).await?);
+                }
                 files.extend([receipt].into_iter().chain(patch));
             } else if !branch.is_own_base {
                 update.spent.push(*id);

@@ -8,7 +8,7 @@ use super::folder::stage;
 use crate::client::Error;
 use crate::domain::gate::Approval;
 use crate::domain::{ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
-use crate::git::{Change, Differences, Repository, Sandbox};
+use crate::git::{Differences, Repository};
 use crate::receipt::Receipt;
 
 impl Receipts<'_> {
@@ -54,6 +54,16 @@ impl Receipts<'_> {
         Ok(())
     }
 
+    /// Leaves these proposals' new receipts in the working files alone, where only `git add` takes them. Returns them.
+    pub async fn unstage(&self, ids: &[ProposalId]) -> Result<Vec<String>, Error> {
+        let is_meant = |path: &String| matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(name) | ReceiptFile::Patch(name)) if ids.contains(&name.id));
+        let is_merging = self.git.git_dir.join("MERGE_HEAD").exists();
+        let files: Vec<_> =
+            uncommitted(self.git).await?.into_keys().filter(|path| !is_merging && is_meant(path)).collect();
+        self.git.stage("--force-remove", &files.iter().collect::<Vec<_>>()).await?;
+        Ok(files)
+    }
+
     /// Takes it out unless it is committed. A newer board's file that came only for its sake goes with it.
     pub async fn take_back(&self, name: &ReceiptName) -> Result<(), Error> {
         let (mut own, others): (Vec<_>, Vec<_>) =
@@ -71,28 +81,6 @@ impl Receipts<'_> {
             own.extend(others);
         }
         stage(self.git, &own.into_iter().map(|path| (path, None)).collect()).await
-    }
-
-    /// What is uncommitted, and with it the branch's commits if they may hold work under the approval that the revision
-    /// will end.
-    pub async fn revision_of(&self, revised: ProposalId, sandbox: &Sandbox) -> Result<Change, Error> {
-        let standing = self.board.standing_approval(revised).await?;
-        let branch = Branch::of(self.git, self.main, None).await?;
-        let start = match (standing, branch.is_own_base) {
-            (None, _) => None,
-            (Some(_), false) => Some(branch.fork),
-            (Some(listing), true) => match self.git.last_addition(&listing.name.file()).await? {
-                Some(first) => self.git.commit(&format!("{first}^")).await?,
-                None => None,
-            },
-        };
-        Ok(sandbox.uncommitted_since(start).await?)
-    }
-
-    /// The files that the branch changes, committed or not, and that an approval reaches.
-    pub async fn work_of(&self, approval: &Approval) -> Result<Vec<String>, Error> {
-        let changed = Branch::of(self.git, self.main, None).await?.changed_files().await?;
-        Ok(changed.into_iter().filter(|file| approval.reaches(&RepoPath::new(Some(self.repository), file))).collect())
     }
 
     /// Whether the branch has the receipt of a plan that is still being worked on, and that covers these files.

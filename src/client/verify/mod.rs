@@ -20,7 +20,7 @@ use super::{Board, Error};
 use crate::domain::{PolicySet, ReceiptFile, Status};
 use crate::git::{Differences, Entries, Merge, Sandbox};
 use crate::receipt::Receipt;
-use receipts::{Found, problem_with};
+use receipts::Found;
 
 pub struct Verifier<'a> {
     pub sandbox: &'a Sandbox,
@@ -141,10 +141,6 @@ async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Res
             return Err(Error::OtherBoard(receipt.name.clone()));
         }
     }
-    let has_ended = |(receipt, _): &mut (Receipt, Permit)| !status(receipt).is_some_and(Status::is_approval);
-    for (receipt, _) in found.counting.extract_if(.., has_ended) {
-        let cause = Cause::Void { proposal: receipt.name.id, status: status(&receipt) };
-        found.problems.push(problem_with(&receipt.name, cause, differences));
-    }
+    found.take_out_void(differences, |receipt| !status(receipt).is_some_and(Status::is_approval), status);
     Ok(known.policies.into())
 }

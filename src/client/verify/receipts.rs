@@ -2,7 +2,7 @@
 
 use super::boards::{Boards, content};
 use super::{Cause, Permit, Problem};
-use crate::domain::{ReceiptFile, ReceiptName, same_id};
+use crate::domain::{ReceiptFile, ReceiptName, Status, same_id};
 use crate::git::{self, Differences, Sandbox};
 use crate::receipt::{self, Receipt};
 
@@ -19,6 +19,30 @@ pub struct Reader<'a> {
 pub struct Found {
     pub counting: Vec<(Receipt, Permit)>,
     pub problems: Vec<Problem>,
+}
+
+impl Found {
+    /// A void receipt is a problem, unless a later plan has all its paths. The first part of some work may have landed
+    /// before its revision passed, and a range that holds both must still verify.
+    pub fn take_out_void(
+        &mut self,
+        differences: &Differences,
+        is_void: impl Fn(&Receipt) -> bool,
+        status: impl Fn(&Receipt) -> Option<Status>,
+    ) {
+        for (void, _) in self.counting.extract_if(.., |(receipt, _)| is_void(receipt)).collect::<Vec<_>>() {
+            let takes_over = |(later, _): &(Receipt, Permit)| {
+                let are_plans = void.patch.is_none() && later.patch.is_none();
+                are_plans
+                    && later.approved_at > void.approved_at
+                    && void.paths.iter().all(|it| later.paths.contains(it))
+            };
+            if !self.counting.iter().any(takes_over) {
+                let cause = Cause::Void { proposal: void.name.id, status: status(&void) };
+                self.problems.push(problem_with(&void.name, cause, differences));
+            }
+        }
+    }
 }
 
 impl Reader<'_> {
@@ -43,6 +67,7 @@ impl Reader<'_> {
             }
         }
         found.problems.extend(Problem::grouped(spent));
+        found.take_out_void(differences, |receipt| self.boards.has_voided(&receipt.name), |_| None);
         found.counting.sort_by_key(|(receipt, _)| receipt.approved_at);
         Ok(found)
     }
@@ -71,9 +96,6 @@ impl Reader<'_> {
         if !same_id(&receipt.repository, self.repository) {
             return Err(Cause::OtherRepository { repository: receipt.repository });
         }
-        if self.boards.has_voided(name) {
-            return Err(Cause::Void { proposal: name.id, status: None });
-        }
         let patch = match (&receipt.patch, packed) {
             (Some(digests), Some(packed)) => {
                 Some(receipt::unpack(packed, digests).map_err(|error| bad(format!("has a patch file that {error}")))?)
@@ -89,7 +111,7 @@ impl Reader<'_> {
 }
 
 /// Its files are the receipt, and its patch if that is there.
-pub fn problem_with(name: &ReceiptName, cause: Cause, differences: &Differences) -> Problem {
+fn problem_with(name: &ReceiptName, cause: Cause, differences: &Differences) -> Problem {
     Problem::new(
         cause,
         [name.file(), name.patch_file()].into_iter().filter(|file| differences.contains_key(file)).collect(),

@@ -12,7 +12,7 @@ use super::{Flaw, Refusal, text};
 use glob::Glob;
 use pattern::PatternError;
 
-pub const MAX_PATTERNS: usize = 100;
+const MAX_PATTERNS: usize = 100;
 /// Of all patterns with their braces spelled out. This bounds a check's time and memory.
 const MAX_BYTES: usize = 256 * 1024;
 

@@ -31,7 +31,8 @@ pub async fn propose(Call { app, caller, arguments, links }: Call<'_>) -> Reply 
     let draft = Draft::new(Some(&prompt), details.as_deref(), &paths.unwrap_or_default(), revises)?;
     let patch = patch.map(String::into_bytes);
     let draft = off_thread(patch.is_some(), move || draft.bound_to(Change::new(repository.as_deref(), patch)?)).await?;
-    let proposed = app.store.propose(&caller, &draft).await?;
+    let (is_patch, has_paths) = (draft.change.patch.is_some(), !draft.paths.is_empty());
+    let proposed = app.store.propose(&caller, draft).await?;
     let Proposed { id, voting_ends_at, rules, is_new, withdrew, supersedes, .. } = proposed;
     let about_rules = about_rules(&proposed, &caller);
     app.live.catch_up().await;
@@ -44,11 +45,15 @@ pub async fn propose(Call { app, caller, arguments, links }: Call<'_>) -> Reply 
         None => "Change nothing yet.".to_owned(),
     }];
     steps.push(format!("{share}Call voter_await_decision with proposal_id {id}."));
-    if draft.paths.is_empty() && draft.change.patch.is_none() {
+    if !is_patch && !has_paths && supersedes.is_none() {
         steps.push(format!("{} To save the team that, revise it with paths.", words::NO_PATHS));
     }
     if let Some(earlier) = supersedes {
-        steps.push(format!("Once it passes, work done under #{earlier} ships only if this one covers it too."));
+        steps.push(if is_patch {
+            format!("Once it passes, work done under #{earlier} ships only if this patch has it.")
+        } else {
+            format!("It keeps the paths of #{earlier}, and so covers the work done so far.")
+        });
     }
     let next_step = steps.join(" ");
     let text = format!(
@@ -141,8 +146,15 @@ pub async fn report_failure(Call { app, caller, arguments, links }: Call<'_>) ->
 pub async fn withdraw(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
     let WithdrawProposal { proposal_id: id, reason } = arguments.parse()?;
     app.store.withdraw(id, &caller, text::REASON.optional(reason.as_deref())?).await?;
-    moved(app, &links, id, Status::Withdrawn, None, "Leave the project as it is. Any change needs a new proposal.")
-        .await
+    moved(
+        app,
+        &links,
+        id,
+        Status::Withdrawn,
+        None,
+        "Change nothing under it. Only another approval, new or still standing, allows a change.",
+    )
+    .await
 }
 
 async fn moved(

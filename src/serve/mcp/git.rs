@@ -46,7 +46,7 @@ async fn propose(
         let NewProposal { prompt, revises, change } = parse(body)?;
         Ok::<_, Problem>(Draft::new(Some(&prompt), None, &[], revises)?.bound_to(decode(change)?)?)
     });
-    let proposed = app.store.propose(&caller, &draft.await?).await?;
+    let proposed = app.store.propose(&caller, draft.await?).await?;
     let Proposed { id, voting_ends_at, is_new, withdrew, supersedes, .. } = proposed;
     app.live.catch_up().await;
     Ok(Json(Submitted {

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use tokio::time::timeout;
 
 use super::caller::{Agent, JsonBody, JsonProblem, read};
-use crate::api::watch::{self, Claim, Coverage, CoverageQuestion, Report};
+use crate::api::watch::{self, Asker, Claim, Coverage, CoverageQuestion, Report};
 use crate::domain::gate::Approval;
 use crate::domain::{Flaw, ProposalId, Refusal, RepoPath, UnapprovedChange, text};
 use crate::serve::App;
 use crate::serve::problem::Problem;
-use crate::store::Editor;
+use crate::store::{Editor, OwnApproval};
 
 /// Leaves the hook time to pass a failure on.
 const COVERAGE_TIMEOUT: Duration = Duration::from_millis(3_500);
@@ -29,10 +29,22 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/mcp/unapproved-changes", post(report))
 }
 
-async fn caller(State(app): State<Arc<App>>, Agent(agent): Agent) -> Result<Json<watch::Caller>, JsonProblem> {
-    let unrecorded = app.store.approvals_of(Editor { agent: &agent, run: None, on_branch: &[] }).await?;
-    let unrecorded = unrecorded.iter().map(|own| own.row.id).collect();
-    Ok(Json(watch::Caller { user: agent.user().map(ToString::to_string), unrecorded }))
+async fn caller(
+    State(app): State<Arc<App>>,
+    Agent(agent): Agent,
+    Query(Asker { run }): Query<Asker>,
+) -> Result<Json<watch::Caller>, JsonProblem> {
+    let run = text::RUN.optional(run.as_deref())?;
+    let own = app.store.approvals_of(Editor { agent: &agent, run: run.as_deref(), on_branch: &[] }).await?;
+    let ids =
+        |is_meant: &dyn Fn(&OwnApproval) -> bool| own.iter().filter(|it| is_meant(it)).map(|it| it.row.id).collect();
+    let revised = app.store.being_revised().await?;
+    Ok(Json(watch::Caller {
+        user: agent.user().map(ToString::to_string),
+        unrecorded: ids(&|_| true),
+        of_other_runs: ids(&|it| it.is_for_other_runs),
+        being_revised: ids(&|it| revised.contains(&it.row.id)),
+    }))
 }
 
 async fn coverage(

@@ -8,7 +8,7 @@ use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
 impl Store {
-    /// A proposal takes comments after its vote too. A repeat changes nothing.
+    /// A proposal takes comments after its vote too. A repeat changes nothing, unless the proposer has replied since.
     /// Returns the board's new version, if it has one.
     pub async fn comment(
         &self,
@@ -55,7 +55,7 @@ impl Write<'_> {
                     SELECT FROM comment same
                     WHERE proposal_id = $1 AND author_kind = $9 AND lower(author) = lower($2) AND body = $3
                         AND (path, side, line) IS NOT DISTINCT FROM ($4::text, $5::text, $6::integer)
-                        AND ($9 = 'person' OR NOT EXISTS (SELECT FROM comment WHERE proposal_id = $1 AND id > same.id)))
+                        AND NOT EXISTS (SELECT FROM comment WHERE proposal_id = $1 AND id > same.id AND author_kind <> $9))
                 RETURNING id)
             SELECT EXISTS (SELECT FROM added) AS "is_new!",
                    (SELECT count(*) FROM comment WHERE proposal_id = $1) AS "earlier!""#,

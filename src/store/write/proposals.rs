@@ -5,12 +5,13 @@ use sqlx::types::Json;
 use sqlx::{query, query_scalar};
 
 use super::Write;
+use crate::domain::gate::Listing;
 use crate::domain::{
-    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, PolicySet, Principal, ProposalId, ProposalState, Refusal,
-    Rules, Status, Time, authorize, text,
+    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, PolicySet, Principal, ProposalId, Refusal, Rules, Status,
+    Time, authorize, text,
 };
 use crate::store::pool::with_timeout;
-use crate::store::{Error, Store, rows};
+use crate::store::{Error, Outage, Store, rows};
 
 pub struct Proposed {
     pub id: ProposalId,
@@ -26,9 +27,13 @@ pub struct Proposed {
 }
 
 impl Store {
-    pub async fn propose(&self, actor: &Principal, draft: &Draft) -> Result<Proposed, Error> {
+    pub async fn propose(&self, actor: &Principal, mut draft: Draft) -> Result<Proposed, Error> {
         authorize(actor, Action::Propose)?;
         let fingerprint = draft.fingerprint();
+        if let Some(approval) = self.revised_approval(actor, draft.revises).await? {
+            draft = draft.superseding(approval)?;
+        }
+        let draft = &draft;
         // Matching a large patch takes too long to do under the lock.
         let policies = PolicySet::from(self.policies().await?);
         let binding = policies.binding(draft);
@@ -46,7 +51,8 @@ impl Store {
                 let binding =
                     if current == policies.all() { binding.clone() } else { PolicySet::from(current).binding(draft) };
                 let own = revised.filter(|earlier| earlier.is_from(actor));
-                let mut opened = write.open(actor, draft, &fingerprint, &binding, own.as_ref()).await?;
+                let mut opened =
+                    write.open(actor, draft, &fingerprint, &binding, own.as_ref().map(|earlier| earlier.id)).await?;
                 if !opened.is_new {
                     return Ok(opened);
                 }
@@ -60,6 +66,21 @@ impl Store {
         };
         self.with_patch(draft.change.patch.as_ref(), write).await
     }
+
+    /// The actor's proposal that is revised or, unless that was approved, the one that it was to supersede.
+    async fn revised_approval(&self, actor: &Principal, id: Option<ProposalId>) -> Result<Option<Listing>, Outage> {
+        let Some(id) = id else { return Ok(None) };
+        let find = || {
+            query_scalar!(
+                "SELECT CASE WHEN status IN ('approved', 'applied') THEN id ELSE supersedes END
+                 FROM proposal WHERE id = $1 AND proposer_key = $2",
+                id,
+                actor.key()
+            )
+        };
+        let found = self.retry(|| find().fetch_optional(&self.reads)).await?.flatten();
+        Ok(self.listings(found.as_slice()).await?.pop().map(|(_, listing)| listing))
+    }
 }
 
 impl Write<'_> {
@@ -70,20 +91,13 @@ impl Write<'_> {
         draft: &Draft,
         fingerprint: &[u8],
         policies: &[Policy],
-        revised: Option<&ProposalState>,
+        revised: Option<ProposalId>,
     ) -> Result<Proposed, Error> {
-        let standing = revised.and_then(|earlier| match earlier.status {
-            Status::Approved => Some(earlier.id),
-            // It takes that vote's place, with all that hung on it.
-            Status::Voting => earlier.supersedes,
-            _ => None,
-        });
         // Materialized, or the planner would walk all that this proposer has ever proposed.
         let open = query!(
             r#"WITH open AS MATERIALIZED (
                 SELECT id, voting_ends_at, rules, proposer_key, fingerprint, policies FROM proposal WHERE status = 'voting')
                SELECT (SELECT count(*) FROM open WHERE id IS DISTINCT FROM $4) AS "count!",
-                      (SELECT id FROM proposal WHERE id = $6 AND status = 'approved') AS supersedes,
                       (SELECT (id, voting_ends_at, rules) FROM open
                        WHERE fingerprint = $1 AND proposer_key = $2 AND voting_ends_at > $3
                            AND policies = $5
@@ -91,13 +105,12 @@ impl Write<'_> {
             fingerprint,
             actor.key(),
             self.now,
-            revised.map(|earlier| earlier.id),
-            Json(policies) as _,
-            standing
+            revised,
+            Json(policies) as _
         );
         let open = open.fetch_one(&mut *self.db).await?;
         let proposed = |id, voting_ends_at, rules, is_new| {
-            let (policies, supersedes) = (policies.to_vec(), open.supersedes);
+            let (policies, supersedes) = (policies.to_vec(), draft.supersedes);
             Proposed { id, voting_ends_at, rules, policies, is_new, withdrew: None, supersedes }
         };
         if let Some((id, voting_ends_at, Json(rules))) = open.same {
@@ -130,7 +143,7 @@ impl Write<'_> {
             (rules.min_vote_seconds > 0).then(|| self.now + TimeDelta::seconds(rules.min_vote_seconds.into())),
             actor.kind(),
             actor.key(),
-            open.supersedes
+            draft.supersedes
         );
         let id = insert.fetch_one(&mut *self.db).await?;
         let prompt = Some(self.store.with_storable_signs(&text::clip(&draft.prompt, 200)));

@@ -53,6 +53,25 @@ async fn an_approval_is_for_those_that_proposed_it_or_heard_it_approved_in_any_c
 }
 
 #[tokio::test]
+async fn ones_commit_does_not_spend_the_others_receipt() {
+    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    workspace.run(&format!("voter init --agent claude --url {}; git add .; git commit -qm Gate", board.url)).await;
+    let [first, second] = [(); 2].map(|()| workspace.session(&board.url, "--watch"));
+    for (session, file) in [(&first, "src/a.txt"), (&second, "README.md")] {
+        board.voter("ada").vote(propose(&board, session, file, &[file]).await, "approve").await.ok();
+        session.shell(&format!("echo two > {file}")).await.is_silent();
+    }
+    for (session, file) in [(&second, "README.md"), (&first, "src/a.txt")] {
+        let text = format!("git add {file}; git commit -qm Work");
+        let call = json!({ "tool_name": "Bash", "tool_input": { "command": text } });
+        session.call("PreToolUse", &call).await.is_silent();
+        workspace.run(&text).await;
+        session.call("PostToolUse", &call).await.is_silent();
+        assert_eq!(workspace.run("voter verify HEAD~..HEAD").await.matches("a plan").count(), 1);
+    }
+}
+
+#[tokio::test]
 async fn a_proposal_made_in_the_shell_is_that_conversations() {
     let (board, workspace) = (Board::start().await, Workspace::new().await);
     let [first, second] = [(); 2].map(|()| workspace.session(&board.url, ""));

@@ -48,6 +48,18 @@ async fn only_an_approval_that_was_used_must_be_recorded() {
 }
 
 #[tokio::test]
+async fn an_approval_need_not_be_recorded_while_its_revision_is_open() {
+    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    let session = workspace.session(&board.url, "--watch");
+    approve(&board, &board.agent(), &["/src/"]).await;
+    session.edit("src/a.txt").await.is_silent();
+    board.agent().propose_with(json!({ "prompt": "More", "paths": ["/docs/"], "revises": 1 })).await;
+    session.stop().await.is_silent();
+    board.voter("ada").vote(2, "reject").await.ok();
+    session.stop().await.failed(2, "proposal #1 is not recorded");
+}
+
+#[tokio::test]
 async fn with_the_board_down_it_says_so_and_never_loops() {
     let workspace = Workspace::new().await;
     let session = workspace.session(&format!("http://127.0.0.1:{}", free_port()), "--watch");

@@ -20,9 +20,15 @@ async fn files_that_come_and_go_hide_no_edit() {
     let churn = "while :; do mkdir t; for n in 1 2 3 4 5; do echo $n > t/$n; echo $n > tmp$n; done; rm -r t tmp?; done";
     let _churn = Process::spawn(workspace.command("sh").args(["-c", churn]));
     let session = workspace.session(&board.url, "--watch");
+    let mut exact = 0;
     for round in 0..40 {
-        session.shell(&format!("echo x > edit{round}")).await.failed(2, &format!(r#""edit{round}""#));
+        let told = session.shell(&format!("echo x > edit{round}")).await;
+        told.failed(2, &format!(r#""edit{round}""#));
+        exact += usize::from(told.stderr.contains(&format!(r#"covers: "edit{round}". "#)));
     }
+    // On a busy machine the other process may stand still for so long that its files look meant to stay.
+    assert!(exact > 20, "only {exact} named the edit alone");
+    assert_eq!(reports(&board).await, 40);
 }
 
 #[tokio::test]
@@ -125,16 +131,73 @@ async fn a_command_that_never_ran_takes_no_edit_away_and_is_blamed_for_none() {
 
 #[tokio::test]
 async fn a_command_in_the_background_is_watched_until_the_turn_ends() {
+    let board = Board::start().await;
+    for (field, name, value) in [
+        ("tool_input", "run_in_background", json!(true)),
+        ("tool_response", "backgroundTaskId", json!("b1")),
+        ("tool_result", "text_result_for_llm", json!("<command with shellId: 0 is still running after 30 seconds.")),
+    ] {
+        let (workspace, mut call) = (Workspace::new().await, command(1, "make"));
+        let session = workspace.session(&board.url, "--watch");
+        call[field][name] = value;
+        for event in ["PreToolUse", "PostToolUse"] {
+            session.call(event, &call).await.is_silent();
+        }
+        workspace.write("b", "");
+        session.stop().await.failed(2, r#"changes to "b". "#);
+        // The user's own work, also in a file that the agent was told of.
+        workspace.run("echo mine | tee b c").await;
+        session.shell("true").await.is_silent();
+        session.stop().await.is_silent();
+    }
+}
+
+#[tokio::test]
+async fn a_checkout_that_another_hook_saw_half_done_is_no_edit() {
+    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    workspace.run("git switch -qc side; echo two > src/a.txt; git commit -qam Side; git switch -q main").await;
+    let session = workspace.session(&board.url, "--watch");
+    let in_two_steps = async {
+        workspace.run("git read-tree -mu side; echo mine > README.md").await;
+        for event in ["PreToolUse", "PostToolUse"] {
+            session.call(event, &command(1, "ls")).await.is_silent();
+        }
+        workspace.run("git switch -q side; git commit -qam Mine").await;
+    };
+    session.around(in_two_steps).await.failed(2, r#"covers: "README.md". "#);
+}
+
+#[tokio::test]
+async fn the_watch_goes_on_after_git_has_pruned_what_it_last_saw() {
     let (board, workspace) = (Board::start().await, Workspace::new().await);
     let session = workspace.session(&board.url, "--watch");
-    let call = json!({ "tool_name": "Bash", "tool_input": { "command": "make", "run_in_background": true } });
+    let prune = "git commit -q --amend -m Other; git reflog expire --expire=now --all; git gc -q --prune=now";
+    assert_has(&session.shell(prune).await.succeeded(), "not watched");
+    session.shell("touch b").await.failed(2, r#"covers: "b". "#);
+}
+
+#[tokio::test]
+async fn a_worktree_that_a_command_names_is_watched_and_anothers_stash_is_not_its_edit() {
+    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    workspace.run("git worktree add -q ../side; git -C ../side commit -q --allow-empty -m Side").await;
+    let session = workspace.session(&board.url, "--watch");
+    session.around(workspace.run("cd ../side; echo two > src/a.txt; git stash -q")).await.is_silent();
+    let text = "cd ../side && echo x > README.md && git commit -qam X";
+    session.call("PreToolUse", &command(1, text)).await.is_silent();
+    workspace.run(text).await;
+    session.call("PostToolUse", &command(1, text)).await.failed(2, r#"covers: "README.md". "#);
+}
+
+#[tokio::test]
+async fn a_command_that_only_names_a_file_is_not_blamed_for_anothers_approved_edit() {
+    let (board, workspace) = (Board::start().await, Workspace::new().await);
+    let [ada, bo] = ["ada", "bo"].map(|user| workspace.session(&board.url, &format!("--watch --user {user}")));
+    approve(&board, &board.agent_of("bo"), &["/src/"]).await;
     for event in ["PreToolUse", "PostToolUse"] {
-        session.call(event, &call).await.is_silent();
+        ada.call(event, &command(1, "pytest src/a.txt")).await.is_silent();
+        bo.call(event, &command(2, "make fmt")).await.is_silent();
+        workspace.write("src/a.txt", "two\n");
     }
-    workspace.write("b", "");
-    session.stop().await.failed(2, r#"changes to "b". "#);
-    workspace.write("mine", "The user's own");
-    session.shell("true").await.is_silent();
 }
 
 #[tokio::test]

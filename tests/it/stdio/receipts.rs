@@ -169,24 +169,44 @@ async fn an_inner_repository_goes_by_its_own_settings_and_keeps_its_only_boards_
 }
 
 #[tokio::test]
-async fn a_revision_that_forgets_the_work_so_far_still_covers_it() {
-    for way in ["tool", "tool after a restart", "command"] {
+async fn a_revision_that_names_only_the_new_work_covers_the_old_too() {
+    for way in ["plan", "patch", "patch after the record", "patch after a rejection"] {
         let mut site = Site::start().await;
         site.machine.run("git switch -qc work").await;
-        site.heard(&["/src/"]).await;
+        let mut revised = site.heard(&["/src/"]).await;
         site.machine.run("echo two > src/a.txt; git commit -qam Work; echo more >> README.md").await;
-        if way == "command" {
-            site.machine.run("voter propose -m More --revises 1").await;
-        } else {
-            if way != "tool" {
-                site.server = super::Server::start(&site.machine).await;
-            }
-            let revision = json!({ "prompt": "More", "paths": ["/README.md"], "revises": 1 });
-            site.server.call("propose_change", revision).await.ok();
+        if way.ends_with("record") {
+            site.record(1, "").await;
+        } else if way.ends_with("rejection") {
+            site.machine.run("voter propose -m First --revises 1").await;
+            site.board.voter("ada").vote(2, "reject").await.ok();
+            revised = 2;
         }
-        site.board.voter("ada").vote(2, "approve").await.ok();
-        site.server.call("await_decision", json!({ "proposal_id": 2 })).await.is("APPROVED");
-        let verdict = site.machine.run("git commit -qam More; voter verify main..HEAD").await;
-        assert!(verdict.contains("#2") && !verdict.contains("#1"), "{way}: {verdict}");
+        if way == "plan" {
+            let revision = json!({ "prompt": "More", "paths": ["/README.md"], "revises": revised });
+            site.server.call("propose_change", revision).await.ok();
+            site.machine.run("echo meanwhile > src/b.txt; git add src").await;
+        } else {
+            site.machine.run(&format!("voter propose -m More --revises {revised}")).await;
+        }
+        site.board.voter("ada").vote(revised + 1, "approve").await.ok();
+        site.server.call("await_decision", json!({ "proposal_id": revised + 1 })).await.is("APPROVED");
+        assert_lacks(&site.machine.run("git commit -qam More; voter verify main..HEAD").await, "#1");
+        let later =
+            site.machine.try_run("echo three > src/a.txt; git commit -qam Later; voter verify main..HEAD").await;
+        assert_eq!(later.code, Some((way != "plan").into()), "{way}: {later:?}");
     }
+}
+
+#[tokio::test]
+async fn a_first_part_that_landed_before_its_revision_passed_still_passes_an_audit() {
+    let mut site = Site::start().await;
+    site.machine.run("git tag release; git switch -qc work").await;
+    site.heard(&["/src/"]).await;
+    site.server.call("propose_change", json!({ "prompt": "More", "paths": ["/README.md"], "revises": 1 })).await.ok();
+    site.machine.run("echo two > src/a.txt; git commit -qam Work; git branch -f main").await;
+    site.board.voter("ada").vote(2, "approve").await.ok();
+    site.server.call("await_decision", json!({ "proposal_id": 2 })).await.is("APPROVED");
+    site.machine.run("echo more >> README.md; git commit -qam More").await;
+    site.machine.run("voter verify main..HEAD; voter verify release..HEAD; voter verify --offline release..HEAD").await;
 }

@@ -47,15 +47,18 @@ impl Case<'_> {
                 return Ok(format!("{cause} {PROPOSE}"));
             }
         }
-        if let Some(&(latest, status)) = recent.first()
-            && let Some(id) = self.would_allow(&[latest]).await?
+        let latest =
+            self.would_allow(recent.first().map(|it| it.0).as_slice()).await?.zip(recent.first().map(|it| it.1));
+        let others = self.would_allow(&self.rows(|own| own.is_for_other_runs && !own.has_lapsed)).await?;
+        if let Some((id, status)) =
+            latest.filter(|it| others.is_none() || matches!(it.1, Status::Rejected | Status::Expired))
         {
             return Ok(format!(
                 "Your latest proposal, #{id}, {}, so it allows no edits. {PROPOSE}",
                 status.predicate()
             ));
         }
-        if let Some(id) = self.would_allow(&self.rows(|own| own.is_for_other_runs && !own.has_lapsed)).await? {
+        if let Some(id) = others {
             return Ok(format!(
                 "Proposal #{id} covers that, but belongs to another conversation. Only if the user asked you to go on \
                  with that very work, call voter_await_decision with proposal_id {id}. Otherwise leave it alone. {PROPOSE}"

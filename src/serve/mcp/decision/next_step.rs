@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 
 use super::wording::Audience;
 use crate::api::tools::{GET_RECEIPT, MAY_FIX};
-use crate::domain::{Proposal, Status, Time, words};
+use crate::domain::{Proposal, Status, Time, Verdict, words};
 use crate::serve::RESOLVER_ADVICE;
 use crate::serve::mcp::budget::quoted;
 
@@ -18,7 +18,7 @@ const GRACE: TimeDelta = TimeDelta::minutes(1);
 /// `owner` is the proposer, if that is not the caller.
 pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Option<&String>) -> String {
     let id = proposal.id;
-    let leave = match &proposal.supersedes {
+    let leave = match proposal.supersedes.as_ref().filter(|_| proposal.verdict != Some(Verdict::Approved)) {
         Some(earlier) => format!("This did not end the approval of #{}. Change nothing beyond that", earlier.id),
         None => "Leave the project as it is".to_owned(),
     };
@@ -50,9 +50,11 @@ pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Opt
             format!("The change is already made and recorded. {MAY_FIX}")
         }
         (Status::Applied, _) => "Nothing: the change is already made and recorded.".into(),
-        (Status::Failed | Status::Withdrawn, _) => {
-            format!("Leave the project as it is. Another attempt needs voter_propose_change with revises {id}.")
-        }
+        (Status::Failed, _) => format!("{leave}. Another attempt needs voter_propose_change with revises {id}."),
+        (Status::Withdrawn, _) => format!(
+            "If it was revised, call voter_await_decision with that revision's number. If not: {leave}. \
+             Another attempt needs voter_propose_change with revises {id}."
+        ),
     }
 }
 

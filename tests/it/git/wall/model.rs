@@ -51,12 +51,21 @@ pub fn passes(base: &Side, result: &Side, approvals: &[Approval], editions: &[Ed
     // The board's file may not fall behind the base's, nor behind a receipt.
     let (Some(&serial), Some(&old_serial)) = (result.serials.last(), base.serials.last()) else { return false };
     let edition = &editions[serial - 1];
-    let counting: Vec<_> =
-        result.receipts.difference(&base.receipts).map(|place| (*place, &approvals[*place])).collect();
-    let is_sound = |(place, it): &(usize, &Approval)| {
-        it.is_trusted && it.is_for_here && it.serial <= serial && !edition.void.contains(place)
+    let added: Vec<_> = result.receipts.difference(&base.receipts).map(|place| (*place, &approvals[*place])).collect();
+    let (void, counting): (Vec<_>, Vec<_>) = added.into_iter().partition(|(place, _)| edition.void.contains(place));
+    let is_sound = |(_, it): &(usize, &Approval)| it.is_trusted && it.is_for_here && it.serial <= serial;
+    let is_taken_over = |(place, it): &(usize, &Approval)| {
+        let has_all = |later: &Approval| match (&it.reach, &later.reach) {
+            (Reach::Plan(old), Reach::Plan(new)) => old.iter().all(|folder| new.contains(folder)),
+            _ => false,
+        };
+        it.is_trusted && it.is_for_here && counting.iter().any(|(other, later)| other > place && has_all(later))
     };
-    if serial < old_serial || !counting.iter().all(is_sound) || !base.receipts.is_subset(&result.receipts) {
+    if serial < old_serial
+        || !void.iter().all(is_taken_over)
+        || !counting.iter().all(is_sound)
+        || !base.receipts.is_subset(&result.receipts)
+    {
         return false;
     }
 

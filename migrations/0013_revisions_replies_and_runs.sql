@@ -8,13 +8,9 @@ CREATE INDEX proposal_by_supersedes ON proposal (supersedes) WHERE supersedes IS
 ALTER TABLE comment ADD COLUMN author_kind text NOT NULL DEFAULT 'person'
     CHECK (author_kind IN ('person', 'agent', 'anonymous_agent', 'ci'));
 
--- The conversations of its proposer's agents that have taken a proposal. One with no row counts for them all.
-CREATE TABLE proposal_run (
-    proposal_id bigint NOT NULL REFERENCES proposal ON DELETE CASCADE,
-    run         text   NOT NULL,
-    PRIMARY KEY (proposal_id, run)
-);
+-- The conversations of its proposer's agents that have taken it. With none, it counts for them all.
+ALTER TABLE proposal ADD COLUMN runs text[] NOT NULL DEFAULT '{}';
 
 -- Never true for a caller that names no run.
-CREATE FUNCTION is_for_other_runs(proposal bigint, asker text) RETURNS boolean LANGUAGE sql STABLE
-AS $$ SELECT coalesce(bool_and(run <> asker), false) FROM proposal_run WHERE proposal_id = proposal $$;
+CREATE FUNCTION is_for_other_runs(runs text[], asker text) RETURNS boolean LANGUAGE sql IMMUTABLE
+AS $$ SELECT runs <> '{}' AND asker IS NOT NULL AND asker <> ALL (runs) $$;

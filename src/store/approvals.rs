@@ -8,6 +8,9 @@ use sqlx::{query, query_as, query_scalar};
 use super::{Outage, Store};
 use crate::domain::{Principal, ProposalId, ReceiptName, ShortId, Status};
 
+/// Of those that have taken one proposal, the latest are kept.
+const MAX_RUNS: i32 = 100;
+
 /// A proposal's row as it is now: any update gives it another version.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RowVersion {
@@ -46,7 +49,7 @@ impl Store {
             query!(
                 r#"SELECT id, xmin::text::bigint AS "version!", suffix AS "suffix: Text<ShortId>",
                           has_lapsed(rules, resolved_at, now()) AS "has_lapsed!",
-                          is_for_other_runs(id, $2) AS "is_for_other_runs!"
+                          is_for_other_runs(runs, $2) AS "is_for_other_runs!"
                    FROM proposal
                    WHERE proposer_key = $1
                        AND (status = 'approved'
@@ -84,7 +87,7 @@ impl Store {
                        SELECT id FROM proposal
                        WHERE id = ANY ($4) AND suffix = ANY ($5) AND status = 'applied' AND proposed_patch IS NULL))
                    AND NOT has_lapsed(rules, resolved_at, now() - make_interval(secs => $1))
-                   AND rule_changes = '[]' AND ($2::text IS NULL OR proposer_key = $2) AND NOT is_for_other_runs(id, $3)
+                   AND rule_changes = '[]' AND ($2::text IS NULL OR proposer_key = $2) AND NOT is_for_other_runs(runs, $3)
                ORDER BY id + 0 DESC"#,
                 age.as_secs_f64(),
                 of.map(|editor| editor.agent.key()),
@@ -105,9 +108,9 @@ impl Store {
                            SELECT id FROM proposal WHERE status = 'voting'
                            UNION ALL
                            (SELECT id FROM proposal
-                            WHERE proposer_key = $1 AND rule_changes = '[]' AND NOT is_for_other_runs(id, $2)
+                            WHERE proposer_key = $1 AND rule_changes = '[]' AND NOT is_for_other_runs(runs, $2)
                             ORDER BY id DESC LIMIT 1)))
-                       AND proposer_key = $1 AND rule_changes = '[]' AND NOT is_for_other_runs(id, $2)
+                       AND proposer_key = $1 AND rule_changes = '[]' AND NOT is_for_other_runs(runs, $2)
                    ORDER BY id + 0 DESC"#,
                 editor.agent.key(),
                 editor.run
@@ -129,16 +132,17 @@ impl Store {
 
     /// Gives a run its share in a proposal of its agent's. It changes no verdict, and so takes no lock and no event.
     pub async fn claim(&self, id: ProposalId, agent: &Principal, run: &str, is_proposer: bool) -> Result<(), Outage> {
-        let insert = || {
+        let update = || {
             query!(
-                "INSERT INTO proposal_run SELECT id, $3 FROM proposal
-                 WHERE id = $1 AND proposer_key = $2 AND ($4 OR status IN ('approved', 'applied')) ON CONFLICT DO NOTHING",
+                "UPDATE proposal SET runs = ($3::text || runs)[:$5]
+                 WHERE id = $1 AND proposer_key = $2 AND $3 <> ALL (runs) AND ($4 OR status IN ('approved', 'applied'))",
                 id,
                 agent.key(),
                 run,
-                is_proposer
+                is_proposer,
+                MAX_RUNS
             )
         };
-        self.retry(|| insert().execute(&self.reads)).await.map(drop)
+        self.retry(|| update().execute(&self.reads)).await.map(drop)
     }
 }

@@ -90,7 +90,7 @@ async fn one_call_outlasts_the_boards_wait_and_the_approval_is_this_runs(agent: 
     let mut turn = site.start().await;
     let opened = turn.call(agent.voter("propose_change", json!({ "prompt": "Add", "paths": ["/src/"] }))).await;
     assert_has(&opened, &format!("{}/ui/proposal/1", site.board.url));
-    assert_eq!(site.board.database.count("proposal_run").await, 1);
+    assert_eq!(site.board.database.count("proposal WHERE runs <> '{}'").await, 1);
     let (decision, _) = tokio::join!(turn.call(agent.voter("await_decision", json!({ "proposal_id": 1 }))), async {
         pause(5_000).await;
         site.teammate().vote(1, "approve").await

@@ -61,7 +61,10 @@ impl Journal {
             return Ok(());
         }
         self.commands.retain(|it| (it.has_run && it.session == session.key) || it.began + LONGEST_TOOL > called);
-        self.suspects.retain(|_, suspect| suspect.since + KEPT_FOR > called);
+        let is_open = |suspect: &Suspect| self.commands.iter().any(|it| suspect.commands.contains_key(&it.id));
+        self.suspects.retain(|_, it| {
+            it.since + KEPT_FOR > called && (it.owner.is_some() || it.fallback.is_some() || is_open(it))
+        });
         let (now, root) = (Snapshot::take(git, self.snapshot.as_ref()).await?, git.root.clone().unwrap_or_default());
         let expected = Locked::update(session.folder.join("expected"), |all: &mut Expected| {
             let written = |file: &PathBuf| file.metadata().ok().filter(|_| file.starts_with(&root))?.modified().ok();
@@ -72,10 +75,8 @@ impl Journal {
             known
         })?;
         // From here on a failure is that git has lost what the last link names, so the chain must not wait for it.
-        let (before, earlier) = (
-            self.snapshot.replace(now),
-            self.before_unowned.take().filter(|_| self.suspects.values().any(|it| it.owner.is_none())),
-        );
+        let before = self.snapshot.replace(now);
+        let earlier = self.before_unowned.take().filter(|_| self.suspects.values().any(|it| it.owner.is_none()));
         let (Some(before), Some(now), false) = (before, &self.snapshot, self.commands.is_empty()) else {
             return Ok(());
         };

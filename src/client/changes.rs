@@ -16,7 +16,7 @@ use crate::domain::{PolicySet, ProposalId, Status, Tally};
 use crate::git::Change;
 
 /// A board that restarts must not end the wait for a verdict.
-pub(super) const OUTAGE_TIMEOUT: Duration = Duration::from_secs(30);
+const OUTAGE_TIMEOUT: Duration = Duration::from_secs(30);
 pub(super) const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 /// The part of `voter_await_decision`'s result that a person reads.
@@ -96,18 +96,24 @@ impl Board {
 
     /// Waits as long as one call does.
     pub async fn decision(&self, id: ProposalId) -> Result<Decision, BoardError> {
-        let mut first_failure = None;
-        loop {
-            match self.call("voter_await_decision", &json!({ "proposal_id": id })).await {
-                Err(error)
-                    if error.may_pass()
-                        && first_failure.get_or_insert_with(Instant::now).elapsed() < OUTAGE_TIMEOUT =>
-                {
-                    tokio::time::sleep(RETRY_PAUSE).await;
-                }
-                result => return result,
-            }
+        let arguments = json!({ "proposal_id": id });
+        ride_out_outage(|| self.call("voter_await_decision", &arguments), |_| false).await
+    }
+}
+
+/// Asks again while the error may pass, or the answer `is_failure`, up to [`OUTAGE_TIMEOUT`].
+pub(super) async fn ride_out_outage<T, F: Future<Output = Result<T, BoardError>>>(
+    ask: impl Fn() -> F,
+    is_failure: impl Fn(&T) -> bool,
+) -> F::Output {
+    let mut first_failure = None;
+    loop {
+        let answer = ask().await;
+        let may_pass = answer.as_ref().map_or_else(BoardError::may_pass, &is_failure);
+        if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() >= OUTAGE_TIMEOUT {
+            return answer;
         }
+        tokio::time::sleep(RETRY_PAUSE).await;
     }
 }
 

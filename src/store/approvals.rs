@@ -41,6 +41,12 @@ pub struct OwnApproval {
     pub is_for_other_runs: bool,
 }
 
+impl OwnApproval {
+    pub fn is_usable(&self) -> bool {
+        !self.has_lapsed && !self.is_for_other_runs
+    }
+}
+
 impl Store {
     /// The agent's unrecorded approvals, and its plans on the branch. Newest first.
     pub async fn approvals_of(&self, editor: Editor<'_>) -> Result<Vec<OwnApproval>, Outage> {

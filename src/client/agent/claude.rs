@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::managed;
+use super::{managed, names_below};
 use crate::client::Config;
 use crate::client::board::USER_HEADER;
 use crate::client::input::{Action, Input, InputError, variable};
-use crate::client::project::real;
 use crate::client::settings::{Change, Hooks, Json, Owner, SettingsError, Setup, Todo};
 use crate::git::Checkout;
 
@@ -49,9 +48,8 @@ pub fn action(input: &Input) -> Result<Option<Action>, InputError> {
 }
 
 pub fn is_own_note(file: &Path) -> bool {
-    let below = home().and_then(|home| file.strip_prefix(real(&home).ok()?).ok()?.to_str()).unwrap_or_default();
     matches!(
-        below.split('/').collect::<Vec<_>>()[..],
+        home().map(|home| names_below(&home, file)).unwrap_or_default()[..],
         ["plans" | "agent-memory", _, ..] | ["projects", _, "memory", _, ..]
     )
 }

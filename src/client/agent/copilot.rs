@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::claude;
+use super::{claude, names_below};
 use crate::client::Config;
 use crate::client::input::variable;
-use crate::client::project::real;
 use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo};
 
 const HOOKS: &str = ".github/hooks/voter.json";
@@ -16,11 +15,7 @@ const SETTINGS: [&str; 4] =
     [".github/copilot/settings.local.json", ".github/copilot/settings.json", claude::PERSONAL, claude::SHARED];
 
 pub fn is_own_note(file: &Path) -> bool {
-    let below = real(&home()).ok().and_then(|home| file.strip_prefix(home).ok()?.to_str()).unwrap_or_default();
-    matches!(
-        below.split('/').collect::<Vec<_>>()[..],
-        ["session-state", _, "plan.md"] | ["session-state", _, "files", _, ..]
-    )
+    matches!(names_below(&home(), file)[..], ["session-state", _, "plan.md"] | ["session-state", _, "files", _, ..])
 }
 
 fn home() -> PathBuf {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
+use super::names_below;
 use crate::client::input::{Action, Input, InputError, variable};
 use crate::client::mcp::{LONGEST_WAIT, WAIT_VARIABLE};
-use crate::client::project::real;
 use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo};
 use crate::client::{Board, Config};
 
@@ -61,8 +61,7 @@ fn spellings(file: &str) -> Vec<PathBuf> {
 }
 
 pub fn is_own_note(file: &Path) -> bool {
-    let below = real(&home()).ok().and_then(|home| file.strip_prefix(home).ok()?.to_str()).unwrap_or_default();
-    matches!(below.split('/').collect::<Vec<_>>()[..], ["tmp", _, "memory", _, ..] | ["tmp", _, _, "plans", _, ..])
+    matches!(names_below(&home(), file)[..], ["tmp", _, "memory", _, ..] | ["tmp", _, _, "plans", _, ..])
 }
 
 fn home() -> PathBuf {

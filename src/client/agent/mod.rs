@@ -11,6 +11,7 @@ mod managed;
 use std::path::{Path, PathBuf};
 
 use super::input::{Action, Input, InputError, variable};
+use super::project::real;
 use super::settings::{Change, SettingsError, Setup, Todo};
 use super::{Board, Config};
 pub use answer::{Answer, Host};
@@ -112,4 +113,10 @@ pub fn start_folder(input: &Input) -> Option<PathBuf> {
 /// Whether `file`, a path with no links, is one of an agent's plans or notes.
 pub fn is_own_note(file: &Path) -> bool {
     claude::is_own_note(file) || gemini::is_own_note(file) || copilot::is_own_note(file)
+}
+
+/// The names that lead from `home` to `file`. Empty if it lies elsewhere.
+fn names_below<'a>(home: &Path, file: &'a Path) -> Vec<&'a str> {
+    let below = real(home).ok().and_then(|home| file.strip_prefix(home).ok()?.to_str());
+    below.map(|below| below.split('/').collect()).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use rmcp::model::{CallToolResult, JsonObject, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 
 use crate::api::tools::Tool;
-use crate::client::changes::{OUTAGE_TIMEOUT, RETRY_PAUSE};
+use crate::client::changes::{RETRY_PAUSE, ride_out_outage};
 use crate::client::{Board, BoardError, variable};
 
 /// `init` sets it for the agents that it also tells to allow that long a call.
@@ -38,7 +38,8 @@ impl Wait<'_> {
             // A board that is shutting down answers at once.
             tokio::time::sleep(RETRY_PAUSE.saturating_sub(heard.elapsed())).await;
             heard = Instant::now();
-            result = ride_out_outage(ask).await?;
+            // The same call has worked before, so whatever is wrong with it now is the board's trouble.
+            result = ride_out_outage(ask, |result| result.is_error == Some(true)).await?;
         }
     }
 
@@ -60,18 +61,5 @@ impl Wait<'_> {
             let _ =
                 self.context.peer.notify_progress(progress.with_message(format!("Waiting for votes in {place}"))).await;
         }
-    }
-}
-
-/// The same call has worked before, so whatever is wrong with it now is the board's trouble.
-async fn ride_out_outage<F: Future<Output = Result<CallToolResult, BoardError>>>(ask: impl Fn() -> F) -> F::Output {
-    let mut first_failure = None;
-    loop {
-        let answer = ask().await;
-        let may_pass = answer.as_ref().map_or_else(BoardError::may_pass, |result| result.is_error == Some(true));
-        if !may_pass || first_failure.get_or_insert_with(Instant::now).elapsed() > OUTAGE_TIMEOUT {
-            return answer;
-        }
-        tokio::time::sleep(RETRY_PAUSE).await;
     }
 }

@@ -40,7 +40,7 @@ impl Case<'_> {
                  What is done can still be recorded. {PROPOSE}"
             ));
         }
-        let usable = self.rows(|own| !own.has_lapsed && !own.is_for_other_runs);
+        let usable = self.rows(OwnApproval::is_usable);
         if let Some(path) = self.located.path() {
             let hindered = self.app.approvals.find(&usable, |it| it.obstacle(path, self.policies).is_some()).await?;
             if let Some(cause) = hindered.and_then(|approval| self.obstacle(&approval, path)) {

@@ -15,7 +15,7 @@ use crate::api::tools::{self, success};
 use crate::domain::gate::Approval;
 use crate::domain::{RepoPath, text};
 use crate::serve::problem::{OUTAGE, Problem};
-use crate::store::Editor;
+use crate::store::{Editor, OwnApproval};
 use denial::Case;
 use locate::locate;
 
@@ -55,7 +55,7 @@ async fn check(Call { app, caller, arguments, .. }: Call<'_>) -> Result<Result<E
     }
     let case = Case { app, editor, located: &located, policies: &policies, own: &own };
     let decide = async {
-        let usable = case.rows(|own| !own.has_lapsed && !own.is_for_other_runs);
+        let usable = case.rows(OwnApproval::is_usable);
         let Some(approval) = app.approvals.find(&usable, |it: &Approval| located.is_allowed_by(it, &policies)).await?
         else {
             return Ok(Err(case.reason().await?));

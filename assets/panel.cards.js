@@ -1,7 +1,8 @@
-// Clears ended cards away and puts what awaits the reader first, but moves nothing that they may be about to press.
+// Clears ended cards away, folds a long list and puts what awaits the reader first, but moves nothing that they may be
+// about to press.
 
 import { discardDrafts, drafts } from "./panel.drafts.js";
-import { all, hasDraft, proposalOf } from "./panel.page.js";
+import { all, onClick, proposalOf } from "./panel.page.js";
 import { aimedAt, isInView, withScrollAnchor } from "./panel.steady.js";
 
 /** Long enough to see what became of a card. */
@@ -11,10 +12,12 @@ const LINGER_MS = 4000;
 const ranks = new WeakMap();
 /** @type {WeakSet<Element>} */
 const endedByReader = new WeakSet();
+/** @type {WeakSet<Element>} These stay folded or open as the reader has them. */
+const touched = new WeakSet();
 
 /** The server goes on sending these when their vote is over. */
 export function pinnedCards() {
-  const drafted = document.getElementById("cards") ? [...drafts().keys()].filter((key) => /^\d+$/.test(key)) : [];
+  const drafted = document.getElementById("cards") ? [...drafts().keys()].flatMap((key) => key.match(/^\d+/) ?? []) : [];
   return [...new Set([...all(".vote .approve").map(proposalOf), ...drafted])];
 }
 
@@ -23,7 +26,7 @@ export function settle() {
   const aimed = aimedAt().map((element) => element.closest(".card")).filter((card) => card && !endedByReader.has(card));
   const lastAimed = Math.max(-1, ...aimed.map((card) => cards.findIndex((other) => other === card)));
   const isDone = (/** @type {HTMLElement} */ card, /** @type {number} */ index) =>
-    !isLingering(card) && card.matches(".ended") && !isInUse(card) && !hasDraft(card) && (index > lastAimed || !isInView(card));
+    !isLingering(card) && card.matches(".ended") && !isInUse(card) && !hasUnfinishedBusiness(card) && (index > lastAimed || !isInView(card));
 
   const done = cards.filter(isDone);
   const kept = cards.filter((card) => !done.includes(card));
@@ -31,9 +34,13 @@ export function settle() {
   const mayMove = lastAimed < 0 && !kept.some((card) => isInUse(card) || isLingering(card));
   const sorted = mayMove ? [...kept].sort((a, b) => rankOf(a).settled - rankOf(b).settled) : kept;
   const isSorted = sorted.every((card, index) => card === kept[index]);
-  if (isSorted && done.length === 0) return;
+  const isExpanded = all("#cards[data-expanded]").length > 0;
+  const untouched = mayMove ? kept.filter((card) => !touched.has(card) && !card.matches(".ended") && !hasUnfinishedBusiness(card)) : [];
+  const misfolded = untouched.flatMap((card) => all(":scope > .body", card)).filter((body) => body.hasAttribute("open") !== isExpanded);
+  if (isSorted && done.length + misfolded.length === 0) return;
   const rearrange = () => {
-    done.forEach(remove);
+    for (const card of done) card.remove();
+    for (const body of misfolded) body.toggleAttribute("open", isExpanded);
     if (!isSorted) document.getElementById("cards")?.append(...sorted);
   };
   withScrollAnchor(rearrange, lastAimed < 0 && scrollY === 0 ? [] : undefined);
@@ -63,10 +70,12 @@ function isInUse(card) {
   return (selection?.isCollapsed === false && selection.containsNode(card, true)) || card.querySelector(":focus-visible, [aria-busy]") !== null;
 }
 
-/** @param {Element} card */
-function remove(card) {
-  discardDrafts(card);
-  card.remove();
+/**
+ * Unsent words, or news that a post went wrong.
+ * @param {Element} card
+ */
+function hasUnfinishedBusiness(card) {
+  return drafts(proposalOf(card)).size > 0 || card.querySelector(".outcome:is(.failed, .unconfirmed)") !== null;
 }
 
 // Whoever has ended a vote is not about to press its buttons.
@@ -75,10 +84,12 @@ document.addEventListener("voter:sent", ({ target }) => {
   if (card) endedByReader.add(card);
 });
 
-document.addEventListener("click", ({ target }) => {
-  const card = target instanceof Element && target.matches(".dismiss") ? target.closest(".card") : null;
-  if (!card) return;
+onClick(".card", (card) => touched.add(card));
+
+onClick(".card .dismiss", (button) => {
+  const card = /** @type {Element} */ (button.closest(".card"));
   const neighbour = card.nextElementSibling;
-  withScrollAnchor(() => remove(card), []);
+  withScrollAnchor(() => card.remove(), []);
+  discardDrafts(drafts(proposalOf(card)).keys());
   if (neighbour instanceof HTMLElement) neighbour.focus({ preventScroll: true });
 });

@@ -5,6 +5,10 @@ import { liveView, stampOf } from "./panel.page.js";
 /** By then a resolver has ruled, if one is running. */
 const RESOLVER_GRACE_MS = 1500;
 const SOON_SECONDS = 60;
+const DAY_SECONDS = 86_400;
+/** The page is in English, whatever the browser's language is. */
+const RELATIVE = new Intl.RelativeTimeFormat("en", { style: "short" });
+const DATE = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 let clockOffset = 0;
@@ -19,14 +23,30 @@ export function tick() {
   for (const countdown of document.querySelectorAll("[data-ends]")) {
     const ends = Number(countdown.getAttribute("data-ends"));
     const seconds = Math.ceil((ends - now) / 1000);
-    const text = seconds > 0 ? `${timeLeft(seconds)} left` : "Voting closed";
+    const passes = countdown.hasAttribute("data-passes");
+    const text = seconds <= 0 ? (passes ? "Passing…" : "Voting closed") : passes ? `Passes in ${timeLeft(seconds)}` : `${timeLeft(seconds)} left`;
     if (countdown.textContent !== text) countdown.textContent = text;
     countdown.classList.toggle("soon", seconds <= SOON_SECONDS);
   }
-  for (const time of document.querySelectorAll("time:not([title])")) {
-    time.setAttribute("title", time.textContent ?? "");
-    time.textContent = MOMENT.format(new Date(time.getAttribute("datetime") ?? 0));
+  for (const time of document.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    time.title ||= MOMENT.format(at);
+    const text = relative(at, now);
+    if (time.textContent !== text) time.textContent = text;
   }
+}
+
+/**
+ * @param {Date} at
+ * @param {number} now
+ */
+function relative(at, now) {
+  const seconds = (at.getTime() - now) / 1000;
+  const size = Math.abs(seconds);
+  if (size < 60) return seconds > 2 ? "in under a minute" : "just now";
+  if (size < 3570) return RELATIVE.format(Math.round(seconds / 60), "minute");
+  if (size < DAY_SECONDS) return RELATIVE.format(Math.round(seconds / 3600), "hour");
+  return size < 7 * DAY_SECONDS ? RELATIVE.format(Math.round(seconds / DAY_SECONDS), "day") : DATE.format(at);
 }
 
 /** With no resolver nothing changes, so no event says that a card has become overdue. */

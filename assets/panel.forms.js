@@ -1,15 +1,16 @@
 // Posts forms without leaving the page. Only the server says what came of one: when its reply is lost,
-// the page asks whether the post is stored, and claims nothing until it is told. Fires `voter:sent` on a stored form.
+// the page asks whether the post is stored, and claims nothing until it is told. Fires `voter:sent` on a stored form,
+// and `voter:closed` on one that is done with.
 
-import { saveDrafts } from "./panel.drafts.js";
+import { baseOf, boxesIn, discardDrafts, drafts, keyOf, pendingComments, setBase } from "./panel.drafts.js";
 import { request } from "./panel.http.js";
-import { showOutcome, showRefusal, updateOutcomes } from "./panel.outcome.js";
-import { all, parse } from "./panel.page.js";
+import { showOutcome, showRefusal } from "./panel.outcome.js";
+import { all, parse, proposalOf } from "./panel.page.js";
 import { refresh, render, viewHeaders } from "./panel.show.js";
-import { wasAimedElsewhere } from "./panel.steady.js";
+import { wasAimedElsewhere, withScrollAnchor } from "./panel.steady.js";
 
 /** @import { Refusal } from "./panel.outcome.js"; */
-/** @typedef {{ form: HTMLFormElement, url: string, fields: URLSearchParams, failed: string, isDenied?: boolean }} Post */
+/** @typedef {{ form: HTMLFormElement, url: string, fields: URLSearchParams, drafts: Map<string, string>, failed: string, isDenied?: boolean }} Post */
 
 /** @type {WeakMap<HTMLFormElement, Post>} What each form sends once its post is answered. */
 const queued = new WeakMap();
@@ -29,16 +30,44 @@ document.addEventListener("click", (click) => {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if (!(form instanceof HTMLFormElement && form.matches("#live form[data-failed]"))) return;
+  if (!(form instanceof HTMLFormElement && form.matches("#live form[data-failed]")) || event.defaultPrevented) return;
   event.preventDefault();
-  const fields = new URLSearchParams([...new FormData(form, submitter)].map(([name, value]) => [name, String(value)]));
-  const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
-  const post = { form, url, fields, failed: submitter?.dataset.failed ?? form.dataset.failed ?? "" };
-  // Its comment goes back into the box.
-  if (fields.get("vote") === "retract") saveDrafts(form, (box) => box.value !== "");
+  const post = compose(form, submitter);
   if (!form.hasAttribute("aria-busy")) void postSerially(post);
   else if (form.matches(".vote")) queued.set(form, post);
 });
+
+document.addEventListener("keydown", (event) => {
+  const { target: box, key, ctrlKey, metaKey, isComposing } = event;
+  if (key !== "Enter" || !(ctrlKey || metaKey) || isComposing || !(box instanceof HTMLTextAreaElement)) return;
+  // A pending comment has no form of its own. It never votes, as that must be chosen.
+  const form = box.form ?? /** @type {HTMLFormElement | undefined} */ (all("#dock .vote")[0]);
+  event.preventDefault();
+  form?.requestSubmit(all("[data-default]", form)[0]);
+});
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter
+ * @returns {Post}
+ */
+function compose(form, submitter) {
+  const fields = new URLSearchParams([...new FormData(form, submitter)].map(([name, value]) => [name, String(value)]));
+  const sent = new Map();
+  for (const box of boxesIn(form)) {
+    const base = baseOf(box);
+    if (base !== undefined && fields.has(`was_${box.name}`)) fields.set(`was_${box.name}`, base);
+    if (submitter?.matches("[data-wordless]")) fields.delete(box.name);
+    else sent.set(keyOf(box), box.value);
+  }
+  const pending = form.matches(".vote") && !submitter?.matches("[data-wordless]") ? pendingComments(proposalOf(form)) : [];
+  for (const [index, { key, text, path, side, line }] of pending.entries()) {
+    for (const [name, value] of Object.entries({ comment: text, path: decodeURIComponent(path), side, line })) fields.set(`${name}.${index}`, value);
+    sent.set(key, text);
+  }
+  const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
+  return { form, url, fields, drafts: sent, failed: submitter?.dataset.failed ?? form.dataset.failed ?? "" };
+}
 
 // One that was not stored may yet be: a frozen server still has it.
 document.addEventListener("voter:shown", () => unconfirmed.forEach(confirm));
@@ -71,8 +100,7 @@ async function send(post) {
   if (reply === "signed-out") {
     showOutcome(form, `${failed} Sign in again, then send it once more.`, "failed");
     void refresh();
-  } else if (reply === "unreachable" || reply.status >= 500) {
-    // A database that fails while it commits may have committed.
+  } else if (reply === "unreachable" || (reply.status >= 500 && (!reply.isJson || jsonIn(reply).may_be_stored))) {
     unconfirmed.set(form, post);
     const cause = reply === "unreachable" ? "Voter did not answer." : jsonIn(reply).error;
     showOutcome(form, `Not confirmed yet. ${cause} This page will tell you whether it was stored.`, "unconfirmed");
@@ -83,7 +111,7 @@ async function send(post) {
   } else {
     const refusal = jsonIn(reply);
     // They are being told of the other value, so saving again replaces it.
-    for (const name of refusal.stale ?? []) forgetSeen(form, `[name=was_${name}]`);
+    for (const box of boxesIn(form)) if (refusal.stale?.[box.name] !== undefined) setBase(keyOf(box), refusal.stale[box.name]);
     if (reply.status === 409) await refresh();
     showRefusal(form, failed, refusal);
   }
@@ -114,37 +142,24 @@ async function confirm(post) {
  * @param {string} outcome
  * @param {DocumentFragment} [html]
  */
-async function accept({ form, fields }, outcome, html) {
-  if (fields.get("vote") !== "retract") markAsSent(form, fields);
+async function accept({ form, fields, drafts: sent }, outcome, html) {
+  // What has been typed since is still unsent, and is now an edit of what was sent.
+  const isEditedSince = (/** @type {string} */ key) => drafts().has(key) && drafts().get(key) !== sent.get(key);
+  const edited = [...sent.keys()].filter(isEditedSince);
+  for (const key of edited) setBase(key, sent.get(key) ?? null);
+  withScrollAnchor(() => {
+    discardDrafts([...sent.keys()].filter((key) => !edited.includes(key)));
+    for (const confirmation of all(".confirm", form)) confirmation.hidden = true;
+    if (edited.length === 0) form.dispatchEvent(new Event("voter:closed", { bubbles: true }));
+  });
   if (!(html && render(html))) await refresh();
-  showOutcome(form, outcome, "done");
-  updateOutcomes();
+  showOutcome(form, outcome, fields.has("vote") ? "voted" : "done");
   form.dispatchEvent(new Event("voter:sent", { bubbles: true }));
 }
 
-/**
- * Lets updates overwrite what was sent, but not what has been typed since.
- * @param {HTMLFormElement} form
- * @param {URLSearchParams} sent
- */
-function markAsSent(form, sent) {
-  for (const control of form.elements) {
-    if (control instanceof HTMLSelectElement) {
-      for (const option of control.options) option.defaultSelected = option.selected;
-    } else if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) {
-      if (control.value === sent.get(control.name)) control.defaultValue = control.value;
-    }
-  }
-  for (const confirmation of all(".confirm", form)) confirmation.hidden = true;
-  forgetSeen(form, "[data-seen-in]");
-  saveDrafts(form);
-}
-
-/**
- * The next update then brings these fields up to date.
- * @param {HTMLFormElement} form
- * @param {string} selector
- */
-function forgetSeen(form, selector) {
-  for (const seen of all(selector, form)) delete seen.dataset.seenIn;
-}
+document.addEventListener("voter:closed", ({ target }) => {
+  const fold = /** @type {Element} */ (target).closest("details.edit");
+  if (!(fold instanceof HTMLDetailsElement)) return;
+  if (fold.matches(":focus-within")) all("summary", fold)[0].focus({ preventScroll: true });
+  fold.open = false;
+});

@@ -2,13 +2,12 @@
 
 import { pinnedCards, settle } from "./panel.cards.js";
 import { hasMissedDeadline, setClock, tick } from "./panel.clock.js";
-import { restoreDrafts } from "./panel.drafts.js";
+import { showDrafts } from "./panel.drafts.js";
 import "./panel.forms.js";
 import { isConnected, startFollowing } from "./panel.link.js";
 import { showAwaiting } from "./panel.notice.js";
-import { updateOutcomes } from "./panel.outcome.js";
 import { all, liveView, stampOf, urlFor } from "./panel.page.js";
-import { decorate } from "./panel.review.js";
+import { decorate, goToAnchor } from "./panel.review.js";
 import { refresh } from "./panel.show.js";
 
 /** The server is never told the prefix that it lives under. */
@@ -26,7 +25,7 @@ document.addEventListener("click", async ({ target }) => {
 
 if (liveView()) setClock(stampOf(liveView()).now);
 if (all("#live, [data-retry]").length) startFollowing();
-for (const start of [restoreDrafts, updateOutcomes, decorate, showAwaiting, showOwnAddresses, tick]) start();
+for (const start of [decorate, showDrafts, showAwaiting, showOwnAddresses, tick, goToAnchor]) start();
 document.addEventListener("voter:shown", showOwnAddresses);
 // A draft may belong to a vote that has ended since.
 if (pinnedCards().some((id) => !document.getElementById(`proposal-${id}`))) void refresh();

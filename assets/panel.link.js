@@ -1,6 +1,6 @@
 // Follows the board, and says whether the page is live. Fires `voter:live` at every sign of life.
 
-import { liveView, stampOf, urlFor } from "./panel.page.js";
+import { create, liveView, stampOf, urlFor } from "./panel.page.js";
 import { refresh, refreshFailure } from "./panel.show.js";
 import { Stream } from "./panel.stream.js";
 
@@ -8,12 +8,12 @@ const RELOAD_MS = 3000;
 const MESSAGES = {
   live: "Live",
   unreachable: "Voter is not answering. Trying again…",
-  "no-database": "Voter cannot reach its database. Waiting…",
+  outage: "Voter cannot reach its database. Waiting…",
   "signed-out": "Your session has ended. ",
 };
 
-/** @type {import("./panel.stream.js").Status["state"] | undefined} */
-let streamState;
+/** @type {import("./panel.stream.js").Status | undefined} */
+let streamStatus;
 /** @type {{ setVisible(isVisible: boolean): void, close(): void } | undefined} */
 let subscription;
 
@@ -46,8 +46,8 @@ function subscribe(isShared = "SharedWorker" in globalThis) {
 }
 
 /** @param {import("./panel.stream.js").Status} status */
-function onStatus({ state, version }) {
-  streamState = state;
+function onStatus(status) {
+  const { state, version } = (streamStatus = status);
   showState();
   if (state === "signed-out" && liveView()) void refresh();
   if (state !== "live") return;
@@ -58,11 +58,11 @@ function onStatus({ state, version }) {
 
 /** A stream outlives the session that opened it, so the last request has a say too. */
 function showState() {
-  const state = streamState === "live" ? (refreshFailure() ?? streamState) : streamState;
+  const { state, cause } = (streamStatus?.state === "live" ? refreshFailure() : undefined) ?? streamStatus ?? {};
   const link = document.getElementById("link");
   if (!state || !link || link.dataset.state === state) return;
   link.dataset.state = state;
-  link.textContent = MESSAGES[state];
+  link.textContent = cause ?? MESSAGES[state];
   link.classList.toggle("away", state !== "live");
-  if (state === "signed-out") link.append(Object.assign(document.createElement("a"), { href: location.pathname + location.search, textContent: "Sign in again" }));
+  if (state === "signed-out") link.append(create("a", { href: location.pathname + location.search, textContent: "Sign in again" }));
 }

@@ -1,7 +1,8 @@
 // Brings the page in line with fresh HTML, and touches nothing that is the same. So focus,
-// selections, opened details and half-typed text stay as they are.
+// selections, opened details and typed text stay as they are.
 
-import { isEdited } from "./panel.page.js";
+/** The reader or the script sets these. */
+const OWN_ATTRIBUTES = ["open", "style", "aria-busy", "aria-invalid", "data-unsent"];
 
 /**
  * @param {Element} shown
@@ -9,14 +10,9 @@ import { isEdited } from "./panel.page.js";
  */
 export function morph(shown, fresh) {
   if (isClientOwned(shown, fresh)) return;
-  const typed = isEdited(shown) && "value" in shown ? shown.value : null;
   copyAttributes(shown, fresh);
   if (shown.id === "cards") morphInPlace(shown, fresh);
   else morphChildren(shown, fresh);
-  if (shown.matches("input, textarea, select") && "value" in shown && "value" in fresh) {
-    const value = typed ?? fresh.value;
-    if (shown.value !== value) shown.value = value;
-  }
 }
 
 /**
@@ -26,9 +22,7 @@ export function morph(shown, fresh) {
 function isClientOwned(shown, fresh) {
   const same = (/** @type {string} */ name) =>
     shown.hasAttribute(name) && shown.getAttribute(name) === fresh.getAttribute(name);
-  // What a field held when its edit began has to stay, or a stale form would not be found out.
-  const isRemembered = same("data-seen-in") && isEdited(document.getElementById(shown.getAttribute("data-seen-in") ?? ""));
-  return isRemembered || same("data-own") || same("datetime") || same("data-ends");
+  return same("data-own") || same("datetime") || same("data-ends");
 }
 
 /**
@@ -37,7 +31,7 @@ function isClientOwned(shown, fresh) {
  */
 function copyAttributes(shown, fresh) {
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (["open", "style", "aria-busy", "aria-invalid"].includes(name)) continue;
+    if (OWN_ATTRIBUTES.includes(name)) continue;
     const value = fresh.getAttribute(name);
     if (value === null) shown.removeAttribute(name);
     else if (value !== shown.getAttribute(name)) shown.setAttribute(name, value);

@@ -15,11 +15,12 @@ function newestAwaiting() {
 }
 
 function announcements() {
-  return all("[data-announce]").map(({ dataset }) => dataset.announce);
+  const awaiting = all("#awaiting a").map(({ dataset, textContent }) => `Proposal ${dataset.id} awaits your vote: ${textContent}`);
+  return [...awaiting, ...all("[data-announce]").map(({ dataset }) => dataset.announce)];
 }
 
 function wantsNotifications() {
-  return globalThis.Notification?.permission === "granted" && storage.read().has("notify");
+  return globalThis.Notification?.permission === "granted" && storage.entries.has("notify");
 }
 
 export function showAwaiting() {

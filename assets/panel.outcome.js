@@ -1,33 +1,45 @@
-// Says beside a form what came of it.
+// Says beside a form what came of it, and what is still unsent.
 
-import { all, hasDraft } from "./panel.page.js";
+import { boxesIn, drafts, keyOf, pendingComments } from "./panel.drafts.js";
+import { all, create, onClick, proposalOf, urlFor } from "./panel.page.js";
 import { withScrollAnchor } from "./panel.steady.js";
 
-const UNSENT = "Not sent yet. Press your vote again to send it.";
+/**
+ * @typedef {object} Refusal
+ * @property {string} error
+ * @property {Record<string, string>} [field_errors]
+ * @property {Record<string, string>} [stale]
+ * @property {boolean} [needs_confirmation]
+ * @property {boolean} [may_be_stored]
+ */
 
-/** @typedef {{ error: string, field_errors?: Record<string, string>, stale?: string[], needs_confirmation?: boolean }} Refusal */
+/** @type {Map<HTMLFormElement, string>} Bad news is not lost with its form. */
+const failures = new Map();
+/** @type {HTMLFormElement | undefined} Whose news the page's own alert has. */
+let alerted;
 
 /**
  * @param {HTMLFormElement} form
  * @param {string} message
- * @param {"pending" | "done" | "unconfirmed" | "failed" | "unsent"} kind
+ * @param {"pending" | "done" | "voted" | "unconfirmed" | "failed"} kind
  */
 export function showOutcome(form, message, kind) {
-  withScrollAnchor(() => write(form, message, kind));
+  if (kind === "failed" || kind === "unconfirmed") failures.set(form, message);
+  else failures.delete(form);
+  if (form === alerted) all("#alert")[0].hidden = true;
+  withScrollAnchor(() => {
+    for (const control of all("[aria-invalid]", form)) control.removeAttribute("aria-invalid");
+    for (const outcome of all(".outcome", form)) outcome.textContent = "";
+    const outcome = outcomeOf(form);
+    Object.assign(outcome, { className: `outcome ${kind}`, textContent: message }).dataset.about = form.dataset.state;
+  });
+  if (!form.checkVisibility() && kind === "done") all("#announcer")[0].textContent = message;
+  updateOutcomes();
 }
 
-/**
- * @param {HTMLFormElement} form
- * @param {string} message
- * @param {string} kind
- */
-function write(form, message, kind) {
-  for (const control of all("[aria-invalid]", form)) control.removeAttribute("aria-invalid");
-  for (const outcome of all(".outcome", form)) outcome.textContent = "";
-  const [outcome] = all(":scope > .outcome", form);
-  outcome.className = `outcome ${kind}`;
-  outcome.dataset.about = form.dataset.state;
-  outcome.append(message);
+/** @param {HTMLFormElement} form */
+function outcomeOf(form) {
+  return all(".outcome:not(.field .outcome)", form)[0];
 }
 
 /**
@@ -43,26 +55,56 @@ export function showRefusal(form, lead, { error, field_errors: errors = {}, need
     all("[aria-describedby]", field)[0].setAttribute("aria-invalid", "true");
   }
   for (const confirmation of all(".confirm", form)) confirmation.hidden = !needsConfirmation;
-  all("[aria-invalid], .confirm:not([hidden]) input", form)[0]?.focus();
+  const [next] = all("[aria-invalid], .confirm:not([hidden]) input", form);
+  next?.focus({ preventScroll: true });
+  if (next) next.scrollIntoView({ block: "center" });
+  else if (!form.closest("#dock")) outcomeOf(form).scrollIntoView({ block: "nearest" });
 }
 
-/** A success is told only while it is still so, and unsent text is never left to look sent. */
-export function updateOutcomes() {
-  for (const outcome of all("#live form > .outcome")) {
-    const form = /** @type {HTMLFormElement} */ (outcome.parentElement);
-    if (outcome.matches(".pending, .unconfirmed, .failed")) continue;
-    const isUnsent = form.matches(".card:not(.ended) .vote:has(.mine)") && hasDraft(form);
-    const isOutdated = outcome.matches(".unsent") || outcome.dataset.about !== String(form.dataset.state);
-    if (isUnsent && !outcome.matches(".unsent")) write(form, UNSENT, "unsent");
-    else if (!isUnsent && isOutdated && outcome.textContent) write(form, "", "done");
+/** A success is told only while it is still so, and a failure until it is read. */
+function updateOutcomes() {
+  for (const form of document.forms) {
+    const outcome = outcomeOf(form);
+    if (!outcome?.matches(".done, .voted")) continue;
+    if (outcome.dataset.about !== String(form.dataset.state)) outcome.textContent = "";
+  }
+  for (const [form, message] of failures) {
+    if (form.isConnected) continue;
+    failures.delete(form);
+    alerted = form;
+    all("#alert")[0].hidden = false;
+    all("#alert p")[0].textContent = message;
   }
 }
 
+/** Beside each vote: what goes with it, and what is unsent elsewhere. */
+function showUnsent() {
+  const shown = new Set(boxesIn(document).map(keyOf));
+  for (const note of all(".vote .unsent")) {
+    const id = proposalOf(note) ?? "";
+    const [own, pending] = [drafts(id), pendingComments(id).length];
+    const rounds = note.closest("#dock") ? all("#rounds a:not([aria-current])").map(({ dataset }) => dataset.round ?? "") : [];
+    const isElsewhere = [...own.keys()].some((key) => !shown.has(key) && !key.includes(" "));
+    const links = [
+      ...(pending ? [[`${pending} pending comment${pending > 1 ? "s" : ""}`, `${id}#pending`]] : []),
+      ...(isElsewhere && !note.closest("#dock") ? [["An edit is not sent", id]] : []),
+      ...rounds.filter((round) => drafts(round).size).map((round) => [`Unsent words on #${round}`, round]),
+    ];
+    const lead = own.get(id)?.trim() ? "Not sent yet. " : "";
+    note.closest(".card, #dock")?.toggleAttribute("data-unsent", own.size > 0);
+    if (note.dataset.says === lead + links) continue;
+    note.dataset.says = lead + links;
+    note.replaceChildren(lead, ...links.flatMap(([text, page]) => [create("a", { textContent: text, href: urlFor(`ui/proposal/${page}`) }), " "]));
+  }
+}
+
+document.addEventListener("voter:drafts", showUnsent);
 document.addEventListener("voter:shown", updateOutcomes);
 document.addEventListener("input", ({ target }) => {
-  updateOutcomes();
-  // A warning was about other values.
+  // A success, or a warning, was about other values.
   const form = target instanceof Element && !target.closest(".confirm") ? target.closest("form") : null;
+  form?.querySelector(".outcome:is(.done, .voted)")?.replaceChildren();
   const box = form?.querySelector(".confirm input");
   if (box instanceof HTMLInputElement) box.checked = false;
 });
+onClick("#alert button", () => (all("#alert")[0].hidden = true));

@@ -1,115 +1,226 @@
-// The patch on a proposal's page: unfolds it in place, and puts comments and their forms beside their lines.
+// Puts the timeline's comments and the reader's pending ones beside their lines, and follows links to them.
 
-import { discardDrafts, drafts, restoreDrafts } from "./panel.drafts.js";
-import { request } from "./panel.http.js";
-import { all, hasDraft, parse, proposalOf } from "./panel.page.js";
+import { boxesIn, discardDrafts, drafts, keyOf, pendingComments, setDraft, showDrafts } from "./panel.drafts.js";
+import { fold, loadMore, prepareFiles } from "./panel.files.js";
+import { morph } from "./panel.morph.js";
+import { showOutcome } from "./panel.outcome.js";
+import { all, instantiate, liveView, onClick } from "./panel.page.js";
 
-/** @typedef {{ path?: string, side?: string, line?: string }} Place With its path URL-encoded. */
+/** @typedef {{ round?: string, path?: string, side?: string, line?: string }} Place With its path URL-encoded. */
 
-/** @type {WeakSet<Element>} */
-const handled = new WeakSet();
+/** The diffs whose lines take comments. */
+const SECTIONS = ["patch", "revision"];
+
+const { proposal: id, revises } = liveView()?.dataset ?? {};
 
 export function decorate() {
-  for (const section of all("[data-load]")) void load(section, section.dataset.load ?? "", (html) => section.replaceChildren(...all("#diff > *", html)));
-  const [template] = all("#place-comment");
-  if (!template) return;
-  for (const title of all("#patch .file > .title").filter(isNew)) {
-    title.after(Object.assign(document.createElement("button"), { className: "quiet on-file", textContent: "Comment on this file" }));
+  prepareFiles();
+  for (const comment of all(".timeline > [data-path]")) {
+    // With no script, the link leads to the file.
+    for (const link of all(".place a", comment)) /** @type {HTMLAnchorElement} */ (link).hash = `patch:${comment.id}`;
+    for (const section of SECTIONS) showCopy(section, comment);
   }
-  for (const comment of all(".comments > [data-path]").filter((comment) => !handled.has(comment))) {
-    const copy = Object.assign(document.createElement("div"), { className: "comment" });
-    copy.append(...all(":scope > :not(.place)", comment).map((part) => part.cloneNode(true)));
-    if (insertAt(comment.dataset, copy)) handled.add(comment);
-  }
-  for (const key of drafts().keys()) {
-    const [id, path, side, line] = key.split(" ");
-    if (path && id === proposalOf(template)) openForm({ path, side, line });
-  }
-  restoreDrafts();
-}
-
-/** @param {Element} element */
-function isNew(element) {
-  return !handled.has(element) && handled.add(element);
+  for (const copy of all(".note-on-line:not(.pending)")) if (!document.getElementById(copy.id.split(":")[1])) copy.remove();
 }
 
 /**
- * Returns whether it was loaded.
- * @param {Element} holder
- * @param {string} url
- * @param {(html: DocumentFragment) => void} show
+ * @param {string} section
+ * @param {HTMLElement} comment In the timeline.
  */
-async function load(holder, url, show) {
-  if (holder.hasAttribute("aria-busy")) return true;
-  holder.setAttribute("aria-busy", "true");
-  const reply = await request(url);
-  holder.removeAttribute("aria-busy");
-  if (typeof reply === "string" || reply.status !== 200) return false;
-  holder.removeAttribute("data-load");
-  const html = parse(reply.text);
-  for (const link of all(".rest a", html)) link.setAttribute("href", new URL(link.getAttribute("href") ?? "", new URL(url, location.href)).href);
-  show(html);
-  decorate();
-  return true;
+function showCopy(section, comment) {
+  if (!fileAt(section, comment.dataset)) return;
+  const copy = Object.assign(document.createElement("div"), { id: `${section}:${comment.id}`, className: "note-on-line remark" });
+  copy.append(...all(":scope > :not(.place)", comment).map((part) => part.cloneNode(true)));
+  for (const editor of all(".edit", copy)) editor.removeAttribute("open");
+  for (const outcome of all(".outcome", copy)) outcome.replaceChildren();
+  const shown = document.getElementById(copy.id);
+  if (shown) morph(shown, copy);
+  else insertAt(section, comment.dataset, copy);
 }
 
 /**
- * Puts it below what is at that place already. Returns false if the place is folded away.
+ * What changed since the last round has that round's lines on its left, and this one's on its right.
+ * @param {string} section
  * @param {Place} place
- * @param {Element} element
  */
-function insertAt({ path, side, line }, element) {
-  const file = all("#patch .file").find(({ dataset }) => dataset.path === path);
-  const isAtPlace = (/** @type {Element} */ row) => row.children[side === "old" ? 0 : 1].textContent === line;
+function fileAt(section, { round, path, side }) {
+  const file = document.getElementById(`${section}-${path}`);
+  if (section === "patch") return round === id ? file : null;
+  return side === "new" && (round === id || (round === revises && file?.matches("[data-interdiff]"))) ? file : null;
+}
+
+/**
+ * The row that a comment on this place follows, unless it is not loaded.
+ * @param {string} section
+ * @param {Place} place
+ */
+function rowAt(section, place) {
+  const [file, column] = [fileAt(section, place), place.side === "old" || place.round !== id ? 0 : 1];
+  if (!file) return undefined;
+  return place.line ? all(".line", file).find((row) => row.children[column].textContent === place.line) : all(":scope > :is(.title, .note)", file).at(-1);
+}
+
+/**
+ * @param {string} section
+ * @param {Place} place
+ * @param {Element} note
+ */
+function insertAt(section, place, note) {
   /** @type {Element | undefined} */
-  let last = file && (line ? all(".line", file).find(isAtPlace) : all(".on-file", file)[0]);
-  while (last?.nextElementSibling?.matches(".comment")) last = last.nextElementSibling;
-  last?.after(element);
-  return last !== undefined;
+  let last = rowAt(section, place);
+  while (last?.nextElementSibling?.matches(".note-on-line:not(.pending)")) last = last.nextElementSibling;
+  last?.after(note);
 }
 
 /** @param {Place} place */
-function openForm({ path = "", side = "", line = "" }) {
-  const template = /** @type {HTMLTemplateElement} */ (all("#place-comment")[0]);
-  const key = [proposalOf(template), path, side, line].join(" ");
-  const open = all("#patch textarea").find(({ dataset }) => dataset.draft === key);
-  if (open) return open;
-  const form = /** @type {HTMLFormElement} */ (document.importNode(template.content, true).firstElementChild);
-  const name = decodeURIComponent(path);
-  for (const [field, value] of Object.entries({ path: name, side, line })) all(`[name=${field}]`, form)[0].setAttribute("value", value);
-  const [box] = all("textarea", form);
-  box.dataset.draft = key;
-  box.setAttribute("aria-label", `Comment on ${line ? `line ${line} of ` : ""}${name}`);
-  insertAt({ path, side, line }, form);
-  return box;
+function draftKey({ path, side, line }) {
+  return [id, path, side, line].join(" ");
 }
 
-/** @param {Element} form */
-function closeForm(form) {
-  const before = form.previousElementSibling;
-  const hadFocus = form.matches(":focus-within");
-  discardDrafts(form);
-  form.remove();
-  if (hadFocus && before instanceof HTMLElement) Object.assign(before, { tabIndex: Math.max(before.tabIndex, -1) }).focus({ preventScroll: true });
-}
-
-document.addEventListener("click", async (click) => {
-  const { target } = click;
-  if (!(target instanceof HTMLElement)) return;
-  const path = target.closest("#patch .file")?.getAttribute("data-path");
-  const [rest, form] = [target.closest(".rest"), target.closest("form")];
-  if (rest && target instanceof HTMLAnchorElement) {
-    click.preventDefault();
-    if (!(await load(rest, target.href, (html) => rest.replaceWith(...all(".lines > *", html))))) location.assign(target.href);
-  } else if (path && form && target.matches(".cancel")) {
-    closeForm(form);
-  } else if (path && all("#place-comment").length && target.matches(".line > i, .on-file")) {
-    const [old, fresh] = all(":scope > i", target.closest(".line") ?? target).map(({ textContent }) => textContent ?? "");
-    openForm(fresh ? { path, side: "new", line: fresh } : { path, side: old && "old", line: old }).focus();
+/**
+ * A draft has one box, in whichever diff it was opened. Returns nothing if its line is not loaded.
+ * @param {string} section
+ * @param {Place} place
+ */
+function openBox(section, place) {
+  const find = () => boxesIn(document).find((box) => keyOf(box) === draftKey(place));
+  const note = find()?.parentElement ?? instantiate("place-comment");
+  if (note.closest("section")?.id !== section) {
+    const [box] = all("textarea", note);
+    box.dataset.draft = draftKey(place);
+    box.ariaLabel = `Comment on ${place.line ? `line ${place.line} of ` : ""}${decodeURIComponent(place.path ?? "")}`;
+    note.classList.toggle("kept", drafts().has(draftKey(place)));
+    insertAt(section, { ...place, round: id }, note);
   }
+  return find();
+}
+
+/** Gives each draft of this proposal a box: beside its line, or at the foot if what it was an edit of is gone. */
+function showUnsent() {
+  const [strays] = all("#strays");
+  if (!strays) return;
+  const [own, pending] = [drafts(id), all("#place-comment").length ? pendingComments(id) : []];
+  const homes = new Set(boxesIn(document).filter((box) => !strays.contains(box)).map(keyOf));
+  const isStray = (/** @type {string} */ key) => own.has(key) && !homes.has(key) && !key.includes(" ");
+  for (const place of pending) if (!homes.has(place.key)) openBox("patch", place);
+  for (const box of boxesIn(document)) {
+    const holder = box.closest(".pending, .stray");
+    const isWanted = holder?.matches(".stray") ? isStray(keyOf(box)) : own.has(keyOf(box));
+    if (!isWanted && box !== document.activeElement) holder?.remove();
+  }
+  for (const key of [...own.keys()].filter((key) => isStray(key) && !boxesIn(strays).some((box) => keyOf(box) === key))) {
+    all("textarea", strays.appendChild(instantiate("stray")))[0].dataset.draft = key;
+  }
+  showCounts([...all(".timeline > [data-path]").map(({ dataset }) => dataset), ...pending.map((place) => ({ ...place, round: id }))]);
+}
+
+/**
+ * In each file's title and in the list, so that a folded file shows that it has comments.
+ * @param {Place[]} places
+ */
+function showCounts(places) {
+  /** @type {Map<Element | null, number>} */
+  const counts = new Map();
+  const files = [...places.map((place) => fileAt("patch", place)), ...all("#revision .note-on-line").map((note) => note.closest(".file"))];
+  for (const file of files) counts.set(file, (counts.get(file) ?? 0) + 1);
+  for (const diff of all(".diff")) {
+    const entries = all(".file-list a", diff);
+    all(".file", diff).forEach((file, index) => {
+      const count = counts.get(file) ?? 0;
+      if (count === Number(entries[index].dataset.comments ?? 0)) return;
+      entries[index].dataset.comments = String(count);
+      all(".comment-count", file)[0].textContent = count ? `${count} comment${count > 1 ? "s" : ""}` : "";
+    });
+  }
+}
+
+/**
+ * Unfolds a file of the patch as far as this place. Returns whether it has it.
+ * @param {Place} place
+ */
+async function unfoldTo(place) {
+  const file = fileAt("patch", place);
+  if (!file) return false;
+  fold(file, false);
+  while (!rowAt("patch", place) && (await loadMore([file])));
+  return rowAt("patch", place) !== undefined;
+}
+
+/** The browser cannot go to what the script has yet to put there. */
+export async function goToAnchor() {
+  const [anchor, [pending]] = [location.hash.slice(1), pendingComments(id ?? "")];
+  const source = anchor.startsWith("patch:") ? document.getElementById(anchor.slice("patch:".length)) : null;
+  if (anchor === "pending" && pending && (await unfoldTo({ ...pending, round: id }))) {
+    showBox(openBox("patch", pending));
+  } else if (source) {
+    await unfoldTo(source.dataset);
+    const target = document.getElementById(anchor) ?? source;
+    Object.assign(target, { tabIndex: -1 }).scrollIntoView({ block: "center" });
+    target.focus({ preventScroll: true });
+  }
+}
+
+/** @param {HTMLElement | null | undefined} box */
+function showBox(box) {
+  box?.focus({ preventScroll: true });
+  showDrafts();
+  box?.parentElement?.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * Takes the focus back to its line.
+ * @param {Element} note
+ */
+function leave(note) {
+  const before = note.previousElementSibling;
+  if (note.matches(":focus-within") && before instanceof HTMLElement) Object.assign(before, { tabIndex: -1 }).focus({ preventScroll: true });
+}
+
+onClick(".on-file, #patch .line > i, #revision [data-commentable] .line > i", (control) => {
+  const [section, file] = [control.closest("section")?.id ?? "", /** @type {HTMLElement} */ (control.closest(".file"))];
+  const [old = "", fresh = ""] = all(":scope > i", control.closest(".line") ?? control).map(({ textContent }) => textContent);
+  const ranges = file.dataset.commentable?.trim().split(" ").map((range) => range.split("-").map(Number));
+  const isCommentable = !ranges || ranges.some(([start, end]) => Number(fresh) >= start && Number(fresh) < end);
+  if (!all("#place-comment").length || !isCommentable) return;
+  fold(file, false);
+  showBox(openBox(section, { path: file.dataset.path, side: fresh ? "new" : old && "old", line: fresh || old }));
 });
 
-document.addEventListener("voter:shown", decorate);
-document.addEventListener("voter:sent", ({ target }) => {
-  if (target instanceof Element && target.matches("#patch .file form") && !hasDraft(target)) closeForm(target);
+onClick(".pending .keep, .pending .discard", (button) => {
+  const note = /** @type {Element} */ (button.closest(".pending"));
+  leave(note);
+  note.classList.add("kept");
+  discardDrafts(button.matches(".discard") ? boxesIn(note).map(keyOf) : []);
 });
+
+// The address may be at this anchor already, and the browser would then do nothing.
+onClick(".place a, .unsent a", (link) => /** @type {HTMLAnchorElement} */ (link).href === location.href && goToAnchor());
+
+// Before the handler that would post it, since with a script it joins the review.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement && form.id === "by-number")) return;
+  event.preventDefault();
+  const typed = (/** @type {string} */ name) => String(new FormData(form).get(name)).trim();
+  const file = all("#patch .file").find(({ dataset }) => decodeURIComponent(dataset.path ?? "") === typed("path").replace(/^\.\//, ""));
+  const line = typed("line") && String(Number(typed("line")));
+  const place = { round: id, path: file?.dataset.path, side: line && typed("side"), line };
+  if (!(await unfoldTo(place))) return showOutcome(form, `The patch shows no such ${file ? "line" : "file"}.`, "failed");
+  setDraft(draftKey(place), [drafts().get(draftKey(place)), typed("comment")].filter(Boolean).join("\n\n"));
+  showOutcome(form, "It is pending, and goes with your vote.", "done");
+  discardDrafts(boxesIn(form).map(keyOf));
+}, { capture: true });
+
+document.addEventListener("voter:closed", ({ target }) => {
+  const note = document.activeElement?.closest(".pending");
+  if (note) leave(note);
+  if (target instanceof Element && target.matches(".stray")) target.remove();
+  showDrafts();
+});
+document.addEventListener("voter:shown", decorate);
+document.addEventListener("voter:drafts", showUnsent);
+document.addEventListener("voter:loaded", () => {
+  decorate();
+  showDrafts();
+});
+addEventListener("hashchange", goToAnchor);

@@ -3,15 +3,16 @@
 
 import { pinnedCards, settle } from "./panel.cards.js";
 import { setClock, tick } from "./panel.clock.js";
-import { restoreDrafts } from "./panel.drafts.js";
+import { boxesIn, keyOf, showDrafts } from "./panel.drafts.js";
 import { request } from "./panel.http.js";
 import { morph } from "./panel.morph.js";
 import { all, liveView, parse, proposalOf, stampOf, urlFor } from "./panel.page.js";
+import { failureOf } from "./panel.stream.js";
 import { withScrollAnchor } from "./panel.steady.js";
 
 /** @type {Promise<void> | null} */
 let refreshing = null;
-/** @type {import("./panel.http.js").Failure | undefined} */
+/** @type {import("./panel.stream.js").Status | undefined} */
 let failure;
 let isStale = false;
 
@@ -36,12 +37,15 @@ export function refresh() {
 async function catchUp() {
   while (isStale) {
     isStale = false;
-    const reply = await request(urlFor(liveView()?.dataset.source ?? ""), { headers: viewHeaders() });
+    const { source, pace } = liveView()?.dataset ?? {};
+    const reply = await request(source ? urlFor(source) : location.href, { headers: viewHeaders() });
     // Voter no longer lets this reader see the board, and its own page says why. Drafts stay in storage.
     if (typeof reply !== "string" && [401, 403].includes(reply.status)) return location.reload();
-    failure = typeof reply === "string" ? reply : reply.status === 200 ? undefined : "unreachable";
+    failure = failureOf(reply);
     if (typeof reply !== "string") render(parse(reply.text));
     document.dispatchEvent(new Event("voter:refreshed"));
+    // A page that costs a query is not drawn again for each of many votes.
+    if (pace) await new Promise((resume) => setTimeout(resume, Number(pace)));
   }
 }
 
@@ -64,11 +68,14 @@ export function render(html) {
   setClock(is.now);
   withScrollAnchor(() => {
     morph(shown, fresh);
-    restoreDrafts();
-    tick();
     document.dispatchEvent(new Event("voter:shown"));
+    showDrafts();
+    tick();
   });
-  if (holder && (!focused?.isConnected || focused.matches(":disabled"))) all(`.card#${holder}, li#${holder} a`)[0]?.focus({ preventScroll: true });
+  // Typing goes on in whichever box now has that draft.
+  const heir = focused?.isConnected ? undefined : boxesIn(document).find((box) => keyOf(box) === focused?.getAttribute("data-draft"));
+  if (heir) heir.focus({ preventScroll: true });
+  else if (holder && (!focused?.isConnected || focused.matches(":disabled"))) all(`.card#${holder}, li#${holder} a`)[0]?.focus({ preventScroll: true });
   settle();
   return true;
 }

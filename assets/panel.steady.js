@@ -6,7 +6,9 @@ import { all, proposalOf } from "./panel.page.js";
 const REACTION_MS = 1000;
 /** A pointer that has rested this long is aimed at nothing. */
 const AIM_MS = 30_000;
-const LIVE_BUTTONS = ".card:not(.ended) .vote button[name=vote]:enabled";
+/** These stay where they are as the page scrolls, so they tell nothing of where the reader is. */
+const STICKY = "#dock, #menu, .toolbar, .file-list, .file > .title";
+const LIVE_BUTTONS = ".card:not(.ended) > [open] .vote button[name=vote]:enabled";
 
 /** @type {{ x: number, y: number, at: number } | null} */
 let pointer = null;
@@ -91,8 +93,10 @@ function findAnchors() {
     anchors.push(pointed?.closest("button, textarea, summary, input, .line"), pointed?.closest(".card, li, form"));
   }
   if (focused?.matches("#live :focus-visible") && isInView(focused)) anchors.push(focused);
-  if (scrollY > 0) anchors.push(...all("#live :is(.card, h2, li, form, .file)").filter(isInView));
-  return anchors.filter((anchor) => anchor instanceof Element);
+  // A file may be long, and change above the lines that are in view.
+  if (scrollY > 0) anchors.push(document.elementFromPoint(innerWidth * 0.6, innerHeight / 3)?.closest(".line"));
+  if (scrollY > 0) anchors.push(...all("#live :is(.card, h2, h3, li, form, .file)").filter(isInView));
+  return anchors.filter((anchor) => anchor instanceof Element).filter((anchor) => !anchor.closest(STICKY));
 }
 
 /** @param {number} top The scroll position, which may lie beyond either end of the page. */

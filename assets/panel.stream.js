@@ -12,7 +12,17 @@ const POLL_MS = { visible: 3000, hidden: 30_000 };
 const POLLS = { afterRefusal: 5, afterBuffering: 80 };
 const MAX_BACKOFF_MS = 8000;
 
-/** @typedef {{ state: "live" | "no-database" | import("./panel.http.js").Failure, version?: number }} Status */
+/** @typedef {{ state: "live" | "outage" | import("./panel.http.js").Failure, version?: number, cause?: string }} Status */
+
+/**
+ * @param {import("./panel.http.js").Reply | import("./panel.http.js").Failure} reply
+ * @returns {Status | undefined}
+ */
+export function failureOf(reply) {
+  if (typeof reply === "string") return { state: reply };
+  if (reply.status === 200) return undefined;
+  return [401, 403].includes(reply.status) ? { state: "signed-out" } : { state: "outage", cause: reply.text.trim() };
+}
 
 export class Stream {
   #attempt = new AbortController();
@@ -68,7 +78,7 @@ export class Stream {
       source.onerror = () => this.#newAttempt().schedule(250, () => this.#connect());
       const { version, up } = JSON.parse(data);
       this.#failures = 0;
-      this.onStatus({ state: up ? "live" : "no-database", version });
+      this.onStatus({ state: up ? "live" : "outage", version });
     };
   }
 
@@ -80,7 +90,7 @@ export class Stream {
     const pause = this.#isVisible ? POLL_MS.visible : POLL_MS.hidden;
     if (typeof reply === "string" || reply.status !== 200) {
       schedule(this.#isVisible ? Math.min(500 * 2 ** this.#failures++, MAX_BACKOFF_MS) : pause, () => this.#connect());
-      return this.onStatus({ state: typeof reply === "string" ? reply : reply.status === 503 ? "no-database" : "signed-out" });
+      return this.onStatus(failureOf(reply) ?? { state: "unreachable" });
     }
     schedule(pause, () => (rounds > 1 ? this.#poll(rounds - 1) : this.#connect()));
     this.onStatus({ state: "live", version: JSON.parse(reply.text).version });

@@ -13,6 +13,10 @@ impl fmt::Display for Refusal {
             Self::Invalid { field, flaw } => write!(f, "{field} {flaw}."),
             Self::NotFound(id) => write!(f, "There is no proposal #{id}."),
             Self::Stale(rule, value) => write!(f, "{} {}", rule.name(), overtaken(*value)),
+            Self::StaleComment(_) => {
+                write!(f, "You changed this comment in another window meanwhile. Save again to replace that version.")
+            }
+            Self::NoSuchComment => write!(f, "You have no such comment on this proposal. It may have been deleted."),
             Self::VotingClosed(id, status) => write!(f, "Proposal #{id} {}. Voting is closed.", status.predicate()),
             Self::PastDeadline(id) => write!(f, "The deadline of proposal #{id} has passed. Voting is closed."),
             Self::NotApproved { id, status, outcome } => {

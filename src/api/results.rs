@@ -95,6 +95,9 @@ pub struct Decision {
     pub new_comments: usize,
     /// How many comments are left out.
     pub more_comments: usize,
+    /// Where some are cut or left out: the argument that reads on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comments_from: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub about_comments: Option<&'static str>,
     /// Where to find what was too long for this reply.
@@ -131,6 +134,12 @@ pub struct Comment {
 #[derive(Serialize, JsonSchema)]
 pub struct ReviewComment {
     pub voter: String,
+    /// The earlier proposal that it was written on, and whose lines it counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_proposal: Option<ProposalId>,
+    /// The ballot that it was the reason for, which is not one on this proposal now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier_vote: Option<Choice>,
     /// The file of the patch that it is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,

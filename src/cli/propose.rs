@@ -11,7 +11,7 @@ use super::{print, receipt};
 use crate::api::git::Submitted;
 use crate::client::receipts::{Landing, Receipts, Request};
 use crate::client::{Board, Comment, Decision, Error};
-use crate::domain::{ProposalId, Status, text, words};
+use crate::domain::{ProposalId, Side, Status, text, words};
 
 #[derive(Args)]
 pub struct Options {
@@ -81,9 +81,14 @@ async fn wait(board: &Board, id: ProposalId) -> anyhow::Result<Status> {
     note("Waiting for the team…");
     let mut noted = HashSet::new();
     loop {
-        let Decision { status, tally, seconds_left, comments, review_comments } = board.decision(id).await?;
+        let Decision { status, tally, seconds_left, comments, review_comments, .. } = board.decision(id).await?;
         if status == Status::Voting {
-            review_comments.iter().map(quotation).filter(|said| noted.insert(said.clone())).for_each(note);
+            comments
+                .iter()
+                .chain(&review_comments)
+                .map(quotation)
+                .filter(|said| noted.insert(said.clone()))
+                .for_each(note);
         }
         match seconds_left.filter(|_| status == Status::Voting) {
             Some(0) => note(format!("Still voting: {tally}. The deadline has passed; is `voter resolve` running?")),
@@ -97,8 +102,13 @@ async fn wait(board: &Board, id: ProposalId) -> anyhow::Result<Status> {
     }
 }
 
-fn quotation(Comment { voter, comment, path, line }: &Comment) -> String {
-    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+/// Every line of somebody's words is set off, so that none can pass for a line of ours.
+fn quotation(Comment { voter, comment, path, line, side, quote, on_proposal }: &Comment) -> String {
+    let before = if *side == Some(Side::Old) { " before the change" } else { "" };
+    let line = line.map(|line| format!(":{line}{before}")).unwrap_or_default();
     let place = path.as_ref().map(|path| format!(", on {}{line}", text::one_line(path))).unwrap_or_default();
-    format!("  {voter}{place}: {}", text::headline(comment, text::COMMENT.limit))
+    let round = on_proposal.map(|id| format!(", in #{id}")).unwrap_or_default();
+    let quote = quote.as_ref().map(|quote| format!(" ({})", text::headline(quote, 80))).unwrap_or_default();
+    let gap = if comment.contains('\n') { "\n    | " } else { " " };
+    format!("  {voter}{round}{place}{quote}:{gap}{}", text::revealed(comment).replace('\n', "\n    | "))
 }

@@ -12,7 +12,7 @@ use crate::api::git::{self as api, Lookup, LookupResult, NewProposal, Submitted}
 use crate::api::watch::{Coverage, CoverageQuestion, MAX_FILES_PER_QUESTION};
 use crate::domain::gate::Listing;
 use crate::domain::patch::Patch;
-use crate::domain::{PolicySet, ProposalId, Status, Tally};
+use crate::domain::{PolicySet, ProposalId, Side, Status, Tally};
 use crate::git::Change;
 
 /// A board that restarts must not end the wait for a verdict.
@@ -28,6 +28,7 @@ pub struct Decision {
     pub comments: Vec<Comment>,
     #[serde(default)]
     pub review_comments: Vec<Comment>,
+    comments_from: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -36,6 +37,9 @@ pub struct Comment {
     pub comment: String,
     pub path: Option<String>,
     pub line: Option<i32>,
+    pub side: Option<Side>,
+    pub quote: Option<String>,
+    pub on_proposal: Option<ProposalId>,
 }
 
 impl Board {
@@ -94,10 +98,23 @@ impl Board {
         self.bytes(self.request(Method::GET, &format!("proposals/{id}/patch"))).await
     }
 
-    /// Waits as long as one call does.
+    /// Waits as long as one call does. It has every comment, uncut.
     pub async fn decision(&self, id: ProposalId) -> Result<Decision, BoardError> {
-        let arguments = json!({ "proposal_id": id });
-        ride_out_outage(|| self.call("voter_await_decision", &arguments), |_| false).await
+        let ask = async |from: Option<usize>| -> Result<Decision, BoardError> {
+            let arguments = json!({ "proposal_id": id, "comments_from": from });
+            ride_out_outage(|| self.call("voter_await_decision", &arguments), |_| false).await
+        };
+        let mut decision = ask(None).await?;
+        if decision.comments_from.is_some() {
+            (decision.comments, decision.review_comments) = Default::default();
+        }
+        while decision.comments_from.is_some() {
+            let page = ask(decision.comments_from).await?;
+            decision.comments.extend(page.comments);
+            decision.review_comments.extend(page.review_comments);
+            decision.comments_from = page.comments_from;
+        }
+        Ok(decision)
     }
 }
 

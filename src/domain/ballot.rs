@@ -31,6 +31,9 @@ pub struct Ballot {
     pub vote: Choice,
     pub comment: Option<String>,
     pub at: Time,
+    /// Of its comment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edited_at: Option<Time>,
     /// False for a ballot that the Node plugin took after voting had closed.
     pub counted: bool,
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::patch::{Hunk, Patch};
-use super::{Actor, Flaw, Refusal, Time, text};
+use super::{Actor, Choice, Flaw, Refusal, Time, text};
 
 const QUOTED_CHARACTERS: usize = 200;
 
@@ -19,6 +19,28 @@ pub struct Comment {
     pub text: String,
     pub place: Option<Place>,
     pub at: Time,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edited_at: Option<Time>,
+    /// The ballot that it was the reason for, until its author changed or retracted that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier_vote: Option<Choice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewComment {
+    pub text: String,
+    pub place: Option<Place>,
+}
+
+/// What an author changes of their own words on a proposal.
+#[derive(Debug, Clone)]
+pub struct CommentEdit {
+    /// `None` is the reason on their ballot.
+    pub comment_id: Option<i64>,
+    /// `None` deletes it.
+    pub text: Option<String>,
+    /// What the form showed when the edit began, so that words from another window are not overwritten unseen.
+    pub seen: Option<String>,
 }
 
 /// A file of a patch, or one line of it.
@@ -50,6 +72,11 @@ impl Comment {
 
     pub fn is_reply(&self) -> bool {
         self.author.principal.is_agent()
+    }
+
+    /// When a voter last wrote it, if the proposer may have to answer it. An approval's reason can wait for the verdict.
+    pub fn remark_time(&self) -> Option<Time> {
+        (!self.is_reply() && self.earlier_vote != Some(Choice::Approve)).then(|| self.edited_at.unwrap_or(self.at))
     }
 }
 
@@ -83,38 +110,6 @@ impl fmt::Display for Place {
     }
 }
 
-/// The comment that comes with a ballot.
-#[derive(Debug, Clone)]
-pub enum CommentEdit {
-    Replace(Option<String>),
-    /// From a form, which may be older than a comment that the same voter sent from elsewhere.
-    Merge {
-        typed: Option<String>,
-        seen: Option<String>,
-    },
-}
-
-impl CommentEdit {
-    /// The ballot's comment afterwards. Nothing that the voter has not seen is erased, and a repeat changes nothing.
-    pub fn apply(&self, stored: Option<&str>) -> Result<Option<String>, Refusal> {
-        let (typed, seen) = match self {
-            Self::Replace(comment) => return Ok(comment.clone()),
-            Self::Merge { typed, seen } => (typed.as_deref(), seen.as_deref()),
-        };
-        let kept = match (stored, typed) {
-            _ if stored.is_none() || stored == seen => typed,
-            (Some(old), Some(new)) if typed != seen && !old.ends_with(&format!("\n\n{new}")) => {
-                if !new.contains(old) {
-                    return text::COMMENT.optional(Some(&format!("{old}\n\n{new}")));
-                }
-                typed
-            }
-            _ => stored,
-        };
-        Ok(kept.map(str::to_owned))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -131,24 +126,5 @@ mod tests {
         assert_eq!(found(" ./b", Side::New, 1).unwrap(), "b:1: new");
         assert_eq!(found("b", Side::Old, 1).unwrap(), "b:1 (before the change): old");
         assert_eq!([found("a", Side::New, 2), found("c", Side::New, 1)], [None, None]);
-    }
-
-    #[test]
-    fn a_form_erases_only_what_it_showed() {
-        let some = |text: &'static str| Some(text).filter(|text| !text.is_empty());
-        for [stored, seen, typed, after] in [
-            ["a", "a", "b", "b"],
-            ["a", "a", "", ""],
-            ["a", "", "", "a"],
-            ["b", "a", "a", "b"],
-            ["b", "a", "", "b"],
-            ["", "a", "a", "a"],
-            ["a", "", "b", "a\n\nb"],
-            ["a", "", "a, and b", "a, and b"],
-        ] {
-            let edit = CommentEdit::Merge { typed: some(typed).map(Into::into), seen: some(seen).map(Into::into) };
-            assert_eq!(edit.apply(some(stored)).unwrap().as_deref(), some(after), "{edit:?} on {stored:?}");
-            assert_eq!(edit.apply(some(after)).unwrap().as_deref(), some(after), "{edit:?} repeated");
-        }
     }
 }

@@ -20,6 +20,16 @@ pub enum EventKind {
     CommentAdded {
         comment: String,
         place: Option<Place>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        comment_id: Option<i64>,
+    },
+    /// With no id, it is the reason on the actor's ballot.
+    CommentEdited {
+        comment: String,
+        comment_id: Option<i64>,
+    },
+    CommentDeleted {
+        comment_id: Option<i64>,
     },
     ProposalApproved(Grounds),
     ProposalRejected(Grounds),
@@ -165,7 +175,7 @@ impl EventKind {
             | Self::VoteRetracted(Reason { reason: note })
             | Self::ProposalWithdrawn(Reason { reason: note })
             | Self::ChangeFailed(Reason { reason: note }) => note.as_deref(),
-            Self::CommentAdded { comment, .. } => Some(comment),
+            Self::CommentAdded { comment, .. } | Self::CommentEdited { comment, .. } => Some(comment),
             Self::MemberAdded { member }
             | Self::MemberInvited { member }
             | Self::MemberTokenReplaced { member }

@@ -34,6 +34,8 @@ pub struct Proposal {
     pub ballots: Vec<Ballot>,
     /// Oldest first.
     pub comments: Vec<Comment>,
+    /// The latest that voters said of the proposals which it revises, oldest first, each with that one's id.
+    pub earlier_comments: Vec<(ProposalId, Comment)>,
     pub verdict: Option<Verdict>,
     pub decision_reason: Option<String>,
     pub resolved_at: Option<Time>,
@@ -93,17 +95,11 @@ impl Proposal {
         self.patch.is_some() || !self.paths.is_empty()
     }
 
-    /// What the plan that it supersedes lists, and it does not.
-    pub fn dropped_paths(&self) -> Vec<&str> {
-        let earlier = self.supersedes.iter().filter(|_| !self.paths.is_empty()).flat_map(|earlier| &earlier.paths);
-        earlier.filter(|path| !self.paths.contains(path)).map(String::as_str).collect()
-    }
-
     /// When voters wrote what the proposer may have to answer. An approval's comment can wait for the verdict.
     pub fn remark_times(&self) -> impl Iterator<Item = Time> {
         let doubts = self.counted_ballots().filter(|it| it.comment.is_some() && it.vote != Choice::Approve);
-        let comments = self.comments.iter().filter(|comment| !comment.is_reply());
-        comments.map(|comment| comment.at).chain(doubts.map(|ballot| ballot.at))
+        let comments = self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment));
+        comments.filter_map(Comment::remark_time).chain(doubts.map(|ballot| ballot.edited_at.unwrap_or(ballot.at)))
     }
 
     /// Where a reply goes: beside what it answers, if all of that is in one place of the patch.
@@ -192,6 +188,7 @@ impl Proposal {
             voting_ends_at: at(100),
             ballots: Vec::new(),
             comments: Vec::new(),
+            earlier_comments: Vec::new(),
             verdict: None,
             decision_reason: None,
             resolved_at: (status != Status::Voting).then(|| at(id)),
@@ -220,6 +217,7 @@ mod tests {
             vote,
             comment: None,
             at: at(1),
+            edited_at: None,
             counted,
         };
         let ballots = vec![ballot("bo", Choice::Approve, true), ballot("cy", Choice::Reject, false)];

@@ -14,6 +14,9 @@ pub enum Refusal {
 
     /// Somebody else set the rule to this value while the form was open.
     Stale(Rule, RuleValue),
+    /// Its author changed it to this from another window while this one was editing it.
+    StaleComment(String),
+    NoSuchComment,
     VotingClosed(ProposalId, Status),
     PastDeadline(ProposalId),
     NotApproved {

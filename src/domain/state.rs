@@ -5,8 +5,8 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::{
-    Action, Awaited, Choice, Policy, Principal, ProposalId, Refusal, RuleChange, Rules, Ruling, Status, Tally, Time,
-    authorize, same_id,
+    Action, Awaited, Choice, Policy, Principal, ProposalId, Refusal, Roster, RuleChange, Rules, Ruling, Status, Tally,
+    Time, Verdict, authorize, same_id,
 };
 
 /// How long an approval stands before any voter may withdraw it.
@@ -39,16 +39,18 @@ impl ProposalState {
         new: Option<Choice>,
         now: Time,
     ) -> Result<Option<Ruling>, Refusal> {
-        if self.status != Status::Voting {
-            return Err(Refusal::VotingClosed(self.id, self.status));
-        }
-        if now >= self.voting_ends_at {
-            return Err(Refusal::PastDeadline(self.id));
-        }
+        self.check_open(now)?;
         authorize(voter, Action::Vote(self, new))?;
         self.ballots.retain(|(other, _)| other != id);
         self.ballots.extend(new.map(|choice| (id.to_owned(), choice)));
         Ok(Ruling::of(self, now))
+    }
+
+    pub fn check_open(&self, now: Time) -> Result<(), Refusal> {
+        if self.status != Status::Voting {
+            return Err(Refusal::VotingClosed(self.id, self.status));
+        }
+        if now >= self.voting_ends_at { Err(Refusal::PastDeadline(self.id)) } else { Ok(()) }
     }
 
     /// What the deadline would decide with the ballots as they are.
@@ -75,6 +77,12 @@ impl ProposalState {
         (self.rules.min_vote_seconds > 0 && now < end).then_some(end)
     }
 
+    /// When the ballots as they are pass it, if only `min_vote_seconds` has held it back.
+    pub fn passes_at(&self) -> Option<Time> {
+        let passes = |end: &Time| self.due_ruling(*end).is_some_and(|ruling| ruling.verdict == Verdict::Approved);
+        self.held_until(self.opened_at).filter(passes)
+    }
+
     pub fn extra_approvals(&self) -> i32 {
         self.rules.extra_approvals_for(&self.proposer)
     }
@@ -89,6 +97,14 @@ impl ProposalState {
         let approvers: Vec<_> = self.who(Choice::Approve).collect();
         let barred = self.proposer.user().filter(|_| !self.rules.proposer_may_approve).map(|user| &**user);
         self.policies.iter().filter_map(|policy| policy.awaited(&approvers, barred, self.extra_approvals())).collect()
+    }
+
+    /// The same, for telling people: where only members vote, a reviewer who is none is not waited for.
+    pub fn awaited_among(&self, roster: Option<&Roster>) -> Vec<Awaited<'_>> {
+        let may_vote = |id: &&str| roster.is_none_or(|roster| roster.members.iter().any(|it| same_id(&it.id, id)));
+        let mut awaited = self.awaited();
+        awaited.iter_mut().flat_map(|it| &mut it.reviewers).for_each(|reviewers| reviewers.retain(may_vote));
+        awaited
     }
 
     /// Whether the vote needs this person: a policy wants them, or the board wants more than the policies will

@@ -41,7 +41,14 @@ impl Ruling {
     pub fn of(state: &ProposalState, now: Time) -> Option<Self> {
         let (rules, tally) = (&state.rules, state.tally());
         let ruling = |verdict, reason| Some(Self { verdict, reason, tally });
-        let reached = |votes, needed, noun| format!("reached {votes} of {}", count(needed, noun));
+        let reached = |votes, needed, noun| {
+            // A policy or `min_vote_seconds` may have held it past its number.
+            if votes > needed {
+                format!("reached {}", count(votes, noun))
+            } else {
+                format!("reached {votes} of {}", count(needed, noun))
+            }
+        };
 
         // Where ballots have reached both thresholds, doing nothing is the safer.
         if tally.rejections >= rules.required_rejections {

@@ -82,7 +82,9 @@ impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         let status = match refusal {
             Refusal::Invalid { .. } => StatusCode::UNPROCESSABLE_ENTITY,
-            Refusal::NotFound(_) | Refusal::UnknownLink | Refusal::UnknownCode => StatusCode::NOT_FOUND,
+            Refusal::NotFound(_) | Refusal::NoSuchComment | Refusal::UnknownLink | Refusal::UnknownCode => {
+                StatusCode::NOT_FOUND
+            }
             Refusal::DeadLink(..) => StatusCode::GONE,
             Refusal::WrongPrincipal
             | Refusal::NotAdmin

@@ -39,12 +39,11 @@ pub use feed::{Feed, Topic};
 pub use heartbeat::Heartbeat;
 pub use migrate::RetryLimits;
 pub use nudge::Nudges;
-pub use panel::Page;
-pub use read::ProposalDetail;
+pub use panel::{Page, Thread};
 pub use receipts::{BoardState, Circumstances, StoredReceipt};
 pub use search::{Found, Search};
 pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};
-pub use write::{Joining, NewLink, Proposed, Removal};
+pub use write::{Joining, NewLink, Proposed, Removal, Vote};
 
 /// A board's database. Clones share its connections.
 #[derive(Clone)]

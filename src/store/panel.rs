@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sqlx::{query, query_scalar};
 
 use super::rows::{EventRow, Length};
-use super::{Outage, Store};
+use super::{Error, Outage, Store};
 use crate::domain::{Event, Proposal, ProposalId, UserId};
 
 const EVENTS_PER_PAGE: u16 = 50;
@@ -17,7 +17,56 @@ pub struct Page<T> {
     pub older: Option<i64>,
 }
 
+/// A proposal with those that it revises and those that revise it, up to nine of each.
+pub struct Thread {
+    /// Oldest first. All but the one that was asked for have only the beginning of their text.
+    pub rounds: Vec<Proposal>,
+    /// Each record, failure or withdrawal of theirs, oldest first.
+    pub outcomes: Vec<Event>,
+    asked: usize,
+}
+
+impl Thread {
+    pub fn proposal(&self) -> &Proposal {
+        &self.rounds[self.asked]
+    }
+
+    /// The newest that follows from the one that was asked for.
+    pub fn latest_revision(&self) -> Option<&Proposal> {
+        self.rounds[self.asked + 1..].last()
+    }
+}
+
 impl Store {
+    pub async fn thread(&self, id: ProposalId) -> Result<Thread, Error> {
+        let proposal = self.proposal(id).await?;
+        let links = || {
+            query!(
+                r#"WITH RECURSIVE earlier (id) AS (
+                       SELECT revises FROM proposal WHERE id = $1
+                       UNION SELECT (SELECT revises FROM proposal WHERE id = earlier.id) FROM earlier
+                   ), later (id) AS (
+                       SELECT id FROM proposal WHERE revises = $1
+                       UNION SELECT proposal.id FROM later JOIN proposal ON revises = later.id
+                   ), others AS (
+                       (SELECT id FROM earlier WHERE id IS NOT NULL LIMIT 9)
+                       UNION ALL (SELECT id FROM later ORDER BY id DESC LIMIT 9))
+                   SELECT ARRAY(SELECT id FROM others ORDER BY id) AS "others!",
+                      ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor,
+                                    (SELECT name FROM person WHERE id = actor), detail)
+                            FROM feed_event WHERE proposal_id = ANY (ARRAY(SELECT id FROM others) || $1)
+                                AND kind IN ('change_applied', 'change_updated', 'change_failed', 'proposal_withdrawn')
+                            ORDER BY id + 0) AS "outcomes!: Vec<EventRow>""#,
+                id
+            )
+        };
+        let links = self.retry(|| links().fetch_one(&self.reads)).await?;
+        let mut rounds = if links.others.is_empty() { Vec::new() } else { self.listed(&links.others).await? };
+        let asked = rounds.partition_point(|round| round.id < id);
+        rounds.insert(asked, proposal);
+        Ok(Thread { rounds, outcomes: links.outcomes.into_iter().map(Event::from).collect(), asked })
+    }
+
     /// With only the beginning of long text, and without any that is damaged.
     pub async fn listed(&self, ids: &[ProposalId]) -> Result<Vec<Proposal>, Outage> {
         Ok(self.sifted_proposals(ids, Length::Listed).await?.0)

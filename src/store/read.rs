@@ -3,7 +3,7 @@
 use sqlx::types::{Json, Text};
 use sqlx::{PgConnection, query, query_scalar};
 
-use super::rows::{self, EventRow, Length};
+use super::rows::{self, Length};
 use super::{Error, Outage, RowVersion, Store, damage};
 use crate::domain::gate::{Listing, Terms};
 use crate::domain::{Damage, Event, PatchRole, Policy, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
@@ -11,37 +11,12 @@ use crate::domain::{Damage, Event, PatchRole, Policy, Proposal, ProposalId, Rece
 /// Small, as each proposal may hold 220,000 characters.
 const EXPORT_BATCH: i64 = 50;
 
-pub struct ProposalDetail {
-    pub proposal: Proposal,
-    pub revised_by: Vec<ProposalId>,
-    /// Each record, failure or withdrawal, oldest first.
-    pub outcomes: Vec<Event>,
-}
-
 impl Store {
     /// With all its text.
     pub async fn proposal(&self, id: ProposalId) -> Result<Proposal, Error> {
         let ids = [id];
         let mut found = self.retry(|| rows::proposals(&self.reads, &ids, Length::Whole)).await?;
         Ok(found.pop().ok_or(Refusal::NotFound(id))?)
-    }
-
-    pub async fn proposal_detail(&self, id: ProposalId) -> Result<ProposalDetail, Error> {
-        let proposal = self.proposal(id).await?;
-        let links = || {
-            query!(
-                r#"SELECT ARRAY(SELECT id FROM proposal WHERE revises = $1 ORDER BY id + 0) AS "revised_by!",
-                      ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor,
-                                    (SELECT name FROM person WHERE id = actor), detail)
-                            FROM feed_event WHERE proposal_id = $1
-                                AND kind IN ('change_applied', 'change_updated', 'change_failed', 'proposal_withdrawn')
-                            ORDER BY id + 0) AS "outcomes!: Vec<EventRow>""#,
-                id
-            )
-        };
-        let links = self.retry(|| links().fetch_one(&self.reads)).await?;
-        let outcomes = links.outcomes.into_iter().map(Event::from).collect();
-        Ok(ProposalDetail { proposal, revised_by: links.revised_by, outcomes })
     }
 
     pub async fn policies(&self) -> Result<Vec<Policy>, Outage> {

@@ -30,11 +30,12 @@ pub struct EventRow {
     pub detail: Lenient<Option<Value>>,
 }
 
-type BallotRow = (String, Option<String>, Text<Choice>, Option<String>, Time);
+type BallotRow = (String, Option<String>, Text<Choice>, Option<String>, Time, Option<Time>);
 
 #[derive(Debug, sqlx::Type)]
 #[sqlx(type_name = "record")]
 struct CommentRow {
+    proposal_id: ProposalId,
     id: i64,
     author_kind: Text<PrincipalKind>,
     author: String,
@@ -45,18 +46,22 @@ struct CommentRow {
     line: Option<i32>,
     quote: Option<String>,
     at: Time,
+    edited_at: Option<Time>,
+    earlier_vote: Option<Text<Choice>>,
 }
 
 impl From<CommentRow> for Comment {
-    fn from(CommentRow { id, author_kind, author, name, body, path, is_old, line, quote, at }: CommentRow) -> Self {
-        let side = if is_old == Some(true) { Side::Old } else { Side::New };
-        let line = line.zip(quote).map(|(number, text)| QuotedLine { side, number, text });
+    fn from(row: CommentRow) -> Self {
+        let side = if row.is_old == Some(true) { Side::Old } else { Side::New };
+        let line = row.line.zip(row.quote).map(|(number, text)| QuotedLine { side, number, text });
         Self {
-            id,
-            author: Actor::new(Principal::stored(author_kind.0, author), name),
-            text: body,
-            place: path.map(|path| Place { path, line }),
-            at,
+            id: row.id,
+            author: Actor::new(Principal::stored(row.author_kind.0, row.author), row.name),
+            text: row.body,
+            place: row.path.map(|path| Place { path, line }),
+            at: row.at,
+            edited_at: row.edited_at,
+            earlier_vote: row.earlier_vote.map(|vote| vote.0),
         }
     }
 }
@@ -122,10 +127,13 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
                 CASE WHEN $2 THEN differing_files[1:1] ELSE differing_files END AS differing_files,
                 (SELECT (bytes, file_count, added, removed, CASE WHEN $2 THEN '{}' ELSE files END)
                  FROM patch WHERE digest = proposed_patch) AS "patch: (i32, i32, i32, i32, Vec<String>)",
-                ARRAY(SELECT (id, author_kind, author, (SELECT name FROM person WHERE id = author), body, path,
-                              side = 'old', line, quote, at)
+                ARRAY(SELECT (proposal_id, id, author_kind, author, (SELECT name FROM person WHERE id = author), body,
+                              path, side = 'old', line, quote, at, edited_at, earlier_vote)
                       FROM comment WHERE proposal_id = p.id ORDER BY id + 0) AS "comments!: Vec<CommentRow>",
-                ARRAY(SELECT (voter, (SELECT name FROM person WHERE id = voter), vote, comment, at)
+                ARRAY(SELECT (proposal_id, id, author_kind, author, (SELECT name FROM person WHERE id = author), body,
+                              path, side = 'old', line, quote, at, edited_at, earlier_vote)
+                      FROM latest_remarks(revises) WHERE revises IS NOT NULL) AS "earlier_comments!: Vec<CommentRow>",
+                ARRAY(SELECT (voter, (SELECT name FROM person WHERE id = voter), vote, comment, at, edited_at)
                       FROM vote WHERE proposal_id = p.id ORDER BY id + 0) AS "ballots!: Vec<BallotRow>"
            FROM proposal p WHERE id = ANY ($1) ORDER BY array_position($1, id)"#,
         ids,
@@ -133,11 +141,12 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
     );
     let proposals = rows.map(|row| {
         let closed_at = row.ballots_closed_at.unwrap_or(row.voting_ends_at);
-        let ballot = |(id, name, Text(vote), comment, at): BallotRow| Ballot {
+        let ballot = |(id, name, Text(vote), comment, at, edited_at): BallotRow| Ballot {
             voter: Actor::new(Principal::Person(id.into()), name),
             vote,
             comment,
             at,
+            edited_at,
             counted: at <= closed_at,
         };
         let proposal = Proposal {
@@ -166,6 +175,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
             voting_ends_at: row.voting_ends_at,
             ballots: row.ballots.into_iter().map(ballot).collect(),
             comments: row.comments.into_iter().map(Comment::from).collect(),
+            earlier_comments: row.earlier_comments.into_iter().rev().map(|it| (it.proposal_id, it.into())).collect(),
             verdict: row.verdict.map(|verdict| verdict.0),
             decision_reason: row.verdict_reason,
             resolved_at: row.resolved_at,

@@ -124,7 +124,7 @@ fn a_voter_asks_why() {
             turn.call(Claude.voter("reply", json!({ "proposal_id": 1, "text": answer }))).await;
         }
         assert_eq!(
-            site.teammate().get("/ui").await.all("#comments-1 .text"),
+            site.teammate().get("/ui").await.all("#timeline-1 .comment .text"),
             ["Why?", "For speed", "How much?", "Twice"]
         );
         site.teammate().vote(1, "approve").await.ok();

@@ -35,7 +35,7 @@ for (const width of [320, 400, 1100]) {
       buttons.map((button) => getComputedStyle(button, "::before").content));
     expect(new Set(marks).size).toBe(2);
 
-    expect(await right(ada.button(id, "Abstain"))).toBe(await right(ada.card(id).locator(".prompt")));
+    expect(await right(ada.button(id, "Comment"))).toBe(await right(ada.card(id).locator(".body")));
     // This browser's scrollbars take no room, so any gap would be the host showing through.
     expect(await right(ada.at("body"))).toBe(width);
 
@@ -61,13 +61,13 @@ for (const width of [320, 400, 1100]) {
     const ada = await visit("ada", { viewport: { width, height: 1200 } });
     await ada.vote(id, "Approve");
     await expect(ada.card(id).locator(".policies li")).toHaveText([/^database awaits 1 approval from ben or chen$/i, "sign-in is met"]);
-    await expect(ada.card(id)).toContainText("It cannot pass before");
+    await expect(ada.card(id)).toContainText("It cannot pass before it has been open for 4 minutes");
 
     const inspect = (name) => ada.inspect(info.outputPath(`${name}-${width}`));
     await inspect("board");
     await ada.follow(ada.card(id).locator(".number"));
     await ada.card(id).getByText("As written").click();
-    expect(await ada.at(".written pre").innerText()).toBe(details);
+    expect(await ada.at(".written pre").last().innerText()).toBe(details);
     await inspect("proposal");
   });
 }
@@ -86,13 +86,26 @@ test("the page of many policies is accessible and fits, light and dark", async (
   await ada.inspect(info.outputPath("policies"));
 });
 
+test("ten open proposals fit one desktop screen, whether they came before the page or after", async ({ agent, visit }, info) => {
+  const ada = await visit("ada", { viewport: { width: 1280, height: 720 } });
+  for (let count = 0; count < 10; count++) await agent.propose(`Change **part** ${count}, ${"and more ".repeat(count * 3)}\nWith a reason.`, { details: DIFF });
+  await expect(ada.at(".card").nth(9)).toBeInViewport({ ratio: 1 });
+  await ada.open();
+  await expect(ada.at(".card").nth(9)).toBeInViewport({ ratio: 1 });
+  await expect(ada.at(".card .prompt").first()).toHaveText("Change part 0,");
+  await expect(ada.at(".side time").first()).toHaveText("just now");
+  await ada.inspect(info.outputPath("ten"));
+  await ada.vote(7, "Approve");
+  expect((await agent.wait(7)).decision).toBe("APPROVED");
+});
+
 test("large type keeps the buttons inside their card", async ({ agent, visit }, info) => {
   const id = await agent.propose("Ship it");
   const ada = await visit("ada", { viewport: { width: 320, height: 900 } });
   await ada.at("html").evaluate((root) => root.style.setProperty("font-size", "125%"));
   await ada.page.screenshot({ path: info.outputPath("large.png") });
-  const edge = await right(ada.card(id).locator(".prompt"));
-  for (const name of ["Approve", "Reject", "Abstain"]) {
+  const edge = await right(ada.card(id).locator(".body"));
+  for (const name of ["Approve", "Reject", "Abstain", "Comment"]) {
     expect(await right(ada.button(id, name))).toBeLessThanOrEqual(edge);
   }
 });
@@ -104,8 +117,8 @@ test("text stays text, and nothing in it is hidden", async ({ agent, visit }, in
   const ada = await visit("ada", { viewport: { width: 320, height: 1500 } });
   await ada.vote(id, "Abstain", plain);
   await ada.card(id).getByText("Details").click();
-  for (const part of [".prompt", ".details", ".ballots .text"]) {
-    expect((await ada.card(id).locator(part).innerText()).trimEnd()).toBe(plain);
+  for (const part of [".prompt, .description", ".details", ".ballot .text"]) {
+    expect((await ada.card(id).locator(part).allInnerTexts()).map((text) => text.trimEnd()).join("\n")).toBe(plain);
   }
   await expect(ada.at("img")).toHaveCount(0);
   await expect(ada.card(hidden).locator(".unseen")).toContainText(["202E"]);
@@ -118,7 +131,7 @@ test("a vote takes only the keyboard", async ({ agent, visit }) => {
   const id = await agent.propose("Ship it");
   const ben = await visit("ben");
   const [page, comment] = [ben.page, ben.comment(id)];
-  for (let presses = 0; presses < 15 && !(await comment.evaluate((box) => box.matches(":focus"))); presses++) {
+  for (let presses = 0; presses < 20 && !(await comment.evaluate((box) => box.matches(":focus"))); presses++) {
     await page.keyboard.press("Tab");
   }
   await page.keyboard.type("Not yet");
@@ -140,6 +153,6 @@ test("the panel works with scripts off", async ({ agent, visit }) => {
   await ben.saveRules({ quorum: 5000 });
   await expect(ben.at("#error-quorum")).toContainText("1,000");
   await ben.at("#rule-quorum").fill("2");
-  await ben.follow(ben.at("#rules-form button"));
+  await ben.follow(ben.at("#rules-form .primary"));
   await expect(ben.at("#activity")).toContainText("0 → 2");
 });

@@ -9,7 +9,7 @@ test("a card that my vote ends does not show my earlier one", async ({ voter, ag
   await expect(ada.card(id)).toContainText("Your vote to approve counted.");
   await expect(ada.card(id).getByText("You rejected")).toBeHidden();
   await expect(ada.card(id).locator('[aria-pressed="true"]')).toHaveText("Approve");
-  await expect(ada.card(id).locator(".standing")).toContainText("1 of 1 approval");
+  await expect(ada.card(id).locator(".tally")).toHaveText("1 approval");
   await ada.page.screenshot({ path: info.outputPath("ended.png") });
 });
 
@@ -48,7 +48,7 @@ test("a comment typed after voting says that it is not sent, and outlives a retr
   await ada.vote(id, "Retract");
   await expect(ada.card(id)).toContainText("0 of 2 approvals");
   await ada.vote(id, "Approve");
-  await expect(ada.card(id).locator(".ballots")).toContainText("But keep the API");
+  await expect(ada.card(id).locator(".timeline")).toContainText("But keep the API");
 });
 
 test("on its own page, a decided proposal keeps my text and takes no vote", async ({ agent, visit }) => {
@@ -60,6 +60,7 @@ test("on its own page, a decided proposal keeps my text and takes no vote", asyn
   await expect(ada.button(id, "Approve")).toBeDisabled();
   await expect(ada.comment(id)).toHaveValue("Wait");
   await expect(ada.card(id).locator(".state")).toHaveText("rejected");
+  await expect(ada.at("#dock")).toContainText("Not sent yet");
 });
 
 test("a deciding vote whose reply is lost reads as counted", async ({ agent, visit }) => {
@@ -71,7 +72,7 @@ test("a deciding vote whose reply is lost reads as counted", async ({ agent, vis
   expect((await agent.wait(id)).text).toMatch(/^APPROVED[^]*Go/);
 });
 
-test("so do an edited comment and a retraction, but not an edit that never arrived", async ({ voter, agent, visit }) => {
+test("so do a new reason and a retraction, but not a reason that never arrived", async ({ voter, agent, visit }) => {
   await voter.cli("rules --required-approvals 2");
   const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
   const outcome = ada.at(`#vote-${id} .outcome`);
@@ -79,7 +80,7 @@ test("so do an edited comment and a retraction, but not an edit that never arriv
   await ada.loseReply(/\/vote$/);
   await ada.comment(id).fill("Second");
   await ada.button(id, "Approve").click();
-  await expect(ada.card(id).locator(".ballots")).toContainText("Second");
+  await expect(ada.card(id).locator(".timeline")).toContainText("Second");
   await expect(outcome).toHaveText("Your vote to approve counted.");
 
   await ada.page.route(/\/vote$/, (route) => route.abort(), { times: 1 });
@@ -112,25 +113,51 @@ test("with the server frozen, a click shows at once and the page stops saying Li
   await expect(ada.at("#link")).toHaveText("Live");
 });
 
-test("a vote from a stale second window keeps the comment sent from the first", async ({ voter, agent, visit }) => {
-  await voter.cli("rules --required-approvals 2 --required-rejections 2");
+test("a failed vote stays on an ended card until it is dismissed", async ({ agent, visit }) => {
   const id = await agent.propose("Fix typo");
-  const [laptop, phone] = [await visit("ada"), await visit("ada")];
-  await phone.stopUpdates();
-  await laptop.vote(id, "Approve", "Keep the API");
-  await phone.vote(id, "Reject");
-  expect(await voter.sql("SELECT vote, comment FROM vote")).toEqual([{ vote: "reject", comment: "Keep the API" }]);
+  const [ada, ben] = [await visit("ada", { prepare: (page) => page.clock.install() }), await visit("ben")];
+  await ada.stopUpdates();
+  await ben.vote(id, "Reject");
+  await ada.vote(id, "Approve");
+  await ada.page.unrouteAll();
+  await expect(ada.card(id).locator(".state")).toHaveText("rejected");
+  await ada.at("#rules-title").click();
+  await ada.page.clock.runFor(10_000);
+  await expect(ada.card(id)).toContainText("Your vote failed. Proposal #1 was rejected.");
+  await ada.button(id, "Dismiss").click();
+  await expect(ada.card(id)).toHaveCount(0);
 });
 
-test("a retraction hands its comment back", async ({ voter, agent, visit }) => {
-  await voter.cli("rules --required-approvals 2");
+test("a refused withdrawal says why, though its form is gone, and its reason is kept", async ({ agent, visit }) => {
+  const id = await agent.propose("Fix typo");
+  const [ada, ben] = [await visit("ada"), await visit("ben")];
+  await ada.follow(ada.card(id).locator(".number"));
+  await ada.at(".withdraw summary").click();
+  await ada.frame.getByPlaceholder("Reason (optional)").fill("Not needed");
+  await ada.frame.goto(ada.frame.url());
+  await ada.stopUpdates();
+  await ben.vote(id, "Reject");
+  await ada.button(id, "Withdraw").click();
+  await ada.page.unrouteAll();
+  await expect(ada.at("#alert")).toContainText("#1 was not withdrawn. Proposal #1 was rejected.");
+  await expect(ada.at(".stray textarea")).toHaveValue("Not needed");
+  await ada.expectAccessible();
+});
+
+test("while WithVibe's API is away a vote is refused outright, and the page recovers with it", async ({ host, voter, agent, visit }) => {
   const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
-  await ada.vote(id, "Approve", "Keep the API");
-  await ada.vote(id, "Retract");
-  await expect(ada.card(id)).toContainText("0 of 2 approvals");
-  await expect(ada.comment(id)).toHaveValue("Keep the API");
-  await ada.open();
-  await expect(ada.comment(id)).toHaveValue("Keep the API");
+  ada.expectsRefusals = true;
+  host.isApiDown = true;
+  // It forgets who is a member.
+  await voter.stop();
+  await voter.start();
+  await ada.vote(id, "Approve", "Go");
+  await expect(ada.at(".vote .outcome")).toHaveText(/^Your vote failed. Voter cannot ask WithVibe/);
+  await expect(ada.at("#link")).toContainText("cannot ask WithVibe");
+  host.isApiDown = false;
+  await expect(ada.at("#link")).toHaveText("Live");
+  await ada.vote(id, "Approve");
+  expect((await agent.wait(id)).text).toMatch(/^APPROVED[^]*Go/);
 });
 
 test("a draft outlives a reload and follows to the proposal's page, until it is sent", async ({ voter, agent, visit }) => {
@@ -142,6 +169,6 @@ test("a draft outlives a reload and follows to the proposal's page, until it is 
   await ada.follow(ada.card(id).locator(".number"));
   await expect(ada.comment(id)).toHaveValue("Half a thought");
   await ada.vote(id, "Approve");
-  await expect(ada.card(id).locator(".ballots")).toContainText("Half a thought");
+  await expect(ada.card(id).locator(".timeline")).toContainText("Half a thought");
   expect(await ada.frame.evaluate(() => localStorage.length)).toBe(0);
 });

@@ -8,7 +8,7 @@ test("one member in two browsers is one voter", async ({ voter, agent, visit }) 
   await laptop.vote(id, "Approve");
   await expect(phone.button(id, "Approve")).toHaveAttribute("aria-pressed", "true");
   await phone.vote(id, "Approve");
-  await expect(phone.card(id).locator(".ballots li")).toHaveText(["陈静 approved"]);
+  await expect(phone.card(id).locator(".ballot .deed")).toHaveText(["陈静 approved"]);
   await expect(phone.card(id)).toContainText("1 of 2 approvals");
 });
 
@@ -17,7 +17,7 @@ test("two people with one name are told apart", async ({ voter, agent, visit }) 
   const id = await agent.propose("Ship it");
   const people = [await visit("ben"), await visit("ben2"), await visit("ada")];
   for (const person of people) await person.vote(id, "Approve");
-  await expect(people[2].card(id).locator(".ballots li")).toHaveText(["Ben (ben) approved", "Ben (ben2) approved", "Ada approved"]);
+  await expect(people[2].card(id).locator(".ballot .deed")).toHaveText(["Ben (ben) approved", "Ben (ben2) approved", "Ada approved"]);
 });
 
 test("an account outside the workspace sees nothing, and is told why", async ({ agent, host, context, page }) => {
@@ -61,10 +61,10 @@ test.describe("on an open board", () => {
     await one.vote(id, "Approve");
     await one.open();
     await one.vote(id, "Approve");
-    await one.at("#rename summary").click();
+    await one.frame.getByRole("button", { name: "Set your name" }).click();
     await one.frame.getByLabel("Your name").fill(" Dana ");
     await one.page.keyboard.press("Enter");
-    await expect(two.card(id).locator(".ballots li")).toHaveText(["Dana approved"]);
+    await expect(two.card(id).locator(".ballot .deed")).toHaveText(["Dana approved"]);
     await one.expectAccessible();
     await two.vote(id, "Approve");
     expect((await agent.wait(id)).decision).toBe("APPROVED");

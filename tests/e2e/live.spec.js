@@ -38,6 +38,19 @@ test("a hidden tab counts what awaits me in its title and icon, and tells a scre
   await expect.poll(shown).toEqual(["History · Voter", "✓"]);
 });
 
+test("History and Activity are live too, and keep a search that is being typed", async ({ agent, visit }) => {
+  const ada = await visit("ada");
+  await ada.follow(ada.frame.getByRole("link", { name: "History", exact: true }));
+  await ada.frame.getByRole("searchbox").fill("Half a");
+  const id = await agent.propose("Fresh");
+  await expect(ada.at(`#entry-${id} .badge`)).toHaveText("voting");
+  await expect(ada.frame.getByRole("searchbox")).toHaveValue("Half a");
+  await expect(ada.frame.getByRole("searchbox")).toBeFocused();
+  await ada.follow(ada.frame.getByRole("link", { name: "Activity", exact: true }));
+  await agent.call("withdraw_proposal", { proposal_id: id });
+  await expect(ada.at("#events li").first()).toContainText("withdrew #1");
+});
+
 test("a notification comes only on request", async ({ host, agent, browser }) => {
   const origin = `http://localhost:${host.server.port}`;
   const context = await browser.newContext({ permissions: ["notifications"] });
@@ -51,6 +64,7 @@ test("a notification comes only on request", async ({ host, agent, browser }) =>
   await page.goto(origin + MOUNT);
   await agent.propose("Quiet");
   await expect(page).toHaveTitle("(1) Voter");
+  await page.getByRole("button", { name: "Voting as Ada" }).click();
   await page.getByRole("button", { name: "Notify me" }).click();
   await expect(page.locator("#notify")).toHaveText("Stop notifying me");
   await agent.propose("Loud");
@@ -83,7 +97,7 @@ test("what awaits me comes first, and finished cards clear away", async ({ voter
   await ada.vote(rejected, "Reject");
   const waiting = await agent.propose("Three");
   await expect(ada.card(rejected)).toHaveCount(0);
-  await ada.at("h1").hover();
+  await ada.at("#link").hover();
   await expect(ada.at(".card .number")).toHaveText([`#${waiting}`, `#${voted}`]);
 });
 
@@ -91,10 +105,11 @@ test("an ended card keeps its verdict and tally behind a dozen approvals", async
   const ids = [];
   while (ids.length < 12) ids.push(await agent.propose(`Change ${ids.length}`));
   const [ada, ben] = [await visit("ada"), await visit("ben")];
+  await ada.unfold(ids[0]);
   await ada.comment(ids[0]).fill("Hm");
   for (const id of ids.toReversed()) await ben.frame.evaluate((id) => fetch(`ui/proposal/${id}/vote`, { method: "POST", body: "vote=approve" }), id);
   await expect(ada.card(ids[0]).locator(".state")).toHaveText("approved");
-  await expect(ada.card(ids[0]).locator(".standing")).toContainText("1 of 1 approval");
+  await expect(ada.card(ids[0]).locator(".tally")).toHaveText("1 approval");
 });
 
 test("behind a proxy that buffers streams, the panel polls", async ({ host, agent, visit }) => {

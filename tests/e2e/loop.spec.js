@@ -20,18 +20,19 @@ test("an agent proposes, two browsers vote, and the change is recorded", async (
   await expect(ada.button(id, "Approve")).toHaveAttribute("aria-pressed", "true");
   await expect(ben.button(id, "Approve")).toHaveAttribute("aria-pressed", "false");
   await expect(ben.card(id)).toContainText("1 of 2 approvals");
-  await expect(ben.card(id).locator(".ballots")).toHaveText(/Ada approved.*Keep the contrast high/);
+  await expect(ben.card(id).locator(".timeline")).toHaveText(/Ada approved.*Keep the contrast high/);
   await expect(ben.card(id).locator(".outlook")).toContainText("passes");
   await ben.vote(id, "Approve");
   expect((await verdict).text).toMatch(/^APPROVED[^]*Keep the contrast high/);
-  await expect(ada.at("#approved")).toContainText("approved, not applied");
+  await expect(ada.at("#approved")).toContainText("Add a dark theme");
 
   const record = { proposal_id: id, summary: "Added the theme", commit_sha: "abc1234", preview_url: "https://example.com/p" };
   expect((await agent.call("record_change", record)).isError).toBeFalsy();
   await expect(ada.at("#decided .badge")).toHaveText("applied");
   await ada.follow(ada.frame.getByRole("link", { name: "History", exact: true }));
   await ada.follow(ada.frame.getByRole("link", { name: "Add a dark theme" }));
-  await expect(ada.at("#record")).toHaveText(/Verdict.*approved.*Added the theme.*abc1234/s);
+  await expect(ada.at("#record")).toHaveText(/Verdict.*approved.*abc1234/s);
+  await expect(ada.at(".timeline .recorded")).toContainText("Added the theme");
   await expect(ada.at("#record a")).toHaveAttribute("href", "https://example.com/p");
   expect((await agent.wait(id)).text).toMatch(/^APPLIED/);
 });
@@ -50,22 +51,22 @@ test("a rejection leads to a revision, which fails", async ({ agent, visit }) =>
   expect((await agent.call("status")).text).toContain("Drop stale cache entries");
 
   await ben.follow(ben.at(`#entry-${first} a`));
-  await ben.follow(ben.at("#record a"));
-  await expect(ben.at("#record")).toContainText("The cache is read-only");
+  await ben.follow(ben.at("#rounds a").last());
+  await expect(ben.at(".timeline")).toContainText("The cache is read-only");
 });
 
 test("a voter abstains and retracts, and only the proposer withdraws", async ({ agent, visit }) => {
   const [id, other] = [await agent.propose("Rename the API"), await agent.propose("Rename the CLI")];
   const [ada, ben] = [await visit("ada"), await visit("ben")];
   await ben.vote(id, "Abstain");
-  await expect(ada.card(id).locator(".ballots")).toHaveText("Ben abstained");
+  await expect(ada.card(id).locator(".timeline")).toHaveText("Ben abstained");
   await ben.vote(id, "Retract");
-  await expect(ada.card(id).locator(".ballots")).toHaveCount(0);
+  await expect(ada.card(id).locator(".timeline")).toHaveCount(0);
 
   await expect(ben.at(`#withdraw-${id}`)).toHaveCount(0);
   await ada.at(`#withdraw-${id} summary`).click();
-  await ada.card(id).getByPlaceholder("Reason").fill("Not now");
-  await ada.button(id, "Withdraw").click();
+  await ada.card(id).getByPlaceholder("Reason (optional)").fill("Not now");
+  await ada.press(id, "Withdraw");
   expect((await agent.wait(id)).text).toMatch(/^WITHDRAWN[^]*Not now/);
   await agent.call("withdraw_proposal", { proposal_id: other });
   await expect(ben.at("#decided .badge")).toHaveText(["withdrawn", "withdrawn"]);

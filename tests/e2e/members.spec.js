@@ -60,6 +60,8 @@ test("a member follows a link from a chat, votes and signs out", async ({ page, 
 
   await follow("Join");
   await expect(page.locator("#voter")).toContainText("Voting as Ada");
+  await page.getByRole("button", { name: "Voting as Ada" }).click();
+  await inspect(page, "menu");
   await page.getByRole("link", { name: "Sign out" }).click();
   await expect(page.locator("#sign-out")).toContainText("only browser");
   await inspect(page, "sign-out");

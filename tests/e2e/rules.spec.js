@@ -18,6 +18,20 @@ test("rules are saved, explained and recorded, with errors beside the field", as
   await expect(ben.at("#activity")).toHaveText(/Ada.*1 → 3/s);
 });
 
+test("edits of the rules are a draft until they are saved or discarded", async ({ voter, visit }) => {
+  const ada = await visit("ada");
+  await ada.at("#edit-rules summary").click();
+  await ada.at("#rule-quorum").fill("3");
+  await ada.at("#rule-majority_decides").selectOption("false");
+  await ada.open();
+  await expect(ada.frame.getByText("Not saved yet")).toBeVisible();
+  await ada.saveRules({});
+  expect(await voter.sql("SELECT quorum, majority_decides FROM settings")).toEqual([{ quorum: 3, majority_decides: false }]);
+  await ada.at("#rule-quorum").fill("4");
+  await ada.frame.getByRole("button", { name: "Discard" }).click();
+  await expect(ada.at("#rule-quorum")).toHaveValue("3");
+});
+
 test("a stale form does not undo somebody else's change", async ({ voter, visit }) => {
   const [ada, ben] = [await visit("ada"), await visit("ben")];
   const stored = async () => (await voter.sql("SELECT required_approvals, quorum FROM settings"))[0];
@@ -60,11 +74,11 @@ test("a double click overwrites nobody, and Saved stays only while it is so", as
   await ada.at("#edit-rules summary").click();
   await ada.at("#rule-quorum").fill("2");
   await ben.saveRules({ quorum: 1 });
-  await ada.at("#rules-form button").dblclick({ delay: 300 });
+  await ada.at("#rules-form .primary").dblclick({ delay: 300 });
   await expect(ada.at("#error-quorum")).toContainText("changed to 1");
   expect(await voter.sql("SELECT quorum FROM settings")).toEqual([{ quorum: 1 }]);
 
-  await ada.at("#rules-form button").dblclick({ delay: 300 });
+  await ada.at("#rules-form .primary").dblclick({ delay: 300 });
   await expect(outcome).toHaveText("Saved.");
   await expect(ben.at("#rule-quorum")).toHaveValue("2");
   await ben.saveRules({ quorum: 0 });
@@ -86,6 +100,8 @@ test("rules that the team could never vote away need a second word", async ({ vo
   ada.expectsRefusals = true;
   await ada.saveRules({ required_approvals: 2, proposer_may_approve: false, rule_changes_need_vote: true });
   await expect(ada.at("#rules-form > .outcome")).toContainText("2 approvals besides its proposer’s, and this board has seen 2 voters");
+  await expect(ada.at("#rules-form > .outcome")).toBeInViewport({ ratio: 1 });
+  await expect(ada.at("#rules-form .primary")).toBeInViewport({ ratio: 1 });
   expect(await voter.sql("SELECT required_approvals FROM settings")).toEqual([{ required_approvals: 1 }]);
   await ada.expectAccessible();
   await ada.frame.getByLabel("Save them anyway").check();
@@ -98,7 +114,7 @@ test("a policy holds an approved card until its reviewer approves", async ({ vot
   const id = await agent.propose("Drop a column", { paths: ["db/orders.sql"] });
   const [ada, ben] = [await visit("ada"), await visit("ben")];
   await ada.vote(id, "Approve");
-  await expect(ben.card(id)).toContainText("1 of 1 approval");
+  await expect(ben.card(id).locator(".tally")).toHaveText("1 approval awaits a policy");
   await expect(ben.card(id).locator(".policies")).toHaveText(/^database awaits 1 approval from ben$/i);
   await ben.vote(id, "Approve");
   await expect(ada.card(id).locator(".state")).toHaveText("approved");
@@ -109,7 +125,6 @@ test("a card held for the least voting time passes by itself", async ({ voter, a
   await voter.cli("rules --min-vote-seconds 15");
   const id = await agent.propose("Rename the cart");
   await ada.vote(id, "Approve");
-  await expect(ada.card(id)).toContainText("1 of 1 approval");
-  await expect(ada.card(id)).toContainText("It cannot pass before");
+  await expect(ada.card(id).locator(".state")).toHaveText(/^Passes in 0:\d\d$/);
   await expect(ada.card(id).locator(".state")).toHaveText("approved");
 });

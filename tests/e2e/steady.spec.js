@@ -10,6 +10,7 @@ test("an update keeps focus, typing, a selection, open details and the scroll po
   const [ada, ben] = [await visit("ada"), await visit("ben")];
   await ada.at("#edit-rules summary").click();
   await ada.at("#rule-quorum").fill("7");
+  for (const each of ids) await ada.unfold(each);
   await ada.card(id).getByText("Details").click();
   await ada.comment(id).fill("Half a thou");
   await ada.page.keyboard.press("Shift+ArrowLeft");
@@ -31,7 +32,7 @@ test("an update keeps focus, typing, a selection, open details and the scroll po
   await ada.card(id).locator(".prompt").selectText();
   await ben.vote(id, "Abstain");
   await expect(ada.card(id)).toContainText("Ben abstained");
-  expect(await ada.frame.evaluate(() => String(getSelection()))).toBe("Change D");
+  expect(await ada.frame.evaluate(() => String(getSelection()).trim())).toBe("Change D");
 });
 
 test("a click meant for one proposal never lands on another", async ({ voter, agent, visit }) => {
@@ -47,7 +48,7 @@ test("a click meant for one proposal never lands on another", async ({ voter, ag
   expect(await target()).toBe(`Approve #${typo}`);
   await ada.page.mouse.click(...point);
 
-  await ada.at("h1").click();
+  await ada.at("#link").click();
   await expect(ada.card(typo)).toHaveCount(0);
   expect(await ballots(voter)).toEqual([{ id: typo, voter: "ben" }]);
 });
@@ -61,7 +62,7 @@ test("a card above may grow without moving the button under the pointer", async 
   await ben.vote(upper, "Approve", "A long comment\n".repeat(12));
   await expect(ada.card(upper)).toContainText("A long comment");
   expect(await target()).toBe(`Reject #${lower}`);
-  await ben.vote(upper, "Retract");
+  await (await ben.edit("A long comment")).press("Delete");
   await expect(ada.card(upper)).not.toContainText("A long comment");
   expect(await target()).toBe(`Reject #${lower}`);
 });
@@ -104,7 +105,7 @@ test("a comment outlives the vote that ended while it was typed", async ({ agent
   await expect(ada.card(id).locator(".state")).toHaveText("approved");
   await ada.page.clock.runFor(20_000);
   await expect(ada.comment(id)).toHaveValue("Wait, what about");
-  await ada.button(id, "Dismiss").click();
+  await ada.button(id, "Discard unsent words").click();
   await expect(ada.card(id)).toHaveCount(0);
 });
 

@@ -28,9 +28,9 @@ async fn the_cookie_is_secure_only_on_https_and_is_never_shown() {
     assert_has(board.stranger().with("x-forwarded-proto", "https").get("/ui").await.header("set-cookie"), "Secure");
     assert_lacks(&page.text, page.header("set-cookie").split(['=', ';']).nth(1).unwrap());
 
-    let public_id = page.shown("#voter bdi");
+    let public_id = page.shown("#me bdi");
     let copycat = board.stranger().with("cookie", &format!("voter_id={public_id}"));
-    assert_ne!(copycat.get("/ui").await.shown("#voter bdi"), public_id);
+    assert_ne!(copycat.get("/ui").await.shown("#me bdi"), public_id);
 }
 
 #[tokio::test]
@@ -50,7 +50,7 @@ async fn a_guest_is_shown_by_their_name() {
     let board = Board::ruled_by("--required-approvals 2").await;
     let (id, guest) = (board.agent().propose("Rename").await, guest(&board).await);
     guest.comment(id, "approve", "Yes").await.ok();
-    assert_eq!(guest.post("/ui/name", "name=+%3Cb%3EAda%0AL+").await.ok().all(".ballots bdi"), ["<b>Ada L"]);
+    assert_eq!(guest.post("/ui/name", "name=+%3Cb%3EAda%0AL+").await.ok().all(".ballot bdi"), ["<b>Ada L"]);
     guest.post("/ui/name", "name=+").await.refused(422, "name is required");
     assert_eq!(board.agent().wait(id).await.data["comments"][0]["voter"], "<b>Ada L");
 }

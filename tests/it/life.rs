@@ -165,7 +165,7 @@ async fn a_revision_withdraws_only_the_proposers_own() {
     let (told, _) = tokio::join!(ada.wait(first), ada.propose_with(revision.clone()));
     assert_eq!(told.is("WITHDRAWN").data["outcome"], "revised as #3");
     assert_eq!(ada.propose_with(revision).await, 3);
-    assert_eq!(board.stranger().get("/ui/proposal/1").await.all("#record a"), ["#2", "#3"]);
+    assert_eq!(board.stranger().get("/ui/proposal/1").await.attributes("#rounds a", "data-round"), ["1", "2", "3"]);
     ada.call("propose_change", json!({ "prompt": "Grey", "revises": 99 })).await.refused("no proposal #99");
 }
 

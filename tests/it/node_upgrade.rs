@@ -27,11 +27,11 @@ async fn every_odd_row_opens_and_shows() {
     let page = async |path: &str| board.voter("ada").get(path).await;
     assert_eq!(page("/ui").await.ok().all(".activity li").len(), 9);
     assert_eq!(page("/ui/history").await.ok().all(".entries li").len(), 7);
-    assert_has(&page("/ui/proposal/1").await.shown(".ballots"), "rejected after voting had closed; not counted");
+    assert_has(&page("/ui/proposal/1").await.shown(".ballot"), "rejected after voting had closed; not counted");
     assert_has(&page("/ui/proposal/1").await.shown("#record"), "see staging");
     assert_eq!(page("/ui/proposal/2").await.shown(".prompt"), "(blank)");
-    assert_eq!(page("/ui/proposal/3").await.shown(".prompt").len(), 300_000);
-    assert_has(&page("/ui/proposal/4").await.shown("#record"), "The build broke");
+    assert_eq!(page("/ui/proposal/3").await.shown(".prompt").len(), 299_999, "all but its last space");
+    assert_has(&page("/ui/proposal/4").await.shown("#overview"), "The build broke");
 
     let agent = board.agent();
     assert_has(&agent.wait(1).await.is("APPLIED").text, "1 approval, 0 rejections");

@@ -25,12 +25,12 @@ async fn a_script_gets_the_fragment_and_a_plain_form_a_redirect() {
     let id = board.agent().propose("Rename").await;
     let fragment = board.voter("ada").vote(id, "+APPROVE%0D%0A").await;
     assert!(fragment.ok().text.starts_with("<div id=\"live\""));
-    assert_eq!(fragment.shown(".standing .approve"), "1 of 3 approvals");
+    assert_eq!(fragment.shown(".card .approvals"), "1 of 3 approvals");
 
     let browser = board.voter("bo").with("accept", "text/html");
     let redirect = browser.vote(id, "approve").await;
     assert_eq!((redirect.status, redirect.header("location")), (303, "../../../ui"));
-    assert_eq!(browser.get("/ui/app").await.shown(".standing .approve"), "2 of 3 approvals");
+    assert_eq!(browser.get("/ui/app").await.shown(".card .approvals"), "2 of 3 approvals");
 }
 
 #[tokio::test]
@@ -113,18 +113,19 @@ async fn the_board_kept_in_memory_equals_one_read_afresh() {
     assert_eq!(kept.all(&format!("#proposal-{marker} .prompt")), ["Kept"]);
     reword("Kept").await;
     let fresh = Board::on(board.database.clone(), &[]).await;
-    let parts = ".card .prompt, .ballots, h2, .entries, .activity";
+    let parts = ".card .prompt, .timeline, h2, .entries, .activity";
     assert_eq!(kept.all(parts), fresh.voter("ada").get("/ui").await.all(parts));
 }
 
 #[tokio::test]
 async fn search_reaches_all_that_was_written() {
     let board = Board::ruled_by("--required-approvals 1").await;
-    let plan = json!({ "prompt": "Tidy up", "details": "Drop the Old Cache", "paths": ["src/billing/**"] });
+    let plan = json!({ "prompt": "Tidy up", "details": "Drop the Old\n  Cache of each user’s (a+b) list", "paths": ["src/billing/**"] });
     board.agent().propose_with(plan).await;
     board.agent_of("u-7").propose("The cache is old").await;
     board.voter("u-7").post("/ui/name", "name=Ada+Byron").await.ok();
-    board.voter("bo").comment(2, "approve", "Mind the Übersetzung").await.ok();
+    board.voter("bo").comment(2, "approve", "Mind the Übersetzung, it's\nwrong").await.ok();
+    board.agent_of("cy@example.com").propose("Follows #2").await;
     let record = json!({ "proposal_id": 2, "summary": "Done", "commit_sha": "4f2a9c1" });
     board.agent_of("u-7").call("record_change", record).await.ok();
     for (query, ids) in [
@@ -144,6 +145,15 @@ async fn search_reaches_all_that_was_written() {
         ("proposer=+ada+&q=cache", "#2"),
         ("proposer=U-7", "#2"),
         ("proposer=ad", ""),
+        ("proposer=Cy", "#3"),
+        ("q=user's", "#1"),
+        ("q=user't", ""),
+        ("q=%22it’s+wrong%22", "#2"),
+        ("q=%22USER'S+(a%2Bb)%22", "#1"),
+        ("q=%22drop+cache%22", ""),
+        ("q=%232+cache", "#2"),
+        ("q=%232+tidy", ""),
+        ("q=%232", "#3\n#2"),
     ] {
         let page = board.stranger().get(&format!("/ui/history?{query}")).await;
         assert_eq!(page.ok().shown(".entries .number"), ids, "{query}");
@@ -174,9 +184,12 @@ async fn the_board_shortens_comments_and_a_proposals_page_has_them_all() {
     board.database.execute(ballots).await;
     let page = board.voter("ada").vote(id, "abstain").await;
     assert!(page.ok().text.len() < 30_000, "{}", page.text.len());
-    assert_eq!(page.shown(".prompt"), "Fix a typo\n(499 blank lines)\nand drop the database");
+    assert_eq!(page.shown(".prompt, .description"), "Fix a typo\nand drop the database");
     assert_has(&page.shown(".card .more"), "in full");
-    assert_eq!(board.stranger().get("/ui/proposal/1").await.all(".ballots .text"), vec!["long ".repeat(800); 998]);
+    assert_eq!(
+        board.stranger().get("/ui/proposal/1").await.all(".ballot .text"),
+        vec!["long ".repeat(800).trim_end(); 998]
+    );
 }
 
 #[tokio::test]
@@ -185,7 +198,7 @@ async fn a_check_tells_whether_a_post_is_stored_and_stores_nothing() {
     let (ada, _) = (board.voter("ada"), board.agent().propose("Rename").await);
     board.agent_of("ada").propose("Mine").await;
     for (path, form, outcome) in [
-        ("/ui/proposal/1/vote", "vote=approve&comment=Yes&was_comment=", "Your vote to approve counted."),
+        ("/ui/proposal/1/vote", "vote=approve&comment=Yes", "Your vote to approve counted."),
         ("/ui/proposal/2/withdraw", "", "It is withdrawn."),
         ("/ui/name", "name=Ada", "Saved."),
         ("/ui/settings", "rule_changes_need_vote=true", "Saved."),

@@ -198,10 +198,7 @@ async fn an_early_approval_leaves_time_to_object_and_the_resolver_passes_it() {
     let waiting = agent.wait(passed).await;
     assert_has(&waiting.is("STILL_VOTING").text, "It cannot pass before");
     assert!(waiting.data["held_until"].is_string());
-    assert_has(
-        &board.voter("bo").get("/ui").await.shown(&format!("#proposal-{passed} .standing")),
-        "cannot pass before",
-    );
+    assert_has(&board.voter("bo").get("/ui").await.shown(&format!("#proposal-{passed} .left")), "Passes in");
     board.voter("bo").vote(objected, "reject").await.ok();
     agent.wait(objected).await.is("REJECTED");
     assert_has(&board.cli("resolve --once").await, "Ruled on 0 proposals");

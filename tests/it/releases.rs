@@ -52,7 +52,7 @@ async fn a_board_that_release_0_2_stored_opens_whole_and_carries_on() {
     for id in 1..=10 {
         board.stranger().get(&format!("/ui/proposal/{id}")).await.ok();
     }
-    assert_has(&board.stranger().get("/ui/proposal/1").await.shown("#records"), "abc1234");
+    assert_has(&board.stranger().get("/ui/proposal/1").await.shown(".timeline .recorded"), "abc1234");
     assert_has(&board.cli("webhook list").await, "1 pending");
     assert_eq!(board.agent_of("ada").call("check_edit", json!({ "path": "docs/a.md" })).await.data["proposal_id"], 6);
 

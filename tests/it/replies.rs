@@ -81,15 +81,15 @@ async fn the_page_shows_every_record_and_who_ended_a_proposal() {
         board.agent_of(user).call("record_change", record).await.ok();
     }
     let recorded = page(id).await;
-    assert_has(&recorded.shown("#outcome"), "applied by ada");
-    assert_eq!(recorded.all("#records p.text"), ["By ada", "By bo"]);
-    assert_eq!(recorded.all("#record code"), ["abc1234"]);
+    assert_has(&recorded.shown(".step.applied"), "ada applied #1");
+    assert_eq!(recorded.all(".timeline .recorded .text"), ["By ada", "By bo"]);
+    assert_eq!(recorded.all(".recorded code"), ["abc1234"]);
     assert_has(&recorded.shown("#commit"), "“not-a-commit”, which is no commit’s id");
 
     board.agent_of("cy").fail(board.approved("Failed").await, "Broke").await.ok();
-    assert_has(&page(2).await.shown("#outcome"), "failed by cy");
+    assert_has(&page(2).await.shown(".step.failed"), "cy could not apply #2");
     board.agent_of("di").withdraw(board.agent_of("di").propose("Withdrawn").await).await.ok();
-    assert_has(&page(3).await.shown("#outcome"), "withdrawn by di");
+    assert_has(&page(3).await.shown(".step.withdrawn"), "di withdrew #3");
 }
 
 #[tokio::test]

@@ -4,11 +4,11 @@ use serde_json::json;
 
 use crate::support::{Board, assert_has, eventually};
 
-fn edit(name: &str, old: &str, new: &str) -> String {
+pub fn edit(name: &str, old: &str, new: &str) -> String {
     format!("diff --git a/{name} b/{name}\n--- a/{name}\n+++ b/{name}\n@@ -7,2 +7,2 @@\n kept\n-{old}\n+{new}\n")
 }
 
-async fn with_patch(board: &Board, patch: &str) -> i64 {
+pub async fn with_patch(board: &Board, patch: &str) -> i64 {
     board.agent().propose_with(json!({ "prompt": "Round totals", "patch": patch })).await
 }
 
@@ -101,11 +101,11 @@ async fn a_revision_shows_what_changed_and_what_was_objected() {
     board.agent().propose_with(json!({ "prompt": "Round totals up", "patch": patch, "revises": first })).await;
 
     let page = board.voter("bo").get("/ui/proposal/2").await;
-    assert_eq!(page.all("#objections .text"), ["Too few", "Three"]);
+    assert_eq!(page.all(".timeline .text"), ["Three", "Too few"]);
     assert_eq!(page.all("#revision .title bdi"), ["The request", "n.rs"]);
-    assert_eq!(page.all("#revision ins"), ["+Round totals up", "++n = 3"]);
+    assert_eq!(page.all("#revision ins"), ["+Round totals up", "+n = 3"]);
     assert_eq!(page.all("#patch .title bdi"), ["same", "n.rs"]);
-    assert!(page.all("li[data-path]").is_empty(), "its lines are not this patch's");
+    assert_eq!(page.attributes("li[data-path]", "data-round"), ["1"], "its lines are not this patch's");
 }
 
 #[tokio::test]
@@ -122,8 +122,9 @@ async fn a_record_that_differs_shows_how() {
     }
     let marks = ada.get("/ui/history").await.all(".entries .badge + .badge");
     assert_eq!(marks, ["differs", "differs", "as approved"]);
+    assert_eq!(ada.get("/ui/history?status=Differs").await.all(".entries .number"), ["#3", "#2"]);
     assert!(ada.get("/ui/proposal/1").await.ok().all("#departure").is_empty());
-    assert_eq!(ada.get("/ui/proposal/2").await.all("#departure :is(del, ins)"), ["-+3", "++4"]);
+    assert_eq!(ada.get("/ui/proposal/2").await.all("#departure :is(del, ins)"), ["-3", "+4"]);
     let plan = ada.get("/ui/proposal/3").await;
     assert_eq!(plan.shown("#comparison"), "differs in b");
     assert_eq!(plan.all("#recorded .note"), plan.all("#recorded-b .note"));
@@ -151,6 +152,7 @@ async fn a_folded_file_has_a_page_of_its_own() {
     let link = "a[href='../../ui/proposal/1/diff/patch?file=1&from=0']";
     assert_eq!(get("").await.shown(link), "Show 4 lines");
     assert_eq!(get("/diff/patch?file=1&from=0").await.shown("ins"), "+4");
+    assert_eq!(get("/diff/patch?file=0,1&from=3,0").await.all(".lines"), ["8+2", "@@ -7,2 +7,2 @@ 77 kept8-38+4"]);
     assert!(get("/diff/patch?file=1&from=18446744073709551615").await.ok().all(".line").is_empty());
     get("/diff/patch?file=2").await.refused(404, "no such diff");
     get("/diff/recorded").await.refused(404, "no such diff");

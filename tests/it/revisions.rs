@@ -22,8 +22,9 @@ async fn statuses(board: &Board) -> String {
 async fn the_approval_outlives_a_rejection_and_ends_when_a_revision_passes() {
     let board = with_approval(Board::start().await).await;
     assert_has(&revise(&board, 1, &["/src/", "/docs/"]).await.ok().text, "The approval of #1 stands until it passes");
-    let card = board.voter("ada").get("/ui").await.shown("#proposal-2 .paths");
-    assert_has(&card, "Only in /old.txt /src/ /docs/ new");
+    let card = board.voter("ada").get("/ui").await.shown("#proposal-2 .scope");
+    assert_has(&card, "Only in /old.txt /src/ /docs/");
+    assert_has(&card, "Wider. It adds /docs/");
     board.voter("ada").comment(2, "reject", "Just the first part").await.ok();
     assert_has(&board.agent().wait(2).await.is("REJECTED").text, "did not end the approval of #1");
     assert_eq!(board.agent().call("check_edit", json!({ "path": "src/a" })).await.data["proposal_id"], 1);

@@ -79,7 +79,7 @@ async fn a_known_proposer_can_be_barred_from_approving() {
 async fn a_change_of_rules_is_voted_on_and_applies_once() {
     let board = Board::ruled_by("--required-approvals 2 --rule-changes-need-vote true").await;
     let page = ask(&board, "ada", "quorum=3&required_approvals=2").await;
-    assert_has(&page.ok().shown("#proposal-1 .prompt"), "Quorum: 0 → 3");
+    assert_has(&page.ok().shown("#proposal-1 .description"), "Quorum: 0 → 3");
     assert_lacks(&page.shown("#proposal-1 .prompt"), "Approvals");
     let mut expected = board.rules().await;
     assert_eq!(expected["quorum"], 0);
@@ -145,7 +145,7 @@ async fn a_misspelt_rule_changes_nothing() {
 async fn a_voter_called_admin_is_not_taken_for_one() {
     let board = Board::ruled_by("--quorum 1").await;
     let page = ask(&board, "admin", "quorum=2").await;
-    assert_eq!(page.all(".activity li > bdi:first-child"), ["admin", "An admin"]);
+    assert_eq!(page.all(".activity p > bdi:first-child"), ["admin", "An admin"]);
 }
 
 #[tokio::test]

@@ -37,8 +37,8 @@ async fn a_question_between_two_waits_ends_the_next_once_and_is_answered_on_the_
     });
     assert_lacks(&decision.is("APPROVED").text, "is slow");
 
-    let said = board.voter("bo").get("/ui/proposal/1").await.all("#comments-1 li .text");
-    assert_eq!(said, ["Why?", "And why now?", "Because <b>it</b> is slow"]);
+    let said = board.voter("bo").get("/ui/proposal/1").await.all(".comment .text");
+    assert_eq!(said, ["Why?", "And why now?", "Because <b>it</b> is slow", "How slow?"]);
     reply(&board.agent_of("di"), "Me too").await.refused("Only its proposer");
     reply(&agent, " ").await.refused("text is required");
     reply(&agent, &"a".repeat(4_001)).await.refused("4,000");

@@ -6,6 +6,8 @@ use rmcp::RoleServer;
 use rmcp::model::{CallToolResult, JsonObject, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 
+use crate::api::arguments::AwaitDecision;
+use crate::api::given::Arguments;
 use crate::api::tools::Tool;
 use crate::client::changes::{RETRY_PAUSE, ride_out_outage};
 use crate::client::{Board, BoardError, variable};
@@ -28,10 +30,12 @@ impl Wait<'_> {
         let (began, limit, ask) =
             (Instant::now(), self.limit(), || board.call_tool(Tool::AwaitDecision.into(), arguments));
         let (mut result, mut heard) = (ask().await?, began);
+        let is_reading =
+            Arguments::new(arguments.clone()).parse().is_ok_and(|it: AwaitDecision| it.comments_from.is_some());
         loop {
             let told = result.structured_content.clone().unwrap_or_default();
             let is_quiet = told["status"] == "voting" && told["new_comments"] == 0 && told["overdue"] == false;
-            if !is_quiet || began.elapsed() + ROUND > limit {
+            if !is_quiet || is_reading || began.elapsed() + ROUND > limit {
                 return Ok(result);
             }
             self.show_progress(began.elapsed(), told["link"].as_str().unwrap_or("the panel")).await;

@@ -14,7 +14,7 @@ pub struct Hunk<'a> {
     pub new_count: usize,
     /// What follows the second `@@`, mostly the name of a function. Git ignores it.
     pub heading: &'a [u8],
-    body: &'a [u8],
+    pub(super) body: &'a [u8],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

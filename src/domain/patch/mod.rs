@@ -14,6 +14,8 @@ mod tests;
 
 use std::collections::BTreeSet;
 
+use sha2::{Digest, Sha256};
+
 pub use error::{Fault, PatchError};
 pub use hunk::{Hunk, Line, LineKind};
 pub use name::{file_name, is_clean, name_bytes};
@@ -116,6 +118,18 @@ impl File<'_> {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let old_name = (self.kind == Kind::Renamed).then_some(self.old_name.as_str());
         old_name.into_iter().chain([self.name.as_str()])
+    }
+
+    /// The same for the same edit of the same file, in the same place.
+    pub fn digest(&self) -> [u8; 32] {
+        let Self { kind, old_name, name, old_mode, new_mode, .. } = self;
+        let mut hash = Sha256::new_with_prefix(format!("{kind:?} {old_name:?} {name:?} {old_mode:?} {new_mode:?}"));
+        hash.update(self.binary.unwrap_or_default());
+        for hunk in &self.hunks {
+            hash.update(format!("@@ {}\n", hunk.old_start));
+            hash.update(hunk.body);
+        }
+        hash.finalize().into()
     }
 
     /// Both modes, if they differ.

@@ -125,11 +125,15 @@ impl Awaited<'_> {
         self.reviewers.as_ref().is_none_or(|reviewers| reviewers.iter().any(|reviewer| same_id(reviewer, id)))
     }
 
+    pub fn can_be_met(&self) -> bool {
+        self.reviewers.as_ref().is_none_or(|able| usize::try_from(self.approvals).is_ok_and(|lack| able.len() >= lack))
+    }
+
     /// `1 approval from bo or cy`.
     pub fn demand(&self, names: &HashMap<String, String>) -> String {
         match self.reviewers.as_deref() {
             None => count(self.approvals, "approval"),
-            Some(able) if i32::try_from(able.len()).is_ok_and(|able| able < self.approvals) => {
+            Some(_) if !self.can_be_met() => {
                 format!("{} from its reviewers, of whom too few may give one", count(self.approvals, "approval"))
             }
             Some(able) => from_whom(self.approvals, able, names),

@@ -196,7 +196,10 @@ impl Rules {
         if self.majority_decides {
             sentences.push(format!("After {window} the majority wins, and a tie expires."));
             if self.required_approvals > 1 {
-                sentences.push("So one approval can be enough then, unless majority_decides is turned off.".into());
+                sentences.push(
+                    "So one approval can be enough then, unless the rule that the majority decides is turned off."
+                        .into(),
+                );
             }
             if self.quorum > 0 {
                 sentences.push(format!("With fewer than {} by then, it expires.", count(self.quorum, "ballot")));

@@ -11,7 +11,8 @@ use crate::api::export;
 use crate::api::results::{Moved, Opened};
 use crate::api::tools::success;
 use crate::domain::{
-    Change, Comparison, Draft, Flaw, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status, text, words,
+    Change, Comparison, Draft, Flaw, NewComment, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status,
+    text, words,
 };
 use crate::serve::App;
 use crate::serve::blocking::off_thread;
@@ -92,7 +93,7 @@ pub fn about_rules(Proposed { rules, policies, .. }: &Proposed, proposer: &Princ
 pub async fn reply(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
     let arguments::Reply { proposal_id, text } = arguments.parse()?;
     let (text, proposal) = (text::REPLY.required(Some(&text))?, app.store.proposal(proposal_id).await?);
-    app.store.reply(proposal_id, &caller, &text, proposal.place_of_reply()).await?;
+    app.store.reply(proposal_id, &caller, NewComment { text, place: proposal.place_of_reply().cloned() }).await?;
     app.live.catch_up().await;
     let (link, next_step) = (links.to(proposal_id), "Call voter_await_decision to hear how it stands.");
     let text = format!("Your reply is on proposal #{proposal_id}.\n{}Next: {next_step}", links::line(link.as_ref()));

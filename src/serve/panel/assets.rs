@@ -14,6 +14,7 @@ macro_rules! embed {
 /// A module may import only those before it.
 const FILES: &[(&str, &str)] = embed![
     "panel.css",
+    "panel.review.css",
     "panel.page.js",
     "panel.http.js",
     "panel.stream.js",
@@ -28,6 +29,7 @@ const FILES: &[(&str, &str)] = embed![
     "panel.link.js",
     "panel.notice.js",
     "panel.forms.js",
+    "panel.files.js",
     "panel.review.js",
     "panel.js",
 ];
@@ -42,7 +44,11 @@ pub async fn file(Path(name): Path<String>) -> Response {
     let Some((_, content)) = FILES.iter().find(|(known, _)| *known == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    let kind = if name == "panel.css" { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" };
+    let kind = if name.rsplit('.').next() == Some("css") {
+        "text/css; charset=utf-8"
+    } else {
+        "text/javascript; charset=utf-8"
+    };
     // An import does not inherit the query of the module that makes it.
     let content = content.replace(".js\";", &format!(".js?{}\";", *REVISION));
     ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "max-age=31536000, immutable")], content).into_response()

@@ -5,35 +5,35 @@ use axum::http::StatusCode;
 use super::fields::Fields;
 use super::rejection::Rejection;
 use super::visit::proposal_id;
-use super::{lockout, review};
+use super::{comments, lockout};
 use crate::domain::{
-    Choice, CommentEdit, Flaw, Place, Principal, ProposalId, Refusal, RuleEdit, Side, Status, UserId, text,
+    Choice, CommentEdit, Flaw, NewComment, Principal, Proposal, ProposalId, Refusal, RuleEdit, Status, UserId,
+    parse_id, text,
 };
 use crate::serve::App;
 use crate::serve::problem::Problem;
+use crate::store::{Error, Vote};
 
 const SAVED: &str = "Saved.";
-const COMMENTED: &str = "Your comment is saved.";
 const WITHDRAWN: &str = "It is withdrawn.";
 
 /// A route, with the id in its path.
 pub enum Action {
     Vote(String),
     Comment(String),
+    /// The second is a comment's id, or `reason`.
+    Edit(String, String),
     Withdraw(String),
     Settings,
     Name,
 }
 
 pub enum Command {
-    /// No choice retracts.
-    Vote(ProposalId, Option<Choice>, CommentEdit),
-    Comment(ProposalId, String, Option<Place>),
+    Vote(Vote),
+    Comment(ProposalId, Vec<NewComment>),
+    Edit(ProposalId, CommentEdit),
     Withdraw(ProposalId, Option<String>),
-    Rules {
-        edits: Vec<RuleEdit>,
-        is_confirmed: bool,
-    },
+    Rules { edits: Vec<RuleEdit>, is_confirmed: bool },
     Name(String),
 }
 
@@ -45,24 +45,30 @@ pub struct Done {
 }
 
 impl Command {
-    pub async fn parse(app: &App, action: &Action, fields: &Fields) -> Result<Self, Problem> {
+    pub async fn parse(app: &App, action: &Action, voter: &UserId, fields: &Fields) -> Result<Self, Problem> {
         Ok(match action {
             Action::Vote(id) => {
-                let (id, typed) = (proposal_id(id)?, text::COMMENT.optional(fields.get("comment"))?);
-                let comment = match fields.raw("was_comment") {
-                    None => CommentEdit::Replace(typed),
-                    seen => CommentEdit::Merge { typed, seen: text::COMMENT.optional(seen)? },
-                };
-                Self::Vote(id, choice(fields.get("vote"))?, comment)
+                let (id, choice) = (proposal_id(id)?, choice(fields.get("vote"))?);
+                // A retraction has no reason, so words that come with one are a comment.
+                let reason = text::COMMENT.optional(choice.and(fields.get("comment")))?;
+                let comments = comments::read(&app.store, id, fields, choice.is_none()).await?;
+                Self::Vote(Vote { id, actor: Principal::Person(voter.clone()), choice, reason, comments })
             }
             Action::Comment(id) => {
-                let (id, comment) = (proposal_id(id)?, text::COMMENT.required(fields.get("comment"))?);
-                let place = match (fields.get("path").and(fields.raw("path")), line(fields)?) {
-                    (Some(path), line) => Some(review::find_place(&app.store, id, path.to_owned(), line).await?),
-                    (None, Some(_)) => return Err(Flaw::Missing.in_field("path").into()),
-                    (None, None) => None,
+                let id = proposal_id(id)?;
+                match comments::read(&app.store, id, fields, true).await? {
+                    none if none.is_empty() => return Err(Flaw::Missing.in_field("comment").into()),
+                    comments => Self::Comment(id, comments),
+                }
+            }
+            Action::Edit(id, comment) => {
+                let comment_id = (comment != "reason").then(|| parse_id(comment).ok_or(Refusal::NoSuchComment));
+                let text = match fields.get("delete") {
+                    None => Some(fields.raw("comment").ok_or(Flaw::Missing.in_field("comment"))?),
+                    Some(_) => None,
                 };
-                Self::Comment(id, comment, place)
+                let (text, seen) = (text::COMMENT.optional(text)?, text::COMMENT.optional(fields.get("was_comment"))?);
+                Self::Edit(proposal_id(id)?, CommentEdit { comment_id: comment_id.transpose()?, text, seen })
             }
             Action::Withdraw(id) => Self::Withdraw(proposal_id(id)?, text::REASON.optional(fields.get("reason"))?),
             Action::Settings => {
@@ -82,19 +88,31 @@ impl Command {
 
     /// Where a browser with no script goes afterwards.
     pub fn page(&self) -> String {
-        if let Self::Comment(id, ..) = self { format!("ui/proposal/{id}#comments-{id}") } else { "ui".to_owned() }
+        match self {
+            Self::Comment(id, _) | Self::Edit(id, _) => format!("ui/proposal/{id}#conversation"),
+            _ => "ui".to_owned(),
+        }
     }
 
     pub async fn run(&self, app: &App, voter: &UserId) -> Result<Done, Rejection> {
         let (actor, mut version) = (&Principal::Person(voter.clone()), None);
         let outcome = match self {
-            Self::Vote(id, choice, comment) => {
-                version = app.store.vote(*id, actor, *choice, comment).await?;
-                voted(*choice)
+            Self::Vote(vote) => {
+                version = app.store.vote(vote.clone()).await?;
+                voted(vote.choice)
             }
-            Self::Comment(id, comment, place) => {
-                version = app.store.comment(*id, actor, comment, place.as_ref()).await?;
-                COMMENTED.to_owned()
+            Self::Comment(id, comments) => {
+                version = app.store.comment(*id, actor, comments).await?;
+                commented(comments)
+            }
+            Self::Edit(id, edit) => {
+                version = app.store.edit_comment(*id, actor, edit).await.map_err(|error| match &error {
+                    Error::Refused(Refusal::StaleComment(stored)) => {
+                        Rejection { stale: [("comment", stored.clone())].into(), ..error.into() }
+                    }
+                    _ => error.into(),
+                })?;
+                edited(edit)
             }
             Self::Withdraw(id, reason) => {
                 app.store.withdraw(*id, actor, reason.clone()).await?;
@@ -122,17 +140,23 @@ impl Command {
     /// What `run` said, if the database holds what it would write. This changes nothing.
     pub async fn stored_outcome(&self, app: &App, voter: &UserId) -> Result<Option<String>, Problem> {
         Ok(match self {
-            Self::Vote(id, choice, comment) => {
+            Self::Vote(Vote { id, choice, reason, comments, .. }) => {
                 let proposal = app.store.proposal(*id).await?;
                 let ballot = proposal.counted_ballots().find(|ballot| ballot.voter.is(voter));
-                let has_comment = ballot
-                    .is_none_or(|ballot| comment.apply(ballot.comment.as_deref()).as_ref() == Ok(&ballot.comment));
-                (ballot.map(|ballot| ballot.vote) == *choice && has_comment).then(|| voted(*choice))
+                let has_reason = reason.is_none() || ballot.is_some_and(|ballot| ballot.comment == *reason);
+                let is_cast = ballot.map(|ballot| ballot.vote) == *choice && has_reason;
+                (is_cast && has_all(&proposal, voter, comments)).then(|| voted(*choice))
             }
-            Self::Comment(id, comment, place) => {
-                let stored = app.store.proposal(*id).await?.comments;
-                let mut own = stored.iter().filter(|stored| stored.author.is(voter));
-                own.any(|own| (&own.text, &own.place) == (comment, place)).then(|| COMMENTED.to_owned())
+            Self::Comment(id, comments) => {
+                has_all(&app.store.proposal(*id).await?, voter, comments).then(|| commented(comments))
+            }
+            Self::Edit(id, edit) => {
+                let proposal = app.store.proposal(*id).await?;
+                let stored = match edit.comment_id {
+                    Some(id) => proposal.comments.iter().find(|it| it.id == id).map(|it| &it.text),
+                    None => proposal.ballots.iter().find(|it| it.voter.is(voter)).and_then(|it| it.comment.as_ref()),
+                };
+                (stored == edit.text.as_ref()).then(|| edited(edit))
             }
             Self::Withdraw(id, _) => {
                 (app.store.proposal(*id).await?.status == Status::Withdrawn).then(|| WITHDRAWN.to_owned())
@@ -164,11 +188,20 @@ fn choice(vote: Option<&str>) -> Result<Option<Choice>, Refusal> {
     }
 }
 
-fn line(fields: &Fields) -> Result<Option<(Side, i32)>, Refusal> {
-    let side = fields.get("side").map_or(Ok(Side::New), str::parse);
-    let side = side.map_err(|_| Flaw::Expected("old or new").in_field("side"))?;
-    let number = fields.get("line").map(str::parse).transpose();
-    Ok(number.map_err(|_| Flaw::Expected("a number").in_field("line"))?.map(|number| (side, number)))
+fn has_all(proposal: &Proposal, author: &UserId, comments: &[NewComment]) -> bool {
+    let own = || proposal.comments.iter().filter(|stored| stored.author.is(author) && !stored.is_reply());
+    comments.iter().all(|NewComment { text, place }| own().any(|own| (&own.text, &own.place) == (text, place)))
+}
+
+fn commented(comments: &[NewComment]) -> String {
+    match comments.len() {
+        1 => "Your comment is saved.".to_owned(),
+        count => format!("Your {count} comments are saved."),
+    }
+}
+
+fn edited(edit: &CommentEdit) -> String {
+    format!("Your comment is {}.", if edit.text.is_some() { "changed" } else { "deleted" })
 }
 
 fn voted(choice: Option<Choice>) -> String {

@@ -47,6 +47,10 @@ impl Fields {
         fields.collect::<Result<_, _>>().map(Self)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// As it was typed.
     pub fn raw(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
@@ -81,4 +85,22 @@ impl Fields {
         };
         Rule::VARIANTS.iter().filter_map(edit)
     }
+}
+
+/// Puts what a person would call a field in the place of its name, which is for programs.
+pub fn for_people(problem: &Problem) -> Problem {
+    let label = |field: &str| match field {
+        "comment" => Some("Your comment".to_owned()),
+        "reason" | "name" | "vote" => Some(format!("Your {field}")),
+        "q" => Some("The search".to_owned()),
+        "path" => Some("The file".to_owned()),
+        "before" | "from" | "only" => Some(format!("“{field}” in this address")),
+        _ if field.starts_with(char::is_uppercase) => None,
+        _ => match Rule::VARIANTS.iter().find(|rule| rule.name() == field) {
+            Some(rule) => Some(format!("“{}”", rule.label())),
+            None => Some(format!("The {field}")),
+        },
+    };
+    let worded = problem.field.and_then(|field| Some(label(field)? + problem.message.strip_prefix(field)?));
+    Problem { message: worded.unwrap_or_else(|| problem.message.clone()), ..problem.clone() }
 }

@@ -7,6 +7,9 @@ use crate::serve::problem::Problem;
 /// Less than people need to notice a proposal and answer it.
 const SHORT_WINDOW_SECONDS: i32 = 30;
 
+/// Longer than anybody would wait to take a mistake back.
+const LONG_HOLD_SECONDS: i32 = 3_600;
+
 /// What to tell a voter before saving these edits, if anything.
 pub async fn warning(app: &App, voter: &UserId, edits: &[RuleEdit]) -> Result<Option<String>, Problem> {
     let (board, _) = app.live.settled_board().await?;
@@ -35,6 +38,8 @@ fn obstacle(rules: &Rules, voters: i64) -> Option<String> {
         Some(format!("A vote would need {needed}{besides}, and this board has seen {}.", words::count(voters, "voter")))
     } else if rules.vote_window_seconds < SHORT_WINDOW_SECONDS {
         Some(format!("A vote would end after {}.", words::duration(rules.vote_window_seconds)))
+    } else if rules.min_vote_seconds >= LONG_HOLD_SECONDS {
+        Some(format!("No vote could pass in less than {}.", words::duration(rules.min_vote_seconds)))
     } else {
         None
     }

@@ -2,6 +2,7 @@
 
 mod assets;
 mod command;
+mod comments;
 mod device;
 mod events;
 mod fields;
@@ -45,7 +46,6 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/ui/history", get(pages::history))
         .route("/ui/activity", get(pages::activity))
         .route("/ui/policies", get(pages::policies))
-        .route("/ui/voter", get(pages::voter))
         .route("/ui/proposal/{id}", get(pages::proposal))
         .route("/ui/proposal/{id}/live", get(pages::proposal_fragment))
         .route("/ui/proposal/{id}/diff/{section}", get(pages::diff))
@@ -54,6 +54,7 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/ui/events", get(events::stream))
         .route("/ui/proposal/{id}/vote", post(posts::vote))
         .route("/ui/proposal/{id}/comment", post(posts::comment))
+        .route("/ui/proposal/{id}/comment/{comment}", post(posts::edit))
         .route("/ui/proposal/{id}/withdraw", post(posts::withdraw))
         .route("/ui/settings", post(posts::settings))
         .route("/ui/name", post(posts::name))

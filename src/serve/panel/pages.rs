@@ -6,7 +6,7 @@ use axum::response::{Redirect, Response};
 
 use super::fields::Fields;
 use super::review;
-use super::view::{ActivityPage, BoardPage, BoardView, HistoryPage, PoliciesPage, ProblemPage, VoterView};
+use super::view::{ActivityPage, BoardPage, BoardView, HistoryPage, PoliciesPage, ProblemPage};
 use super::viewer::Viewer;
 use super::visit::{Visit, html};
 use crate::domain::{Flaw, Refusal, parse_id, text};
@@ -22,8 +22,6 @@ pub async fn start(State(app): State<std::sync::Arc<App>>) -> Redirect {
 enum Page {
     Board,
     BoardUpdate,
-    /// All that changes on the pages one level down, which are not live otherwise.
-    Voter,
     Proposal(String),
     ProposalUpdate(String),
     Diff(String, String),
@@ -39,10 +37,6 @@ pub async fn board(visit: Visit) -> Response {
 
 pub async fn fragment(visit: Visit) -> Response {
     show(&visit, Page::BoardUpdate).await
-}
-
-pub async fn voter(visit: Visit) -> Response {
-    show(&visit, Page::Voter).await
 }
 
 pub async fn proposal(Path(id): Path<String>, visit: Visit) -> Response {
@@ -89,7 +83,6 @@ async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
             let ended = viewer.ended_cards().await?;
             Ok(html(&BoardView::new(viewer.context(""), &ended)))
         }
-        Page::Voter => Ok(html(&VoterView { context: viewer.context("../") })),
         Page::Proposal(id) => review::page(&viewer, &id).await,
         Page::ProposalUpdate(id) => review::fragment(&viewer, &id).await,
         Page::Diff(id, section) => review::diff(&viewer, &id, &section).await,
@@ -103,8 +96,9 @@ async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
 async fn search(viewer: &Viewer<'_>) -> Result<Response, Problem> {
     let Visit { app, query, root, .. } = viewer.visit;
     let fields = Fields::from_form(query.as_bytes())?;
-    let status = fields.get("status").filter(|status| !status.eq_ignore_ascii_case("all")).map(|status| {
-        let statuses = "voting, approved, rejected, expired, applied, failed or withdrawn";
+    let differs = fields.get("status").is_some_and(|status| status.eq_ignore_ascii_case("differs"));
+    let status = fields.get("status").filter(|status| !differs && !status.eq_ignore_ascii_case("all")).map(|status| {
+        let statuses = "voting, approved, rejected, expired, applied, failed, withdrawn or differs";
         status.parse().map_err(|_| Flaw::Expected(statuses).in_field("status"))
     });
     let proposer = text::Field { name: "proposer", ..text::USER_ID }.optional(fields.get("proposer"))?;
@@ -112,6 +106,7 @@ async fn search(viewer: &Viewer<'_>) -> Result<Response, Problem> {
         text: text::SEARCH.optional(fields.get("q"))?.unwrap_or_default(),
         proposer: proposer.as_deref().map(text::one_line),
         status: status.transpose()?,
+        differs,
         before: before(&fields)?,
     };
     let found = app.store.history(&search).await?;

@@ -12,7 +12,7 @@ use super::fields::Fields;
 use super::rejection::Rejection;
 use super::token;
 use super::view::{BoardView, ProblemPage, RulesForm};
-use super::viewer::{PINNED_CARDS, Viewer};
+use super::viewer::Viewer;
 use super::visit::{Visit, html};
 use crate::domain::UserId;
 use crate::serve::problem::Problem;
@@ -27,6 +27,10 @@ pub async fn vote(Path(id): Path<String>, visit: Visit, body: Bytes) -> Response
 
 pub async fn comment(Path(id): Path<String>, visit: Visit, body: Bytes) -> Response {
     submit(&visit, &Action::Comment(id), &body).await
+}
+
+pub async fn edit(Path((id, comment)): Path<(String, String)>, visit: Visit, body: Bytes) -> Response {
+    submit(&visit, &Action::Edit(id, comment), &body).await
 }
 
 pub async fn withdraw(Path(id): Path<String>, visit: Visit, body: Bytes) -> Response {
@@ -70,17 +74,19 @@ pub async fn admit<'a>(visit: &'a Visit, body: &[u8]) -> Result<(&'a UserId, Fie
 }
 
 async fn answer(visit: &Visit, action: &Action, voter: &UserId, fields: &Fields) -> Result<Response, Rejection> {
-    let (app, command) = (&*visit.app, Command::parse(&visit.app, action, fields).await?);
+    let (app, command) = (&*visit.app, Command::parse(&visit.app, action, voter, fields).await?);
     if visit.query == "check" {
         return Ok(Json(json!({ "outcome": command.stored_outcome(app, voter).await? })).into_response());
     }
-    let is_panel = visit.is_navigation() || visit.headers.contains_key(PINNED_CARDS);
     let done = match command.run(app, voter).await {
         // A voter who saw no reply sends it again, and the first one has ended the vote.
-        Err(rejection) if is_panel && rejection.problem.status == StatusCode::CONFLICT => {
+        Err(rejection) if visit.is_from_panel() && rejection.problem.status == StatusCode::CONFLICT => {
             Done { outcome: command.stored_outcome(app, voter).await?.ok_or(rejection)?, version: None }
         }
-        done => done?,
+        Err(rejection) => {
+            return Err(Rejection { may_be_stored: rejection.problem.status.is_server_error(), ..rejection });
+        }
+        Ok(done) => done,
     };
     Ok(accept(visit, &command, done).await)
 }
@@ -106,6 +112,7 @@ async fn refuse(visit: &Visit, action: &Action, fields: &Fields, mut rejection: 
         viewer = Some(Viewer::new(visit, board).await);
     }
     if visit.wants_json() {
+        *rejection.problem = visit.worded(&rejection.problem);
         return (rejection.problem.status, Json(rejection)).into_response();
     }
     let form = viewer.as_ref().map(|viewer| RulesForm::refused(viewer.context(&visit.root), fields, &rejection));

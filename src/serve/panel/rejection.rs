@@ -14,9 +14,12 @@ pub struct Rejection {
     pub problem: Box<Problem>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub field_errors: BTreeMap<&'static str, String>,
-    /// The rules that someone else has changed meanwhile.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub stale: Vec<&'static str>,
+    /// The fields that were changed from elsewhere meanwhile, with what they now hold.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub stale: BTreeMap<&'static str, String>,
+    /// The write was begun, and a database that fails while it commits may have committed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_stored: bool,
     /// The same post with `confirm` would be taken.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub needs_confirmation: bool,
@@ -26,7 +29,7 @@ impl<T: Into<Problem>> From<T> for Rejection {
     fn from(problem: T) -> Self {
         let problem = Box::new(problem.into());
         let field_errors = problem.field.zip(problem.field_error.clone()).into_iter().collect();
-        Self { problem, field_errors, stale: Vec::new(), needs_confirmation: false }
+        Self { problem, field_errors, stale: BTreeMap::new(), may_be_stored: false, needs_confirmation: false }
     }
 }
 
@@ -49,8 +52,8 @@ impl Rejection {
 
     /// Returns the name of its field.
     fn add(&mut self, refusal: Refusal) -> Option<&'static str> {
-        if let Refusal::Stale(rule, _) = refusal {
-            self.stale.push(rule.name());
+        if let Refusal::Stale(rule, value) = refusal {
+            self.stale.insert(rule.name(), value.to_string());
         }
         let Problem { field, field_error, .. } = refusal.into();
         self.field_errors.extend(field.zip(field_error));

@@ -1,5 +1,6 @@
 //! A proposal's page. Its diffs are drawn off the async threads, so that no vote waits for one.
 
+use std::iter::repeat;
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -7,12 +8,13 @@ use axum::response::Response;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
+use super::comments::Unplaced;
 use super::fields::Fields;
 use super::view::{DiffPage, Material, Part, ProposalPage, ProposalView, ReceiptsView, Review, Section};
 use super::viewer::Viewer;
 use super::visit::{html, proposal_id};
 use crate::domain::patch::Patch;
-use crate::domain::{Flaw, PatchRole, Place, Proposal, ProposalId, Refusal, Side};
+use crate::domain::{Flaw, NewComment, PatchRole, Place, Proposal, ProposalId, Refusal};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::Signer;
@@ -21,41 +23,42 @@ use crate::store::Store;
 /// One at a time: each may hold two patches of 8 MiB, and a core.
 static TURN: Semaphore = Semaphore::const_new(1);
 const TURN_TIMEOUT: Duration = Duration::from_secs(8);
+const MAX_UNFOLDED_FILES: usize = 200;
 /// From a proposal's page up to the mount.
 const ROOT: &str = "../../";
 
 pub async fn page(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
     let store = &viewer.visit.app.store;
-    let detail = store.proposal_detail(proposal_id(id)?).await?;
-    let receipts = receipts(&viewer.visit.app, &detail.proposal).await?;
-    let mut review = Review { earlier: earlier(store, &detail.proposal).await?, drawn: Vec::new(), receipts };
-    for section in Section::of(&detail.proposal) {
-        let drawn = draw(store, &detail.proposal, review.earlier.as_ref(), section, ROOT, Part::Whole).await?;
-        review.drawn.push((section, drawn));
+    let thread = store.thread(proposal_id(id)?).await?;
+    let (proposal, mut drawn) = (thread.proposal(), Vec::new());
+    for section in Section::of(proposal) {
+        drawn.push((section, draw(store, proposal, section, ROOT, Part::Whole).await?));
     }
-    Ok(html(&ProposalPage::new(ProposalView::new(viewer.context(ROOT), &detail, &review))))
+    let review = Review { drawn, receipts: receipts(&viewer.visit.app, proposal).await? };
+    Ok(html(&ProposalPage::new(ProposalView::new(viewer.context(ROOT), &thread, &review))))
 }
 
 /// Without the plan and the diffs, which the page has already.
 pub async fn fragment(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
-    let detail = viewer.visit.app.store.proposal_detail(proposal_id(id)?).await?;
-    let is_pinned = viewer.pinned_cards().contains(&detail.proposal.id);
-    Ok(html(&ProposalView::update(viewer.context(ROOT), &detail, is_pinned)))
+    let thread = viewer.visit.app.store.thread(proposal_id(id)?).await?;
+    let is_pinned = viewer.pinned_cards().contains(&thread.proposal().id);
+    Ok(html(&ProposalView::update(viewer.context(ROOT), &thread, is_pinned)))
 }
 
-/// One section, or the rows of one of its files from some row on.
+/// One section, or some of its files, each from some row on.
 pub async fn diff(viewer: &Viewer<'_>, id: &str, section: &str) -> Result<Response, Problem> {
     let (store, root) = (&viewer.visit.app.store, &viewer.visit.root);
     let fields = Fields::from_form(viewer.visit.query.as_bytes())?;
-    let number =
-        |name| fields.get(name).map(str::parse).transpose().map_err(|_| Flaw::Expected("a number").in_field(name));
-    let from = number("from")?.unwrap_or_default();
-    let part = number("file")?.map_or(Part::Whole, |file| Part::Rows { file, from });
+    let numbers = |name| -> Result<Vec<usize>, _> {
+        let listed = fields.get(name).into_iter().flat_map(|list| list.split(',')).take(MAX_UNFOLDED_FILES);
+        listed.map(|number| number.trim().parse().map_err(|_| Flaw::Expected("a number").in_field(name))).collect()
+    };
+    let starts: Vec<_> = numbers("file")?.into_iter().zip(numbers("from")?.into_iter().chain(repeat(0))).collect();
+    let part = if starts.is_empty() { Part::Whole } else { Part::Rows(starts) };
 
     let proposal = store.proposal(proposal_id(id)?).await?;
     let section = Section::of(&proposal).into_iter().find(|known| known.name() == section).ok_or_else(missing)?;
-    let earlier = if section == Section::Revision { earlier(store, &proposal).await? } else { None };
-    let drawn = draw(store, &proposal, earlier.as_ref(), section, root, part).await?;
+    let drawn = draw(store, &proposal, section, root, part).await?;
     Ok(html(&DiffPage::new(viewer.context(root), &proposal, section.title(&proposal), &drawn)))
 }
 
@@ -80,37 +83,34 @@ async fn receipts(app: &App, proposal: &Proposal) -> Result<String, Problem> {
     Ok(ReceiptsView { name: proposal.receipt_name(), signed }.to_string())
 }
 
-async fn earlier(store: &Store, proposal: &Proposal) -> Result<Option<Proposal>, Problem> {
-    let Some(id) = proposal.revises else { return Ok(None) };
-    Ok(Some(store.proposal(id).await?))
-}
-
-async fn draw(
-    store: &Store,
-    proposal: &Proposal,
-    earlier: Option<&Proposal>,
-    section: Section,
-    root: &str,
-    part: Part,
-) -> Result<String, Problem> {
+async fn draw(store: &Store, proposal: &Proposal, section: Section, root: &str, part: Part) -> Result<String, Problem> {
+    let earlier = match proposal.revises.filter(|_| section == Section::Revision) {
+        Some(id) => Some(store.proposal(id).await?),
+        None => None,
+    };
     let turn = take_turn().await?;
-    let mut material = Material::new(section, root, proposal, earlier);
-    for (name, id, role) in section.sources(proposal, earlier) {
+    let mut material = Material::new(section, root, proposal, earlier.as_ref());
+    for (name, id, role) in section.sources(proposal, earlier.as_ref()) {
         material.patches.push((name, store.patch(id, role).await?.unwrap_or_default()));
     }
-    compute(turn, move || material.draw(part)).await?.ok_or_else(missing)
+    compute(turn, move || material.draw(&part)).await?.ok_or_else(missing)
 }
 
-/// The part of a proposal's patch that a comment is about.
-pub async fn find_place(
-    store: &Store,
-    id: ProposalId,
-    path: String,
-    line: Option<(Side, i32)>,
-) -> Result<Place, Problem> {
+/// Looks up the parts of a proposal's patch that these are about.
+pub async fn find_places(store: &Store, id: ProposalId, comments: Vec<Unplaced>) -> Result<Vec<NewComment>, Problem> {
+    if comments.iter().all(|comment| comment.path.is_none()) {
+        return Ok(comments.into_iter().map(|comment| NewComment { text: comment.text, place: None }).collect());
+    }
     let turn = take_turn().await?;
     let body = store.patch(id, PatchRole::Proposed).await?.unwrap_or_default();
-    Ok(compute(turn, move || Place::find(&Patch::parse(&body).unwrap_or_default(), &path, line)).await??)
+    let find = move || {
+        let patch = Patch::parse(&body).unwrap_or_default();
+        let placed = |Unplaced { text, path, line }| {
+            Ok(NewComment { text, place: path.map(|path| Place::find(&patch, &path, line)).transpose()? })
+        };
+        comments.into_iter().map(placed).collect::<Result<_, Refusal>>()
+    };
+    Ok(compute(turn, find).await??)
 }
 
 async fn take_turn() -> Result<SemaphorePermit<'static>, Problem> {

@@ -11,7 +11,9 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 
+use super::fields::for_people;
 use super::view::ProblemPage;
+use super::viewer::PINNED_CARDS;
 use crate::domain::{ProposalId, parse_id};
 use crate::serve::App;
 use crate::serve::http::Peer;
@@ -62,12 +64,21 @@ impl Visit {
         self.accepts("text/html") || self.headers.get("sec-fetch-mode").is_some_and(|mode| mode == "navigate")
     }
 
+    /// Whether a person will read the answer, on a page or through its script.
+    pub fn is_from_panel(&self) -> bool {
+        self.is_navigation() || self.headers.contains_key(PINNED_CARDS)
+    }
+
+    pub fn worded(&self, problem: &Problem) -> Problem {
+        if self.is_from_panel() { for_people(problem) } else { problem.clone() }
+    }
+
     pub fn wants_json(&self) -> bool {
         !self.is_navigation() && self.accepts("application/json")
     }
 
     pub fn refuse(&self, page: &ProblemPage) -> Response {
-        let problem = page.problem;
+        let problem = &page.problem;
         if self.is_navigation() {
             (problem.status, html(page)).into_response()
         } else if self.wants_json() {

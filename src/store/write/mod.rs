@@ -24,4 +24,4 @@ pub use members::Removal;
 pub use proposals::Proposed;
 pub use sessions::Joining;
 use transaction::Write;
-pub use votes::BallotQueue;
+pub use votes::{BallotQueue, Vote};

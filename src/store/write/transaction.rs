@@ -137,7 +137,8 @@ impl<'a> Write<'a> {
                 SELECT *, (SELECT name FROM person WHERE id = voter), $1
                 FROM jsonb_to_recordset($5) AS b (proposal_id bigint, voter text, voter_key text, vote text, comment text)
                 ON CONFLICT (proposal_id, voter) DO UPDATE
-                SET vote = excluded.vote, comment = excluded.comment, voter_name = excluded.voter_name, at = $1
+                SET vote = excluded.vote, comment = excluded.comment, voter_name = excluded.voter_name, at = $1,
+                    edited_at = NULL
             ), decided AS (
                 UPDATE proposal p SET status = v.status, verdict = v.status, decision_reason = v.reason,
                     verdict_reason = v.reason, resolved_at = $1, updated_at = $1, rules = v.rules,

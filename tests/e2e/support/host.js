@@ -16,6 +16,8 @@ export async function listen(handler) {
 
 export class Host {
   buffersStreams = false;
+  /** Its API answers with an error. */
+  isApiDown = false;
   /** The paths that the proxy has relayed. */
   relayed = [];
   /** The browsers' ends of the open streams. */
@@ -33,6 +35,7 @@ export class Host {
     const id = incoming.headers.cookie?.match(/withvibe_session=(\w+)/)?.[1];
     if (url.startsWith(MOUNT)) return this.#proxy(incoming, outgoing);
     if (url.startsWith("/bridge/")) return this.#bridge(incoming, outgoing);
+    if (url === "/api/auth/me" && this.isApiDown) return outgoing.writeHead(500).end();
     if (url === "/api/auth/me") {
       return outgoing.writeHead(id ? 200 : 401).end(JSON.stringify({ id, email: `${id}@example.com`, name: MEMBERS[id] ?? null }));
     }

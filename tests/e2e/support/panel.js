@@ -37,23 +37,51 @@ export class Panel {
   }
 
   button(id, name) {
-    return this.card(id).getByRole("button", { name });
+    return this.card(id).getByRole("button", { name, exact: name === "Comment" });
   }
 
   comment(id) {
     return this.card(id).getByLabel(`Comment on #${id}`, { exact: true });
   }
 
+  /** On a long board, a card is one row until it is opened. */
+  async unfold(id) {
+    await expect(this.card(id)).toBeVisible();
+    const row = this.card(id).locator(".body:not([open]) > summary");
+    if (await row.count()) await row.click();
+  }
+
+  /** Another window of the same browser, on the same page. */
+  async twin() {
+    const twin = new Panel(await this.page.context().newPage(), this.host);
+    twin.faults = this.faults;
+    await twin.open();
+    await twin.frame.goto(this.frame.url());
+    return twin;
+  }
+
+  /** Opens the box of an own comment in the timeline, by its text. */
+  async edit(text) {
+    const remark = this.at(`#${await this.at(".timeline > li").filter({ hasText: text }).getAttribute("id")}`);
+    await remark.getByText("Edit", { exact: true }).click();
+    return { box: remark.getByLabel("Your comment"), press: (name) => remark.getByRole("button", { name }).click(), remark };
+  }
+
   async vote(id, name, comment) {
+    await this.unfold(id);
     if (comment) await this.comment(id).fill(comment);
     const answered = this.page.waitForResponse(/\/vote$/);
-    // No person clicks as soon after an update as a test does, so the panel may ask for a second click.
+    await this.press(id, name);
+    await answered;
+    await expect(this.at(`#vote-${id}[aria-busy]`)).toHaveCount(0);
+  }
+
+  /** No person clicks as soon after an update as a test does, so the panel may ask for a second click. */
+  async press(id, name) {
     await expect(async () => {
       await this.button(id, name).click();
       expect(await this.card(id).getByText("The list has just moved").count()).toBe(0);
     }).toPass();
-    await answered;
-    await expect(this.at(`#vote-${id}[aria-busy]`)).toHaveCount(0);
   }
 
   /** Lets the next post to this route reach Voter, and loses the reply. */
@@ -77,14 +105,14 @@ export class Panel {
       const control = this.at(`#rule-${name}`);
       await (typeof value === "boolean" ? control.selectOption(String(value)) : control.fill(String(value)));
     }
-    await Promise.all([this.page.waitForEvent(isLost ? "requestfailed" : "response", (event) => event.url().endsWith("/settings")), this.at("#rules-form button").click()]);
+    await Promise.all([this.page.waitForEvent(isLost ? "requestfailed" : "response", (event) => event.url().endsWith("/settings")), this.at("#rules-form .primary").click()]);
     await expect(this.at("#rules-form")).not.toHaveAttribute("aria-busy");
   }
 
   /** The page learns nothing more but from the replies to its own posts. */
   stopUpdates() {
     this.expectsRefusals = true;
-    return this.page.route(/\/ui\/app$/, (route) => route.abort());
+    return this.page.route(/\/(ui\/app|live)$/, (route) => route.abort());
   }
 
   /** A headless tab is always visible, so this tells the page what a browser would. */

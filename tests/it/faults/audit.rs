@@ -168,14 +168,15 @@ impl Stored {
         assert!(!is_self_approved || self.rules["proposer_may_approve"] == true, "{self:?}");
 
         let kinds = self.events.iter().map(|event| event.kind.as_str()).filter(|kind| *kind != "change_applied");
-        let ending: Vec<_> = kinds.skip(1).skip_while(|kind| kind.starts_with("vote_")).collect();
+        let ending: Vec<_> =
+            kinds.skip(1).skip_while(|kind| kind.starts_with("vote_") || *kind == "comment_added").collect();
         assert_eq!(ending, [format!("proposal_{due}")], "one verdict must end the feed: {self:?}");
         let in_time = |ballot: &Ballot| ballot.at < self.voting_ends_at && ballot.at <= self.resolved_at;
         assert!(self.ballots.iter().all(in_time), "a ballot is late: {self:?}");
     }
 
     fn check_ballots(&self, voter: &str, sent: &[Sent], was_removed_while_open: bool) {
-        for Sent { comment, .. } in sent.iter().filter(|sent| sent.acknowledged && sent.vote != "retract") {
+        for Sent { comment, .. } in sent.iter().filter(|sent| sent.acknowledged) {
             let is_in_feed = self.events.iter().any(|event| event.detail["comment"] == *comment);
             assert!(is_in_feed, "{comment:?} was acknowledged, and is lost: {self:?}");
         }

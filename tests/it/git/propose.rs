@@ -48,6 +48,10 @@ async fn waiting_ends_with_the_verdict() {
         waiting.says("Still voting").await;
         repo.board.voter("bo").post(&format!("/ui/proposal/{id}/comment"), "comment=Why?&path=a.txt").await.ok();
         waiting.says("bo, on a.txt: Why?").await;
+        let on_line = json!({ "comment": "Try:\n    if x:\n        y", "path": "a.txt", "line": 40, "side": "old" });
+        repo.board.voter("bo").post_json(&format!("/ui/proposal/{id}/comment"), &on_line).await.ok();
+        waiting.says("bo, on a.txt:40 before the change (40):").await;
+        waiting.says("    |         y").await;
         repo.board.voter("ada").comment(id, vote, "Too blue").await.ok();
         assert_eq!(waiting.exit_code().await, Some(code));
         assert_has(&waiting.output(), said);

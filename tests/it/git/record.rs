@@ -104,8 +104,8 @@ async fn only_git_tells_a_rebase_from_the_same_edit_in_another_place_and_only_gi
     assert_has(&repo.board.agent().call("record_change", again).await.text, "differs from the approval in a.txt");
     let page = repo.board.stranger().get("/ui/proposal/1").await;
     assert_has(&page.shown("#compared-by"), "Checked by git");
-    assert_has(&page.shown("#departure"), "+42,7");
-    assert_has(&page.shown("#records"), "Its diff: differs, checked by git");
+    assert_eq!(page.all("#departure .line:has(ins)"), ["15+15", "45+15x"]);
+    assert_has(&page.shown(".timeline .recorded"), "Its diff: differs, checked by git");
 
     repo.commit("git reset --hard twins; sed -i 1d a.txt");
     repo.commit("sed -i 14s/$/x/ a.txt; voter receipt 1");

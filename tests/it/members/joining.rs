@@ -94,7 +94,7 @@ async fn a_form_that_is_sent_twice_signs_in_both_times_with_every_kind_of_link()
         assert_eq!(first.session(), second.session());
         let browser = board.stranger().with("cookie", &second.session());
         assert_eq!(browser.post(link, &form).await.session(), first.session());
-        assert_eq!(browser.get("/ui").await.shown("#voter bdi"), name);
+        assert_eq!(browser.get("/ui").await.shown("#me bdi"), name);
     };
     twice(&board.first_link().await, "ada").await;
     twice(&Invitation::printed(&board.cli("member invite").await).link, "bo").await;
@@ -123,7 +123,7 @@ async fn a_member_who_opens_a_link_keeps_their_session_unless_they_insist() {
     from_sibling_port.post(&bos, "switch=yes").await.refused(403, "another origin");
     ada.get("/ui").await.ok();
     let bo = board.stranger().with("cookie", &ada.post(&bos, "switch=yes").await.session());
-    assert_eq!(bo.get("/ui").await.shown("#voter bdi"), "bo");
+    assert_eq!(bo.get("/ui").await.shown("#me bdi"), "bo");
 }
 
 #[tokio::test]

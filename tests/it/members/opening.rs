@@ -27,7 +27,7 @@ async fn what_anyone_could_have_done_on_an_open_board_is_no_members_doing() {
 
     let board = Board::on(open.database.clone(), &[MEMBERS]).await;
     let page = board.founded_by("ada").await.0.get("/ui").await;
-    assert_eq!((page.shown("#voter bdi").as_str(), page.header("set-cookie")), ("ada", ""));
+    assert_eq!((page.shown("#me bdi").as_str(), page.header("set-cookie")), ("ada", ""));
     assert_eq!(board.database.count("vote").await, 0);
 }
 

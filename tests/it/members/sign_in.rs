@@ -65,7 +65,7 @@ async fn one_browser_holds_sessions_on_two_boards_of_one_host() {
     let (one, other) = tokio::join!(Board::for_members(), Board::for_members());
     let both = format!("{}; {}", one.member("ada").await.cookie, other.member("bo").await.cookie);
     for (board, name) in [(one, "ada"), (other, "bo")] {
-        assert_eq!(board.stranger().with("cookie", &both).get("/ui").await.shown("#voter bdi"), name);
+        assert_eq!(board.stranger().with("cookie", &both).get("/ui").await.shown("#me bdi"), name);
     }
 }
 

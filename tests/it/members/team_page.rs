@@ -18,7 +18,7 @@ async fn each_ends_their_own_browsers_and_tokens_and_nobody_elses() {
     let ((admin, _), bo) = (board.founded_by("ada").await, board.member("bo").await);
     bo.browser.post("/ui/team/link", "").await;
     let phone = board.join(&bo.browser.get("/ui/team").await.links("#browsers")[0], "").await;
-    assert_eq!(phone.get("/ui").await.shown("#voter bdi"), "bo");
+    assert_eq!(phone.get("/ui").await.shown("#me bdi"), "bo");
 
     let ([browser], [token]) = (&ids(&bo.browser, "#browsers").await[..], &ids(&bo.browser, "#tokens").await[..])
     else {
@@ -52,7 +52,7 @@ async fn only_admins_invite_and_remove_and_the_feed_names_them() {
     board.stranger().post(&invitation, "name=Di").await.refused(410, "was ended");
     ada.post("/ui/team/link", "member=+BO+").await;
     let link = ada.get("/ui/team").await.links("#members").remove(0);
-    assert_eq!(board.join(&link, "").await.get("/ui").await.shown("#voter bdi"), "Bo");
+    assert_eq!(board.join(&link, "").await.get("/ui").await.shown("#me bdi"), "Bo");
 
     assert_has(&board.cli("member admin bo").await, "Bo is an admin");
     bo.post("/ui/team/remove", "member=%3Cb%3Ecy").await;

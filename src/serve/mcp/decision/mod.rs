@@ -28,18 +28,10 @@ const QUOTED_PATCH_BYTES: i32 = 3_000;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
-    let AwaitDecision { proposal_id: id } = arguments.parse()?;
+    let AwaitDecision { proposal_id: id, comments_from } = arguments.parse()?;
     let until = Instant::now() + app.config.await_for;
     // Subscribed before the first look, so that no verdict falls between the two. A comment sets it off too.
     let mut endings = app.live.endings();
-
-    let audience = Audience {
-        caller: &caller,
-        link: links.to(id),
-        shown_until: app.shown.until(id, &caller).await,
-        is_in_withvibe: app.config.is_in_withvibe,
-    };
-    let has_news = |proposal: &Proposal| proposal.status != Status::Voting || audience.new_comments(proposal) > 0;
 
     let board = app.live.board().await;
     let open = board.ok().and_then(|(board, _)| board.open.iter().find(|open| open.id == id).cloned());
@@ -48,7 +40,16 @@ pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
         // Not from memory: an approval that was withdrawn a moment ago must not start any work.
         None => Arc::new(app.store.proposal(id).await?),
     };
-    if has_news(&first) {
+    let audience = Audience {
+        caller: &caller,
+        link: links.to(id),
+        shown_until: app.shown.until(&first, &caller).await,
+        comments_from,
+        is_in_withvibe: app.config.is_in_withvibe,
+        members_only: app.config.identity.is_for_members(),
+    };
+    let has_news = |proposal: &Proposal| proposal.status != Status::Voting || audience.new_comments(proposal) > 0;
+    if has_news(&first) || comments_from.is_some() {
         return reply(app, &first, &audience).await;
     }
     drop(first);
@@ -93,6 +94,8 @@ async fn reply(app: &App, proposal: &Proposal, audience: &Audience<'_>) -> Reply
     let (board, now) = app.live.in_memory().unzip();
     let (patch, now) = (patch.and_then(|patch| String::from_utf8(patch).ok()), now.unwrap_or_else(chrono::Utc::now));
     let decision = Decision::new(proposal, patch, audience, board.as_deref(), now);
-    app.shown.note(proposal, audience.caller).await;
+    if audience.comments_from.is_none() {
+        app.shown.note(proposal, audience.caller).await;
+    }
     Ok(success(decision.to_string(), &decision))
 }

@@ -20,8 +20,12 @@ impl Default for Shown {
 }
 
 impl Shown {
-    pub(super) async fn until(&self, id: ProposalId, caller: &Principal) -> Option<Time> {
-        self.0.get(&(id, caller.key())).await
+    /// A revision starts where the proposal that it revises was left.
+    pub(super) async fn until(&self, proposal: &Proposal, caller: &Principal) -> Option<Time> {
+        match self.0.get(&(proposal.id, caller.key())).await {
+            None => self.0.get(&(proposal.revises?, caller.key())).await.map(|until| until.min(proposal.created_at)),
+            known => known,
+        }
     }
 
     pub(super) async fn note(&self, proposal: &Proposal, caller: &Principal) {

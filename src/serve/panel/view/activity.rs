@@ -1,9 +1,12 @@
 //! One event of the feed, as a sentence.
 
+use std::borrow::Borrow;
+
 use askama::Template;
 
 use super::Context;
 use super::context::Who;
+use super::markdown::Title;
 use super::text::Moment;
 use crate::domain::{Choice, Event, EventKind, Principal, text};
 
@@ -12,15 +15,38 @@ use crate::domain::{Choice, Event, EventKind, Principal, text};
 pub struct Activity<'a> {
     context: Context<'a>,
     event: &'a Event,
+    /// How many comments of one review it stands for.
+    count: usize,
 }
 
 impl<'a> Activity<'a> {
     pub fn new(context: Context<'a>, event: &'a Event) -> Self {
-        Self { context, event }
+        Self { context, event, count: 1 }
+    }
+
+    /// The events are newest first. Comments that were sent together make one line.
+    pub fn list<E: Borrow<Event>>(context: Context<'a>, events: &'a [E]) -> impl Iterator<Item = Self> {
+        let is_one_review = |one: &E, other: &E| {
+            let [one, other]: [&Event; 2] = [one.borrow(), other.borrow()];
+            [one, other].iter().all(|event| matches!(event.kind, EventKind::CommentAdded { .. }))
+                && (one.at, one.proposal_id, &one.actor.principal)
+                    == (other.at, other.proposal_id, &other.actor.principal)
+        };
+        let line = move |run: &'a [E]| Self { context, event: run[run.len() - 1].borrow(), count: run.len() };
+        events.chunk_by(is_one_review).map(line)
+    }
+
+    fn comment_id(&self) -> Option<i64> {
+        match self.event.kind {
+            EventKind::CommentAdded { comment_id, .. } | EventKind::CommentEdited { comment_id, .. } => comment_id,
+            _ => None,
+        }
     }
 
     pub fn who(&self) -> Who<'a> {
-        self.context.shown_as(&self.event.actor, self.actor())
+        let who = self.context.shown_as(&self.event.actor, self.actor());
+        let is_reply = matches!(self.event.kind, EventKind::CommentAdded { .. });
+        if is_reply { who.or_their_agent(&self.event.actor) } else { who }
     }
 
     /// Empty where the sentence starts with the proposal.
@@ -36,7 +62,7 @@ impl<'a> Activity<'a> {
     }
 
     /// The words before the proposal's number.
-    fn deed(&self) -> &str {
+    pub fn deed(&self) -> &str {
         match &self.event.kind {
             EventKind::ProposalOpened { .. } => "proposed",
             EventKind::VoteCast { vote, .. } => match vote {
@@ -46,7 +72,11 @@ impl<'a> Activity<'a> {
                 None => "voted on",
             },
             EventKind::VoteRetracted(_) => "retracted a vote on",
+            EventKind::CommentAdded { .. } if self.event.actor.principal.is_agent() => "replied on",
+            EventKind::CommentAdded { .. } if self.count > 1 => "reviewed",
             EventKind::CommentAdded { .. } => "commented on",
+            EventKind::CommentEdited { .. } => "edited a comment on",
+            EventKind::CommentDeleted { .. } => "deleted a comment on",
             EventKind::ProposalApproved(_) => "approved",
             EventKind::ProposalRejected(_) => "rejected",
             EventKind::ProposalExpired(_) => "Time ran out for",
@@ -78,6 +108,13 @@ impl<'a> Activity<'a> {
         }
     }
 
+    /// Words of the proposer's.
+    fn title(&self) -> Option<Title<'a>> {
+        let is_markdown =
+            matches!(self.event.kind, EventKind::ProposalOpened { .. }) || self.event.kind.record().is_some();
+        self.event.kind.note().filter(|_| is_markdown).map(Title::short)
+    }
+
     fn note(&self) -> Option<String> {
         let note = match &self.event.kind {
             EventKind::SettingsChanged { changes } => {
@@ -89,6 +126,13 @@ impl<'a> Activity<'a> {
             EventKind::PolicyAdded(policy) | EventKind::PolicyRemoved(policy) => {
                 return Some(text::headline(&policy.to_string(), 240));
             }
+            // What people say is on the proposal's page, where they may since have changed or deleted it.
+            EventKind::VoteCast { .. }
+            | EventKind::CommentAdded { .. }
+            | EventKind::CommentEdited { .. }
+            | EventKind::ProposalApproved(_)
+            | EventKind::ProposalRejected(_)
+            | EventKind::ProposalExpired(_) => None,
             kind => kind.note(),
         };
         note.map(|note| text::headline(note, 120))

@@ -6,18 +6,23 @@ use askama::Template;
 
 use super::activity::Activity;
 use super::card::Card;
+use super::markdown::Title;
 use super::text::{Moment, Shown};
 use super::{Context, RulesForm};
 use crate::domain::{Proposal, Time};
 use crate::serve::panel::assets::REVISION;
 
+/// With more open than this, each is one row until it is opened.
+const EXPANDED_CARDS: usize = 3;
 /// Beyond these, cards link to their details instead of holding them.
 const CARDS_WITH_DETAILS: usize = 25;
+const LISTED_EVENTS: usize = 12;
 
 #[derive(Template)]
 #[template(path = "board_page.html")]
 pub struct BoardPage<'a> {
     root: &'a str,
+    context: Context<'a>,
     board: BoardView<'a>,
 }
 
@@ -31,12 +36,6 @@ pub struct BoardView<'a> {
     outcome: Option<&'a str>,
 }
 
-#[derive(Template)]
-#[template(path = "voter_view.html")]
-pub struct VoterView<'a> {
-    pub context: Context<'a>,
-}
-
 /// A proposal in a list.
 #[derive(Template)]
 #[template(path = "entry.html")]
@@ -47,7 +46,7 @@ pub struct Entry<'a> {
 
 impl<'a> BoardPage<'a> {
     pub fn new(board: BoardView<'a>) -> Self {
-        Self { root: board.context.root, board }
+        Self { root: board.context.root, context: board.context, board }
     }
 }
 
@@ -60,10 +59,19 @@ impl<'a> BoardView<'a> {
         Self { outcome: Some(outcome), ..self }
     }
 
+    fn is_expanded(&self) -> bool {
+        self.context.board.open.len() <= EXPANDED_CARDS
+    }
+
+    fn activity(&self) -> impl Iterator<Item = Activity<'a>> {
+        Activity::list(self.context, &self.context.board.events).take(LISTED_EVENTS)
+    }
+
     fn cards(&self) -> Vec<Card<'a>> {
         let proposals = self.context.board.open.iter().chain(self.ended);
-        let mut cards: Vec<_> = proposals.map(|proposal| Card::listed(self.context, proposal)).collect();
-        cards.sort_by_key(|card| card.rank);
+        let mut cards: Vec<_> =
+            proposals.map(|proposal| Card::new(self.context, proposal, self.is_expanded())).collect();
+        cards.sort_by_key(|card| card.vote.rank);
         cards.iter_mut().skip(CARDS_WITH_DETAILS).for_each(Card::leave_out_details);
         cards
     }

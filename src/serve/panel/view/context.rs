@@ -33,13 +33,52 @@ pub struct Context<'a> {
 #[derive(Template)]
 #[template(
     ext = "html",
-    source = r#"<bdi title="{{ id }}">{{ Shown(label) }}</bdi>
+    source = r#"<bdi title="{{ id }}">{{ Shown(label) }}</bdi>{% if is_their_agent %}’s agent{% endif %}
         {%- if has_namesake %} <span class="namesake">({{ Shown(id) }})</span>{% endif %}"#
 )]
 pub struct Who<'a> {
     id: &'a str,
     label: &'a str,
     has_namesake: bool,
+    is_their_agent: bool,
+}
+
+/// Somebody's initials, on a colour that goes by their id.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<span class="avatar hue-{{ hue() }}{% if is_agent %} agent{% endif %}" data-initials="{{ initials() }}" aria-hidden="true"></span>"#
+)]
+pub struct Avatar<'a> {
+    pub id: &'a str,
+    pub label: &'a str,
+    pub is_agent: bool,
+}
+
+impl askama::filters::HtmlSafe for Avatar<'_> {}
+
+impl<'a> Avatar<'a> {
+    pub fn of(actor: &'a Actor) -> Self {
+        let label = if actor.principal.user().is_some() { actor.label() } else { "A I" };
+        Self { id: actor.principal.id(), label, is_agent: actor.principal.is_agent() }
+    }
+
+    fn hue(&self) -> u8 {
+        self.id.bytes().fold(0_u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase())) % 7
+    }
+
+    fn initials(&self) -> String {
+        let name = self.label.split('@').next().unwrap_or_default();
+        let firsts = name.split([' ', '.', '_', '-']).filter_map(|word| word.chars().find(|it| it.is_alphanumeric()));
+        firsts.take(2).flat_map(char::to_uppercase).collect()
+    }
+}
+
+impl Who<'_> {
+    /// For where it matters that the agent spoke, and not the person.
+    pub fn or_their_agent(self, actor: &Actor) -> Self {
+        Self { is_their_agent: matches!(actor.principal, Principal::Agent(_)), ..self }
+    }
 }
 
 impl askama::filters::HtmlSafe for Who<'_> {}
@@ -89,7 +128,15 @@ impl<'a> Context<'a> {
     }
 
     pub fn called<'p>(&self, id: &'p str, label: &'p str) -> Who<'p> {
-        Who { id, label, has_namesake: self.namesakes.contains(id) }
+        Who { id, label, has_namesake: self.namesakes.contains(id), is_their_agent: false }
+    }
+
+    pub fn own_avatar(&self, id: &'a str) -> Avatar<'a> {
+        Avatar { id, label: self.voter_name().unwrap_or(id), is_agent: false }
+    }
+
+    pub fn is_me(&self, actor: &Actor) -> bool {
+        !actor.principal.is_agent() && self.voter_id().is_some_and(|id| actor.is(id))
     }
 
     pub fn voter_id(&self) -> Option<&'a UserId> {

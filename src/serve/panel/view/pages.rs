@@ -45,7 +45,13 @@ impl<'a> HistoryPage<'a> {
         query.append_pair("q", &self.search.text);
         query.extend_pairs(self.search.proposer.iter().map(|proposer| ("proposer", proposer)));
         query.extend_pairs(self.search.status.map(|status| ("status", status.to_string())));
+        query.extend_pairs(self.search.differs.then_some(("status", "differs")));
         Pager::new(query.finish(), &self.found.page)
+    }
+
+    fn is_filtered(&self) -> bool {
+        let Search { text, proposer, status, differs, .. } = self.search;
+        !text.is_empty() || proposer.is_some() || status.is_some() || *differs
     }
 }
 
@@ -96,19 +102,19 @@ impl Pager {
 pub struct ProblemPage<'a> {
     root: &'a str,
     is_dark: bool,
-    pub problem: &'a Problem,
+    pub problem: Problem,
     was_post: bool,
     typed: Option<&'a str>,
     form: Option<RulesForm<'a>>,
 }
 
 impl<'a> ProblemPage<'a> {
-    pub fn for_page(visit: &'a Visit, problem: &'a Problem) -> Self {
-        let is_dark = matches!(visit.app.config.identity, Identity::WithVibe(_));
+    pub fn for_page(visit: &'a Visit, problem: &Problem) -> Self {
+        let (problem, is_dark) = (visit.worded(problem), matches!(visit.app.config.identity, Identity::WithVibe(_)));
         Self { root: &visit.root, is_dark, problem, was_post: false, typed: None, form: None }
     }
 
-    pub fn for_post(visit: &'a Visit, problem: &'a Problem, sent: &'a Fields, form: Option<RulesForm<'a>>) -> Self {
+    pub fn for_post(visit: &'a Visit, problem: &Problem, sent: &'a Fields, form: Option<RulesForm<'a>>) -> Self {
         let typed = ["comment", "reason", "name"].into_iter().find_map(|name| sent.get(name));
         Self { was_post: true, typed, form, ..Self::for_page(visit, problem) }
     }

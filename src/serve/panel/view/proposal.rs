@@ -2,19 +2,20 @@
 
 use askama::Template;
 
-use super::activity::Activity;
-use super::card::Card;
-use super::remarks::Remarks;
-use super::text::{Moment, Shown};
+use super::context::Avatar;
+use super::diff::Budget;
+use super::markdown::{Markdown, Title};
+use super::scope::{self, ScopeView};
+use super::text::{Message, Moment, Prose, Shown};
+use super::timeline::Timeline;
+use super::vote::VoteView;
 use super::{Context, Section};
-use crate::domain::{Event, Mark, Proposal, ProposalId, ReceiptName, Status, text};
+use crate::domain::{Choice, Mark, Proposal, ProposalId, ReceiptName, Status, text, words};
 use crate::serve::panel::assets::REVISION;
-use crate::store::ProposalDetail;
+use crate::store::Thread;
 
 /// What is sent once, with the page.
 pub struct Review {
-    /// The proposal that it revises.
-    pub earlier: Option<Proposal>,
     pub drawn: Vec<(Section, String)>,
     pub receipts: String,
 }
@@ -31,6 +32,7 @@ pub struct ReceiptsView {
 #[template(path = "proposal_page.html")]
 pub struct ProposalPage<'a> {
     root: &'a str,
+    context: Context<'a>,
     view: ProposalView<'a>,
 }
 
@@ -39,10 +41,12 @@ pub struct ProposalPage<'a> {
 pub struct ProposalView<'a> {
     context: Context<'a>,
     proposal: &'a Proposal,
-    revised_by: &'a [ProposalId],
-    outcomes: &'a [Event],
+    thread: &'a Thread,
+    vote: VoteView<'a>,
+    timeline: Timeline<'a>,
     /// Absent from an update.
     review: Option<&'a Review>,
+    /// It keeps its buttons when its vote is over, so that nothing moves under the reader.
     is_pinned: bool,
 }
 
@@ -58,35 +62,34 @@ pub struct DiffPage<'a> {
 
 impl<'a> ProposalPage<'a> {
     pub fn new(view: ProposalView<'a>) -> Self {
-        Self { root: view.context.root, view }
+        Self { root: view.context.root, context: view.context, view }
     }
 }
 
 impl<'a> ProposalView<'a> {
-    pub fn new(context: Context<'a>, detail: &'a ProposalDetail, review: &'a Review) -> Self {
-        Self { review: Some(review), ..Self::update(context, detail, false) }
+    pub fn new(context: Context<'a>, thread: &'a Thread, review: &'a Review) -> Self {
+        Self { review: Some(review), ..Self::update(context, thread, false) }
     }
 
-    pub fn update(context: Context<'a>, detail: &'a ProposalDetail, is_pinned: bool) -> Self {
-        let ProposalDetail { proposal, revised_by, outcomes } = detail;
-        Self { context, proposal, revised_by, outcomes, review: None, is_pinned }
+    pub fn update(context: Context<'a>, thread: &'a Thread, is_pinned: bool) -> Self {
+        let proposal = thread.proposal();
+        let (vote, timeline) = (VoteView::new(context, proposal), Timeline::of_page(context, thread));
+        Self { context, proposal, thread, vote, timeline, review: None, is_pinned }
     }
 
-    fn card(&self) -> Card<'a> {
-        let mut card = Card::whole(self.context, self.proposal, self.is_pinned);
-        if self.review.is_none() {
-            card.leave_out_details();
-        }
-        card
-    }
-
-    fn earlier(&self) -> Option<&'a Proposal> {
-        self.review?.earlier.as_ref()
+    fn outcome_count(&self) -> usize {
+        self.thread.outcomes.iter().filter(|event| event.proposal_id == Some(self.proposal.id)).count()
     }
 
     /// The page keeps a section as it was drawn until this changes, as it does with each new record.
     fn edition(&self, section: Section) -> usize {
-        if matches!(section, Section::Departure | Section::Recorded) { self.outcomes.len() } else { 0 }
+        if matches!(section, Section::Departure | Section::Recorded) { self.outcome_count() } else { 0 }
+    }
+
+    /// Its summary, or why it ended, where the timeline lacks that: the Node plugin's feed does not have it all.
+    fn untold_outcome(&self) -> Option<&'a str> {
+        let note = self.proposal.outcome_reason.as_deref().or(self.proposal.applied_summary.as_deref())?;
+        self.thread.outcomes.iter().all(|event| event.kind.note() != Some(note)).then_some(note)
     }
 
     fn drawn(&self, section: Section) -> Option<&'a str> {

@@ -42,7 +42,7 @@ impl<'a> RulesForm<'a> {
             if let Some(typed) = typed.filter(|_| typed != seen) {
                 typed.clone_into(&mut field.value);
                 // Once they are told of the other value, saving again replaces it.
-                if let Some(seen) = seen.filter(|_| !rejection.stale.contains(&name)) {
+                if let Some(seen) = seen.filter(|_| !rejection.stale.contains_key(name)) {
                     seen.clone_into(&mut field.seen);
                 }
             }

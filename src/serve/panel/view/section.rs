@@ -1,7 +1,7 @@
 //! The diffs that a proposal's page can have.
 
-use super::diff::between;
-use super::diff::{Budget, DiffView, Excerpt, FileDiff};
+use super::diff::{Budget, DiffView, Excerpt, FileDiff, between};
+use super::scope::{self, ScopeChange};
 use crate::domain::patch::Patch;
 use crate::domain::{Comparison, Mark, PatchRole, Proposal, ProposalId};
 
@@ -17,10 +17,10 @@ pub enum Section {
     Recorded,
 }
 
-#[derive(Clone, Copy)]
 pub enum Part {
     Whole,
-    Rows { file: usize, from: usize },
+    /// Some files by their index, each from some row on.
+    Rows(Vec<(usize, usize)>),
 }
 
 /// All that a section is drawn from. It borrows nothing, so that another thread can do that.
@@ -29,6 +29,7 @@ pub struct Material {
     url: String,
     /// Each with its name, as it was and as it is.
     texts: Vec<(&'static str, String, String)>,
+    scope_changes: Vec<ScopeChange>,
     /// The files in which the record was found to differ from the approval.
     differing: Vec<String>,
     /// One to show, or two to compare, each with its name.
@@ -60,6 +61,15 @@ impl Section {
         }
     }
 
+    pub fn short_title(self) -> &'static str {
+        match self {
+            Self::Revision => "What changed",
+            Self::Departure => "How the record differs",
+            Self::Patch => "Patch",
+            Self::Recorded => "Recorded change",
+        }
+    }
+
     pub fn url(self, root: &str, id: ProposalId) -> String {
         format!("{root}ui/proposal/{id}/diff/{}", self.name())
     }
@@ -68,7 +78,7 @@ impl Section {
     pub fn sources(self, proposal: &Proposal, earlier: Option<&Proposal>) -> Vec<(String, ProposalId, PatchRole)> {
         let proposed = |proposal: &Proposal| (format!("#{}", proposal.id), proposal.id, PatchRole::Proposed);
         let recorded = ("the record".to_owned(), proposal.id, PatchRole::Recorded);
-        match (self, earlier.filter(|earlier| earlier.patch.is_some())) {
+        match (self, earlier.filter(|earlier| earlier.patch.is_some() && proposal.patch.is_some())) {
             (Self::Revision, Some(earlier)) => vec![proposed(earlier), proposed(proposal)],
             (Self::Revision, None) => Vec::new(),
             (Self::Departure, _) => vec![("the approval".to_owned(), proposal.id, PatchRole::Proposed), recorded],
@@ -81,7 +91,6 @@ impl Section {
 impl Material {
     /// Its patches are still to be added.
     pub fn new(section: Section, root: &str, proposal: &Proposal, earlier: Option<&Proposal>) -> Self {
-        let earlier = earlier.filter(|_| section == Section::Revision);
         let pairs = earlier.into_iter().flat_map(|earlier| texts(earlier).into_iter().zip(texts(proposal)));
         let comparison =
             proposal.comparison.as_ref().filter(|_| matches!(section, Section::Recorded | Section::Departure));
@@ -89,49 +98,48 @@ impl Material {
             section,
             url: section.url(root, proposal.id),
             texts: pairs.map(|((name, old), (_, new))| (name, old, new)).collect(),
+            scope_changes: earlier.map(|earlier| scope::changes(earlier, proposal)).unwrap_or_default(),
             differing: comparison.map(|comparison| comparison.files.clone()).unwrap_or_default(),
             patches: Vec::new(),
         }
     }
 
     /// `None` if there is no such part.
-    pub fn draw(&self, part: Part) -> Option<String> {
+    pub fn draw(&self, part: &Part) -> Option<String> {
         // Only a patch that parses is stored, or an empty one.
         let patches: Vec<_> = self.patches.iter().map(|(_, body)| Patch::parse(body).unwrap_or_default()).collect();
         let mut files: Vec<_> =
             self.texts.iter().filter_map(|(name, old, new)| between::texts(name, old, new)).collect();
-        let mut compared = None;
         match (&patches[..], &self.patches[..]) {
             ([old, new], [(old_name, _), (new_name, _)]) => {
-                let (names, texts) = ([&**old_name, &**new_name], files.len());
                 let only = (self.section == Section::Departure).then_some(self.differing.as_slice());
-                files.extend(between::patches(old, new, names, only));
-                compared = (files.len() > texts).then_some(names);
+                files.extend(between::patches(old, new, [old_name, new_name], only));
             }
             _ => files.extend(patches.iter().flat_map(|patch| &patch.files).map(|file| {
                 let mut diff = FileDiff::of_patch(file);
+                diff.digest = (self.section == Section::Patch && matches!(part, Part::Whole)).then(|| file.digest());
                 if file.names().any(|name| self.differing.binary_search_by(|other| (**other).cmp(name)).is_ok()) {
                     diff.notes.insert(0, "outside the approval".to_owned());
                 }
                 diff
             })),
         }
-        Some(match part {
-            Part::Whole if files.is_empty() => r#"<p class="empty">No line differs.</p>"#.to_owned(),
-            Part::Whole => DiffView::new(self.section.name(), &self.url, &files).comparing(compared).to_string(),
-            Part::Rows { file, from } => {
-                let url = format!("{}?file={file}", self.url);
-                Excerpt::new(files.get(file)?, &url, from, &mut { Budget::PAGE }).to_string()
+        match part {
+            Part::Whole => {
+                Some(DiffView::new(self.section.name(), &self.url, &files).after(&self.scope_changes).to_string())
             }
-        })
+            Part::Rows(starts) => {
+                let mut budget = Budget::PAGE;
+                let excerpt = |&(file, from): &(usize, usize)| {
+                    let url = format!("{}?file={file}", self.url);
+                    Some(Excerpt::new(files.get(file)?, &url, from, &mut budget).to_string())
+                };
+                starts.iter().map(excerpt).collect()
+            }
+        }
     }
 }
 
-fn texts(proposal: &Proposal) -> [(&'static str, String); 4] {
-    [
-        ("The request", proposal.prompt.clone()),
-        ("Its details", proposal.details.clone().unwrap_or_default()),
-        ("Its repository", proposal.repository.clone().unwrap_or_default()),
-        ("Its paths", proposal.paths.join("\n")),
-    ]
+fn texts(proposal: &Proposal) -> [(&'static str, String); 2] {
+    [("The request", proposal.prompt.clone()), ("Its details", proposal.details.clone().unwrap_or_default())]
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 
 use super::Context;
+use super::context::Avatar;
 use super::text::{Moment, Shown};
 use crate::domain::{Credential, CredentialKind, Secret, UserId};
 use crate::serve::origin;

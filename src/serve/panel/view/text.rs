@@ -106,7 +106,7 @@ impl<T: std::borrow::Borrow<Time>> fmt::Display for Moment<T> {
         let (mut date, mut clock) = (String::new(), String::new());
         write!(date, "{:04}-{:02}-{:02}", time.year(), time.month(), time.day())?;
         write!(clock, "{:02}:{:02}:{:02}", time.hour(), time.minute(), time.second())?;
-        write!(f, r#"<time datetime="{date}T{clock}Z">{date} {clock} UTC</time>"#)
+        write!(f, r#"<time datetime="{date}T{clock}Z">{date} {} UTC</time>"#, &clock[..5])
     }
 }
 

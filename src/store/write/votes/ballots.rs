@@ -5,16 +5,20 @@ use std::collections::{HashMap, HashSet};
 use sqlx::{PgTransaction, query};
 
 use super::Write;
-use crate::domain::{Choice, CommentEdit, EventKind, Principal, ProposalId, ProposalState, Reason, Refusal, Ruling};
+use crate::domain::{Choice, EventKind, NewComment, Principal, ProposalId, ProposalState, Reason, Refusal, Ruling};
 use crate::store::write::subjects::{StoredBallot, Subject};
 use crate::store::{Error, Outage, Store};
 
+#[derive(Clone)]
 pub struct Vote {
     pub id: ProposalId,
     pub actor: Principal,
     /// `None` retracts.
     pub choice: Option<Choice>,
-    pub comment: CommentEdit,
+    /// With none, the same choice keeps the reason that it had. One that is replaced stays as a comment.
+    pub reason: Option<String>,
+    /// The review that goes with it.
+    pub comments: Vec<NewComment>,
 }
 
 enum Cast {
@@ -71,12 +75,21 @@ impl Store {
 impl Write<'_> {
     /// A refusal leaves the write and the state as they were.
     async fn cast(&mut self, state: &mut ProposalState, vote: &Vote, old: Option<StoredBallot>) -> Result<Cast, Error> {
-        let Vote { id, ref actor, choice, ref comment } = *vote;
+        let Vote { id, ref actor, choice, ref reason, ref comments } = *vote;
         // In the spelling of their first ballot.
         let voter = old.as_ref().map_or(actor.id(), |old| &old.voter).to_owned();
-        let stored = old.as_ref().and_then(|old| old.comment.as_deref());
-        let comment = if choice.is_some() { comment.apply(stored)? } else { None };
+        let mut has_commented = false;
+        if !comments.is_empty() {
+            // On a copy first, as either may be refused.
+            state.clone().cast(actor, &voter, choice, self.now)?;
+            has_commented = self.add_comments(id, actor, comments).await?;
+        }
         let ruling = state.cast(actor, &voter, choice, self.now)?;
+        let kept = old.as_ref().filter(|old| Some(old.vote) == choice).and_then(|old| old.comment.clone());
+        let comment = choice.and(reason.clone()).or(kept);
+        if let Some(old) = old.as_ref().filter(|old| old.comment.is_some() && old.comment != comment) {
+            self.keep_reason(old).await?;
+        }
         let new = choice.map(|vote| StoredBallot {
             proposal_id: id,
             voter: voter.clone(),
@@ -85,7 +98,7 @@ impl Write<'_> {
             comment: comment.clone(),
         });
         if new == old && ruling.is_none() {
-            return Ok(Cast::Unchanged);
+            return Ok(if has_commented { Cast::Counted } else { Cast::Unchanged });
         }
         let kind = if let Some(ballot) = new {
             self.ballots.push(ballot);

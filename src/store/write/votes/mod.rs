@@ -4,6 +4,7 @@ mod ballots;
 mod deadlines;
 mod queue;
 
+pub use ballots::Vote;
 pub use queue::BallotQueue;
 use sqlx::query;
 

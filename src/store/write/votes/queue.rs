@@ -7,7 +7,6 @@ use tokio::sync::{Mutex, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use super::ballots::Vote;
-use crate::domain::{Choice, CommentEdit, Principal, ProposalId};
 use crate::store::pool::QUERY_TIMEOUT;
 use crate::store::{Error, Outage, Store};
 
@@ -35,14 +34,7 @@ impl Default for BallotQueue {
 impl Store {
     /// Casts, changes or (with no choice) retracts a ballot, and settles a threshold that it reaches.
     /// Returns the board's new version, unless the ballot was the same already.
-    pub async fn vote(
-        &self,
-        id: ProposalId,
-        actor: &Principal,
-        choice: Option<Choice>,
-        comment: &CommentEdit,
-    ) -> Result<Option<i64>, Error> {
-        let vote = Vote { id, actor: actor.clone(), choice, comment: comment.clone() };
+    pub async fn vote(&self, vote: Vote) -> Result<Option<i64>, Error> {
         let (until, (reply, answer)) = (Instant::now() + QUERY_TIMEOUT, oneshot::channel());
         let _ = self.ballots.sender.send(Waiting { vote, until, reply });
         // In a task, since a voter who hangs up must not take the others' ballots along.

@@ -1,114 +1,174 @@
-//! How one text, or one patch, differs from another.
+//! How one text differs from another, and what one patch makes from what another makes.
 
 use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops};
 
-use super::file::{FileDiff, Row, heading, notes};
-use crate::domain::patch::{File, Hunk, Line, LineKind, Patch};
+use super::file::{FileDiff, Row, mode_name};
+use super::interdiff::{self, Stretch};
+use crate::domain::patch::{File, Kind, Line, LineKind, Mode, Patch};
 
 /// After this the comparison is still right, but no longer the shortest.
 const COMPARE_TIMEOUT: Duration = Duration::from_millis(300);
 /// Of both patches together, in the files that differ.
 const MAX_LINES: usize = 200_000;
-const CONTEXT: usize = 2;
+const CONTEXT: usize = 3;
 
 pub fn texts<'a>(name: &str, old: &'a str, new: &'a str) -> Option<FileDiff<'a>> {
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let rows = rows(&old, &new, Instant::now() + COMPARE_TIMEOUT, |kind, from, to, text| {
-        let (old_number, new_number) = (from.map(|at| at + 1), to.map(|at| at + 1));
-        Row::Line(Line { kind, old_number, new_number, text: text.as_bytes(), no_newline: false })
-    });
+    let sides = [old, new].map(|text| text.lines().map(|line| (line.as_bytes(), false)).collect());
+    let rows = rows(&[Stretch { sides, offsets: [0, 0] }], Instant::now() + COMPARE_TIMEOUT);
     (!rows.is_empty()).then(|| FileDiff::of_rows(name, Vec::new(), rows))
 }
 
-/// What is compared of a hunk. Its lines' numbers follow from its heading.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Key<'a> {
-    Heading(String),
-    Line(u8, &'a [u8], bool),
-}
-
-/// A diff of the two diffs, for each file that is not the same in both, or `only` for these. `labels` name the two.
+/// An ordinary diff for each file that the two do not leave the same, or `only` for these. `labels` name the two.
+/// A file that cannot be compared is shown as the later patch has it, with the reason.
 pub fn patches<'a>(
     old: &'a Patch<'a>,
     new: &'a Patch<'a>,
     labels: [&str; 2],
     only: Option<&[String]>,
 ) -> Vec<FileDiff<'a>> {
-    let mut sides = BTreeMap::<_, [Vec<&File>; 2]>::new();
+    // A rename goes with whatever the other patch does to the file under its old name.
+    let mut by_base = BTreeMap::<_, [Vec<&File>; 2]>::new();
     for (side, patch) in [old, new].into_iter().enumerate() {
-        patch.files.iter().for_each(|file| sides.entry(file.name.as_str()).or_default()[side].push(file));
-    }
-    let (deadline, mut lines_left) = (Instant::now() + COMPARE_TIMEOUT, MAX_LINES);
-    let compare = |name: String| {
-        let sides = sides.get(name.as_str())?;
-        let mut notes = describe(sides, labels);
-        let [ours, theirs] = sides.each_ref().map(|files| files.iter().find_map(|file| file.binary));
-        if ours.zip(theirs).is_some_and(|(ours, theirs)| ours != theirs && !theirs.is_empty()) {
-            notes.push("its content differs".to_owned());
+        for file in &patch.files {
+            let base = if file.kind == Kind::Renamed { &file.old_name } else { &file.name };
+            by_base.entry(base.as_str()).or_default()[side].push(file);
         }
-        let hunks = sides.each_ref().map(|files| files.iter().flat_map(|file| &file.hunks));
-        let size = hunks.iter().cloned().flatten().map(|hunk| hunk.old_count + hunk.new_count).sum();
-        let Some(left) = lines_left.checked_sub(size) else {
-            notes.push("too long to compare line by line".to_owned());
-            return Some(FileDiff::of_rows(&name, notes, Vec::new()));
-        };
-        lines_left = left;
-        let [(old_keys, old), (new_keys, new)]: [(Vec<_>, Vec<_>); 2] =
-            hunks.map(|hunks| hunks.flat_map(keyed).unzip());
-        let rows = rows(&old_keys, &new_keys, deadline, |kind, from, to, key| {
-            match (key, to.map_or_else(|| old[from.unwrap_or_default()], |at| new[at])) {
-                (Key::Heading(text), _) => Row::ComparedHeading(kind, text),
-                (Key::Line(..), line) => Row::Compared(kind, line.expect("only a heading has no line")),
-            }
-        });
-        Some(FileDiff::of_rows(&name, notes, rows))
-    };
-    let is_shown = |(name, [old, new]): &(&&str, &[Vec<&File>; 2])| match only {
-        Some(only) => only.binary_search_by(|other| other.as_str().cmp(name)).is_ok(),
+    }
+    let is_shown = |[old, new]: &&[Vec<&File>; 2]| match only {
+        Some(only) => {
+            let mut names = old.iter().chain(new).flat_map(|file| file.names());
+            names.any(|name| only.binary_search_by(|other| other.as_str().cmp(name)).is_ok())
+        }
         None => !File::are_identical(old, new),
     };
-    sides.iter().filter(is_shown).map(|(name, _)| (*name).to_owned()).filter_map(compare).collect()
-}
-
-fn keyed<'a>(hunk: &Hunk<'a>) -> impl Iterator<Item = (Key<'a>, Option<Line<'a>>)> + use<'a> {
-    let lines = hunk.lines().map(|line| (Key::Line(line.kind as u8, line.text, line.no_newline), Some(line)));
-    [(Key::Heading(heading(hunk)), None)].into_iter().chain(lines)
-}
-
-fn describe(sides: &[Vec<&File>; 2], labels: [&str; 2]) -> Vec<String> {
-    let notes = sides.each_ref().map(|files| files.iter().flat_map(|file| notes(file)).collect::<Vec<_>>());
-    let of_side = |side: usize| {
-        let only = sides[1 - side].is_empty().then(|| format!("only in {}", labels[side]));
-        only.into_iter().chain(notes[side].iter().map(move |note| format!("in {}: {note}", labels[side])))
-    };
-    if notes[0] == notes[1] && !sides.iter().any(Vec::is_empty) {
-        return notes[0].clone();
-    }
-    of_side(0).chain(of_side(1)).collect()
-}
-
-fn rows<'a, T: Hash + Eq + Clone>(
-    old: &[T],
-    new: &[T],
-    deadline: Instant,
-    row: impl Fn(LineKind, Option<usize>, Option<usize>, T) -> Row<'a>,
-) -> Vec<Row<'a>> {
-    let mut rows = Vec::new();
-    for group in group_diff_ops(capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline)), CONTEXT) {
-        if !rows.is_empty() {
-            rows.push(Row::Heading("⋯".into()));
+    let mut comparer = Comparer { labels, deadline: Instant::now() + COMPARE_TIMEOUT, lines_left: MAX_LINES };
+    let mut diffs = Vec::new();
+    for [old, new] in by_base.values().filter(is_shown) {
+        match comparer.compare(old, new) {
+            Ok(diff) if diff.row_count() > 0 || !diff.notes.is_empty() => diffs.push(diff),
+            // The same edit, in hunks of another size.
+            Ok(_) if only.is_none() => {}
+            Ok(_) => diffs.extend(whole(new, &other_base(labels))),
+            Err(note) if new.is_empty() => diffs.push(FileDiff::of_rows(&old[0].name, vec![note], Vec::new())),
+            Err(note) => diffs.extend(whole(new, &note)),
         }
-        for change in group.iter().flat_map(|op| op.iter_changes(old, new)) {
-            let kind = match change.tag() {
-                ChangeTag::Equal => LineKind::Context,
-                ChangeTag::Insert => LineKind::Added,
-                ChangeTag::Delete => LineKind::Removed,
+    }
+    diffs
+}
+
+struct Comparer<'l> {
+    labels: [&'l str; 2],
+    deadline: Instant,
+    lines_left: usize,
+}
+
+impl Comparer<'_> {
+    /// An error says why the file is shown whole instead.
+    fn compare<'a>(&mut self, old: &[&'a File<'a>], new: &[&'a File<'a>]) -> Result<FileDiff<'a>, String> {
+        let [earlier, later] = self.labels;
+        let dropped = || format!("{later} no longer changes this file");
+        let instead = |why: &str| {
+            if new.is_empty() { dropped() } else { format!("{why}, so this is all that {later} does to the file") }
+        };
+        let (old, new) = match (old, new) {
+            ([], _) => return Err(format!("not in {earlier}")),
+            ([old], []) if old.kind != Kind::Copied => (*old, None),
+            ([old], [new]) if has_same_base(old, new) => (*old, Some(*new)),
+            ([_], [_]) => return Err(other_base(self.labels)),
+            _ => return Err(instead("it turns into another kind of file")),
+        };
+        let notes = [new.is_none().then(dropped), fate(old, new), mode(old, new)];
+        let name = new.map_or(if old.kind == Kind::Renamed { &old.old_name } else { &old.name }, |new| &new.name);
+        if old.binary.is_some() || new.is_some_and(|new| new.binary.is_some()) {
+            let differs =
+                new.is_none_or(|new| new.binary.map(<[u8]>::trim_ascii) != old.binary.map(<[u8]>::trim_ascii));
+            let content = differs.then(|| "binary: its content differs, and cannot be shown".to_owned());
+            return match new.filter(|new| new.binary.is_none()) {
+                Some(_) => Err(instead(&format!("in {earlier} it is binary"))),
+                None => Ok(FileDiff::of_rows(name, notes.into_iter().chain([content]).flatten().collect(), Vec::new())),
             };
-            rows.push(row(kind, change.old_index(), change.new_index(), change.value()));
+        }
+
+        let hunks = [&old.hunks[..], new.map_or(&[], |new| &new.hunks)];
+        let size = hunks.into_iter().flatten().map(|hunk| hunk.old_count + hunk.new_count).sum();
+        self.lines_left = self.lines_left.checked_sub(size).ok_or_else(|| instead("it is too long to compare"))?;
+        let stretches = interdiff::stretches(hunks).ok_or_else(|| other_base(self.labels))?;
+        let mut diff = FileDiff::of_rows(name, notes.into_iter().flatten().collect(), rows(&stretches, self.deadline));
+        (diff.commentable, diff.is_interdiff) = (new.map(commentable).unwrap_or_default(), true);
+        Ok(diff)
+    }
+}
+
+fn other_base([earlier, later]: [&str; 2]) -> String {
+    format!("{earlier} and {later} start from different versions of this file, so this is all that {later} does to it")
+}
+
+fn has_same_base(old: &File, new: &File) -> bool {
+    let origin = |file: &File| (file.kind == Kind::Added, (file.kind == Kind::Copied).then(|| file.old_name.clone()));
+    let blobs = old.blobs.zip(new.blobs);
+    origin(old) == origin(new) && blobs.is_none_or(|((old, _), (new, _))| old.starts_with(new) || new.starts_with(old))
+}
+
+/// Whether the file comes, goes or moves between the two.
+fn fate(old: &File, new: Option<&File>) -> Option<String> {
+    let before = (old.kind != Kind::Deleted).then_some(&old.name);
+    let after = match new {
+        Some(new) => (new.kind != Kind::Deleted).then_some(&new.name),
+        None => (old.kind != Kind::Added).then_some(&old.old_name),
+    };
+    match (before, after) {
+        (None, Some(_)) => Some("no longer deleted".to_owned()),
+        (Some(_), None) => Some("deleted".to_owned()),
+        (Some(before), Some(after)) if before != after => Some(format!("renamed from {before}")),
+        _ => None,
+    }
+}
+
+fn mode(old: &File, new: Option<&File>) -> Option<String> {
+    let base = old.old_mode.or(new.and_then(|new| new.old_mode));
+    let left_by = |file: Option<&File>| match file {
+        Some(file) if file.kind == Kind::Deleted => None,
+        file => file.and_then(|file| file.new_mode).or(base),
+    };
+    let (before, after): (Mode, Mode) = left_by(Some(old)).zip(left_by(new))?;
+    (before != after).then(|| format!("mode {before} → {after} ({})", mode_name(after)))
+}
+
+fn whole<'a>(files: &[&'a File<'a>], note: &str) -> Vec<FileDiff<'a>> {
+    let noted = |file: &&'a File<'a>| {
+        let mut diff = FileDiff::of_patch(file);
+        diff.notes.insert(0, note.to_owned());
+        diff.commentable = commentable(file);
+        diff
+    };
+    files.iter().map(noted).collect()
+}
+
+fn commentable(file: &File) -> Vec<std::ops::Range<usize>> {
+    file.hunks.iter().map(|hunk| hunk.new_start..hunk.new_start + hunk.new_count).collect()
+}
+
+fn rows<'a>(stretches: &[Stretch<'a>], deadline: Instant) -> Vec<Row<'a>> {
+    let mut rows = Vec::new();
+    for Stretch { sides: [old, new], offsets } in stretches {
+        for group in group_diff_ops(capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline)), CONTEXT) {
+            if !rows.is_empty() {
+                rows.push(Row::Heading("⋯".into()));
+            }
+            rows.extend(group.iter().flat_map(|op| op.iter_changes(old, new)).map(|change| {
+                let kind = match change.tag() {
+                    ChangeTag::Equal => LineKind::Context,
+                    ChangeTag::Insert => LineKind::Added,
+                    ChangeTag::Delete => LineKind::Removed,
+                };
+                let old_number = change.old_index().map(|at| offsets[0] + at + 1);
+                let new_number = change.new_index().map(|at| offsets[1] + at + 1);
+                let (text, no_newline) = change.value();
+                Row::Line(Line { kind, old_number, new_number, text, no_newline })
+            }));
         }
     }
     rows

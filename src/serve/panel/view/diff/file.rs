@@ -1,6 +1,7 @@
 //! One file of a change, whatever it was read from.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::Counts;
 use crate::domain::patch::{File, Hunk, Kind, Line, LineKind, Mode};
@@ -14,6 +15,12 @@ pub struct FileDiff<'a> {
     pub notes: Vec<String>,
     pub added: usize,
     pub removed: usize,
+    /// Of a file of the patch under review. It stays marked as viewed for as long as this stays the same.
+    pub digest: Option<[u8; 32]>,
+    /// Where two patches are compared: the lines on the right that the later one shows too, and so take comments.
+    pub(super) commentable: Vec<Range<usize>>,
+    /// The numbers on the left count the lines that the earlier of two patches made.
+    pub(super) is_interdiff: bool,
     body: Body<'a>,
 }
 
@@ -27,22 +34,19 @@ enum Body<'a> {
 pub enum Row<'a> {
     Heading(Cow<'a, str>),
     Line(Line<'a>),
-    /// A line of one patch, and whether another has it too.
-    Compared(LineKind, Line<'a>),
-    /// The same for the `@@` line of a hunk.
-    ComparedHeading(LineKind, String),
 }
 
 impl<'a> FileDiff<'a> {
     pub fn of_patch(file: &'a File<'a>) -> Self {
         let File { added, removed, .. } = *file;
-        Self { name: file.name.clone(), notes: notes(file), added, removed, body: Body::Hunks(&file.hunks) }
+        Self { added, removed, body: Body::Hunks(&file.hunks), ..Self::of_rows(&file.name, notes(file), Vec::new()) }
     }
 
     pub(super) fn of_rows(name: &str, notes: Vec<String>, rows: Vec<Row<'a>>) -> Self {
         let count = |kind| rows.iter().filter(|row| row.kind() == Some(kind)).count();
         let (added, removed) = (count(LineKind::Added), count(LineKind::Removed));
-        Self { name: name.to_owned(), notes, added, removed, body: Body::Rows(rows) }
+        let (name, body) = (name.to_owned(), Body::Rows(rows));
+        Self { name, notes, added, removed, digest: None, commentable: Vec::new(), is_interdiff: false, body }
     }
 
     pub(super) fn rows(&self) -> Box<dyn Iterator<Item = Row<'a>> + '_> {
@@ -81,20 +85,19 @@ impl Row<'_> {
     pub fn kind(&self) -> Option<LineKind> {
         match self {
             Self::Heading(_) => None,
-            Self::Line(Line { kind, .. }) | Self::Compared(kind, _) | Self::ComparedHeading(kind, _) => Some(*kind),
+            Self::Line(Line { kind, .. }) => Some(*kind),
         }
     }
 
     pub fn text(&self) -> &[u8] {
         match self {
             Self::Heading(text) => text.as_bytes(),
-            Self::ComparedHeading(_, text) => text.as_bytes(),
-            Self::Line(line) | Self::Compared(_, line) => line.text,
+            Self::Line(line) => line.text,
         }
     }
 }
 
-pub(super) fn heading(hunk: &Hunk) -> String {
+fn heading(hunk: &Hunk) -> String {
     let Hunk { old_start, old_count, new_start, new_count, .. } = hunk;
     let place = String::from_utf8_lossy(hunk.heading);
     format!("@@ -{old_start},{old_count} +{new_start},{new_count} @@ {}", place.trim_end())
@@ -117,7 +120,7 @@ pub(super) fn notes(file: &File) -> Vec<String> {
     [kind, mode, binary].into_iter().flatten().collect()
 }
 
-fn mode_name(mode: Mode) -> &'static str {
+pub(super) fn mode_name(mode: Mode) -> &'static str {
     match mode {
         Mode::Regular => "not executable",
         Mode::Executable => "executable",

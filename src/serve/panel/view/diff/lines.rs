@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::file::{FileDiff, Row};
 use super::syntax::Syntax;
 use super::words;
-use crate::domain::patch::{Line, LineKind};
+use crate::domain::patch::LineKind;
 use crate::domain::text::revealed;
 use crate::serve::panel::view::text::Shown;
 
@@ -49,19 +49,15 @@ pub fn write(html: &mut String, file: &FileDiff, from: usize, budget: &mut Budge
 }
 
 fn write_row(html: &mut String, row: &Row, changed: &[Range<usize>], syntax: Option<&Syntax>) -> fmt::Result {
-    let (kind, line) = match row {
+    let line = match row {
         Row::Heading(text) => {
             html.push_str(r#"<div class="hunk">"#);
             write_text(html, text.as_bytes(), &[], None)?;
             return html.write_str("</div>");
         }
-        Row::Line(line) => (line.kind, *line),
-        Row::Compared(kind, line) => (*kind, *line),
-        Row::ComparedHeading(kind, text) => {
-            (*kind, Line { kind: *kind, old_number: None, new_number: None, text: text.as_bytes(), no_newline: false })
-        }
+        Row::Line(line) => line,
     };
-    let (class, tag) = match kind {
+    let (class, tag) = match line.kind {
         LineKind::Context => ("line", "span"),
         LineKind::Added => ("line added", "ins"),
         LineKind::Removed => ("line removed", "del"),
@@ -73,10 +69,7 @@ fn write_row(html: &mut String, row: &Row, changed: &[Range<usize>], syntax: Opt
             None => html.push_str("<i></i>"),
         }
     }
-    write!(html, "<{tag}><b>{}</b>", sign(kind))?;
-    if matches!(row, Row::Compared(..)) {
-        write!(html, "<b>{}</b>", sign(line.kind))?;
-    }
+    write!(html, "<{tag}><b>{}</b>", sign(line.kind))?;
     write_text(html, line.text, changed, syntax)?;
     if line.no_newline {
         html.push_str(r#"<span class="eol">no newline at end of file</span>"#);

@@ -111,7 +111,7 @@ pub fn write(html: &mut String, text: &str, budget: &mut Budget) -> fmt::Result 
     let mut done = 0;
     let files = files(&source);
     if files.len() > 1 {
-        html.push_str(r#"<div class="file-list"><ul>"#);
+        html.push_str(r#"<div class="files"><ul>"#);
         for file in files.iter().filter(|file| !file.name.is_empty()).take(LISTED_FILES) {
             write!(html, "<li><bdi>{}</bdi> {}</li>", Shown(&file.name), file.counts())?;
         }

@@ -2,6 +2,7 @@
 
 pub mod between;
 mod file;
+mod interdiff;
 mod lines;
 pub mod loose;
 mod syntax;
@@ -14,13 +15,12 @@ use askama::Template;
 pub use file::FileDiff;
 pub use lines::Budget;
 
+use super::scope::ScopeChange;
 use super::text::Shown;
 
 /// A longer file starts folded.
 const LONG_FILE_ROWS: usize = 1_000;
 const LONG_FILE_BYTES: usize = 200_000;
-/// A longer list of files starts closed.
-const SHORT_LIST: usize = 12;
 
 #[derive(Template)]
 #[template(path = "diff.html")]
@@ -28,8 +28,7 @@ pub struct DiffView<'a> {
     /// Keeps the ids of two diffs on one page apart.
     name: &'a str,
     files: Vec<(&'a FileDiff<'a>, Excerpt)>,
-    /// The names of two patches, where it shows how they differ.
-    compared: Option<[&'a str; 2]>,
+    scope_changes: &'a [ScopeChange],
 }
 
 /// Some rows of a file, and the way to the rest.
@@ -71,20 +70,16 @@ impl<'a> DiffView<'a> {
             };
             (file, excerpt)
         };
-        Self { name, files: files.iter().enumerate().map(excerpt).collect(), compared: None }
+        Self { name, files: files.iter().enumerate().map(excerpt).collect(), scope_changes: &[] }
     }
 
-    pub fn comparing(self, compared: Option<[&'a str; 2]>) -> Self {
-        Self { compared, ..self }
+    pub fn after(self, scope_changes: &'a [ScopeChange]) -> Self {
+        Self { scope_changes, ..self }
     }
 
     fn counts(&self) -> Counts {
         let files = || self.files.iter().map(|(file, _)| file);
         Counts { added: files().map(|file| file.added).sum(), removed: files().map(|file| file.removed).sum() }
-    }
-
-    fn folded(&self) -> usize {
-        self.files.iter().filter(|(_, excerpt)| excerpt.rest.is_some()).count()
     }
 }
 

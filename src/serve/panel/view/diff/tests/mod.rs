@@ -1,5 +1,7 @@
 use scraper::{Html, Selector};
 
+mod between;
+
 use super::loose::{Part, split};
 use super::*;
 use crate::domain::patch::Patch;
@@ -77,34 +79,6 @@ fn every_row_of_a_folded_file_can_be_reached() {
     assert_eq!(seen, lines);
 }
 
-fn revision(old: &str, new: &str) -> String {
-    let (old, new) = (Patch::parse(old.as_bytes()).unwrap(), Patch::parse(new.as_bytes()).unwrap());
-    DiffView::new("d", "", &between::patches(&old, &new, ["#1", "#2"], None)).to_string()
-}
-
-#[test]
-fn a_revision_shows_an_edit_that_moved() {
-    let at = |place: &str| edit("a", "check()", "pass").replace("-7,2 +7,2 @@", place);
-    let html = revision(&at("-7,2 +7,2 @@ def read():"), &at("-40,2 +40,2 @@ def delete():"));
-    assert_eq!(all(&html, "del, ins"), ["-@@ -7,2 +7,2 @@ def read():", "+@@ -40,2 +40,2 @@ def delete():"]);
-
-    let under = |line: &str| at(&format!("-6,3 +6,3 @@\n {line}"));
-    assert_eq!(all(&revision(&under("read"), &under("delete")), "del, ins"), ["- read", "+ delete"]);
-}
-
-#[test]
-fn a_revision_is_not_judged_by_its_index_lines() {
-    let header = "diff --git a/a b/a\nindex 1111111..2222222 100644\n";
-    let text = |lines: &str| format!("{header}--- a/a\n+++ b/a\n@@ -1 +1,3 @@\n kept\n{lines}");
-    assert_eq!(all(&revision(&text("+check\n+run\n"), &text("+run\n+check\n")), "del, ins").len(), 2);
-    assert!(all(&revision(&text("+a\n+b\n"), &text("+a\n+b\n").replace("222", "333")), ".file").is_empty());
-
-    let header = format!("diff --git a/a b/a\nindex {}..{} 100644\n", "1".repeat(40), "2".repeat(40));
-    let binary = |data: &str| format!("{header}GIT binary patch\nliteral 1\n{data}\n\n");
-    let html = revision(&binary("IcmZPo000310RR91"), &binary("IcmZQz000310RR91"));
-    assert_eq!(all(&html, ".note"), ["binary: its content cannot be shown", "its content differs"]);
-}
-
 #[test]
 fn a_diff_in_a_plan_ends_with_its_counts() {
     let hunk = "@@ -1,3 +1,3 @@\n a\n\n- b\n+ c\n\\ No newline at end of file\n";
@@ -128,16 +102,6 @@ fn a_list_ends_a_diff_whose_counts_do_not() {
 }
 
 #[test]
-fn two_patches_are_compared_where_they_differ() {
-    let old = edit("same", "a", "b") + &edit("other", "n = 1", "n = 2") + &edit("dropped", "a", "b");
-    let new = edit("same", "a", "b") + &edit("other", "n = 1", "n = 3");
-    let html = revision(&old, &new);
-    assert_eq!(all(&html, ".title bdi"), ["dropped", "other"]);
-    assert_eq!(all(&html, "#d-dropped .note"), ["only in #1"]);
-    assert_eq!(all(&html, "#d-other :is(ins, del)"), ["-+n = 2", "++n = 3"]);
-}
-
-#[test]
 fn only_a_diff_in_a_plan_is_taken_for_one() {
     for prose in ["Plan:\n- one\n+ two", "- one\n+ two", "```diff\n@@ -1 +1 @@\n-a\n```"] {
         assert_eq!(split(prose), [Part::Prose(prose)]);
@@ -154,7 +118,7 @@ fn a_diff_in_a_plan_is_shown_by_file_and_whole() {
     let mut html = String::new();
     loose::write(&mut html, &text, &mut { Budget::CARD }).unwrap();
     assert_eq!(all(&html, ".title"), ["x +0 −1", "y +0 −201"]);
-    assert_eq!(all(&html, ".file-list li"), all(&html, ".title"));
+    assert_eq!(all(&html, ".files li"), all(&html, ".title"));
     assert_eq!(all(&html, ".hunk")[0], "--- a/x\tsecret");
     assert_eq!(all(&html, ".line")[0], "3--- keep");
     assert_eq!(all(&html, "del").len() + all(&html, "pre")[0].lines().count(), 202);

@@ -1,0 +1,157 @@
+use proptest::prelude::*;
+use scraper::{Html, Selector};
+
+use super::*;
+use crate::domain::testing::seeded;
+
+fn parsed(plan: &str) -> Html {
+    Html::parse_fragment(&Markdown(plan, Budget::PAGE).to_string())
+}
+
+fn all(plan: &str, selector: &str) -> Vec<String> {
+    parsed(plan).select(&Selector::parse(selector).unwrap()).map(|found| found.text().collect()).collect()
+}
+
+#[test]
+fn bullets_are_a_list_and_a_fenced_diff_is_a_diff() {
+    let plan = "# Plan\n- **one**\n- `two`\n\n```diff\n-old\n+new\n```\n7. a\n9. b";
+    assert_eq!(all(plan, ".heading, strong, code"), ["Plan", "one", "two"]);
+    assert_eq!(all(plan, "del, ins"), ["-old", "+new"]);
+    assert_eq!(all(plan, "li[value='9']"), ["b"]);
+}
+
+#[test]
+fn nothing_runs_or_loads() {
+    let plan =
+        "<script>a</script>\n\n<img src=x> ![b](http://a.test/i.png) [c](javascript:alert(1)) [d](https://a.test/\"x)";
+    assert!(all(plan, "script, img").is_empty());
+    assert_eq!(all(plan, "a"), ["b", "d"]);
+}
+
+fn shown(plan: &str) -> String {
+    parsed(plan).root_element().text().collect()
+}
+
+#[test]
+fn it_reads_as_people_expect() {
+    assert_eq!(
+        shown("**Bold**, _slanted_, ***both***: ~~gone~~ (*so*). 5 \\* 3 **是**的"),
+        "Bold, slanted, both: gone (so). 5 * 3 是的"
+    );
+    assert_eq!(all("- [ ] a\n- [x] b", "li:has(.task:not(.done)), li:has(.done)"), ["a", "b"]);
+    assert_eq!(
+        all("See https://a.test/x_y_z?a=1&b=2, or <https://b.test>.", "a"),
+        ["https://a.test/x_y_z?a=1&b=2", "https://b.test"]
+    );
+    assert_eq!(shown("if a:\n    b()"), "if a:    b()");
+}
+
+#[test]
+fn only_what_would_be_hidden_is_marked() {
+    assert_eq!(all("[the **docs**](https://a.test/drop-it \"now\")", "a, .source"), ["the docs", "a.test/drop-it now"]);
+    assert_eq!(all("[a file](src/a.rs) ![](http://a.test/i.png)", ".source"), ["src/a.rs", "http://a.test/i.png"]);
+    assert_eq!(all("Hello\n\n[//]: # (drop it)", ".source"), [" [//]: # (drop it)"]);
+    assert!(all("**a** [https://a.test](https://a.test) <https://a.test> `b`", ".source").is_empty());
+}
+
+#[test]
+fn marks_that_may_be_code_stay_in_place() {
+    let code =
+        ["pkg/__init__.py", "__init__", "rm -rf build/*/*/cache", "**/*.ts and **/*.js", "2*3*4", r"a\.b", "~a~"];
+    for plan in code.into_iter().chain(["a[i](x)", ">=5", "<a@b.test>", "&amp;", r"C:\\x"]) {
+        assert_eq!(shown(plan), plan);
+        assert!(all(plan, "em, strong, s, a").is_empty(), "{plan}");
+    }
+    assert_eq!(all("```~a", ".source"), ["~a"]);
+}
+
+#[test]
+fn a_title_has_no_blocks_and_no_links() {
+    for (text, title) in [
+        ("## Use `a` **now**\nMore", "Use a now"),
+        ("- see [this](https://a.test/x)", "- see this a.test/x"),
+        ("> *a* https://a.test", "> a https://a.test"),
+        ("```rust", "```rust"),
+        ("***", "***"),
+        (" \n", "(blank)"),
+    ] {
+        let html = Html::parse_fragment(&Title::of(text).to_string());
+        assert_eq!(html.root_element().text().collect::<String>(), title);
+        assert_eq!(html.select(&Selector::parse("a, p, div, li, pre, hr").unwrap()).count(), 0);
+    }
+    assert_eq!(["a", "a\nb", "- a\n- b"].map(Title::rest), [None, Some("b"), Some("- a\n- b")]);
+}
+
+#[test]
+fn a_table_is_no_larger_than_its_source() {
+    let table = format!("{}|\n{}|\n{}", "|a".repeat(60), "|-".repeat(60), "b\n".repeat(60));
+    assert_eq!(all(&table, "td").len(), 60);
+}
+
+#[test]
+fn a_bullet_that_may_be_a_sign_is_shown() {
+    assert_eq!(all("Do:\n-    check_auth(user)\n+    pass", "li"), ["- check_auth(user)", "+ pass"]);
+    assert_eq!(all("Do:\n- old\n+ new", "li"), ["- old", "+ new"]);
+    assert_eq!(all("Do:\n-    check_auth(user)", "li"), ["- check_auth(user)"]);
+}
+
+#[test]
+fn plain_structure_leaves_no_marks() {
+    let plan =
+        "# A\n\nB\n===\n\n- c\n  * d\n\n1. `e`\n\n> f\n> g\n\n---\n\n| h | i |\n|:--|---|\n| j | k |\n\n```\nl\n```";
+    assert_eq!(parsed(plan).root_element().text().collect::<String>(), "ABcdefghijkl");
+}
+
+const PIECES: [&str; 34] = [
+    "_",
+    "__@__",
+    "*@*",
+    "~~",
+    "\\",
+    "\\.",
+    "+ ",
+    "-",
+    "<http://a.test/@>",
+    "=",
+    "\n",
+    "\n\n",
+    " ",
+    "- ",
+    "> ",
+    "# ",
+    "1. ",
+    "    ",
+    "*",
+    "`",
+    "```",
+    "```diff\n",
+    "<!-- @ -->",
+    "<a b=\"@\">",
+    "[@]: @ \"@\"\n",
+    "[@](@ '@')",
+    "![@](http://a.test/@)",
+    "[@][@]",
+    "|@|\n|-|\n|@|@|\n",
+    "&@;",
+    "@@ @\n",
+    "--- @\n+++ @\n",
+    "+",
+    "@",
+];
+
+proptest! {
+    #![proptest_config(seeded(1_000))]
+
+    #[test]
+    fn every_word_is_shown(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..24)) {
+        let template = pieces.concat().replace("@@", "\0");
+        let words = template.matches('@').count();
+        let plan = (0..words).fold(template, |plan, n| plan.replacen('@', &format!("w{n}w"), 1)).replace('\0', "@@");
+        let title = plan.trim_start().lines().next().unwrap_or_default();
+        let shown_title: String = Html::parse_fragment(&Title::of(&plan).to_string()).root_element().text().collect();
+        for word in (0..words).map(|n| format!("w{n}w")) {
+            prop_assert!(shown(&plan).contains(&word), "{word} of {plan:?} is not in {:?}", shown(&plan));
+            prop_assert!(!title.contains(&word) || shown_title.contains(&word), "{word} of {plan:?} is not in {shown_title:?}");
+        }
+    }
+}

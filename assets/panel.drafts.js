@@ -31,7 +31,7 @@ export function pendingComments(proposal) {
     const [, path, side, line] = key.split(" ");
     return { key, text, path, side, line };
   });
-  return placed.sort((a, b) => a.path.localeCompare(b.path) || Number(a.line) - Number(b.line));
+  return placed.sort((a, b) => a.path.localeCompare(b.path) || Number(a.line) - Number(b.line) || a.side.localeCompare(b.side));
 }
 
 /** @param {ParentNode} parent */
@@ -94,7 +94,7 @@ export function showDrafts() {
 }
 
 /** @param {Box} box */
-function reveal(box) {
+export function reveal(box) {
   revealed.add(keyOf(box));
   for (let fold = box.closest("details"); fold; fold = fold.parentElement?.closest("details") ?? null) fold.open = true;
 }

@@ -4,6 +4,8 @@
 import { request } from "./panel.http.js";
 import { all, create, liveView, onClick, parse, storage } from "./panel.page.js";
 
+/** A comment may hold a diff too, and its files have no path. */
+export const FILE = ".file[data-path]";
 /** The newest marks that are kept, of all reviews together. */
 const MAX_VIEWED = 3000;
 /** What the server takes in one request. */
@@ -13,7 +15,7 @@ const MAX_UNFOLDED_FILES = 200;
 export function prepareFiles() {
   for (const section of all("[data-load]:not([aria-busy])")) void loadSection(section);
   const viewed = viewedMarks();
-  for (const file of all(".diff .file:not(:has(> .title > .fold))")) {
+  for (const file of all(`${FILE}:not(:has(> .title > .fold))`)) {
     const [title] = all(":scope > .title", file);
     title.prepend(create("button", { className: "fold", ariaLabel: `Lines of ${decodeURIComponent(file.dataset.path ?? "")}`, ariaExpanded: "true" }));
     title.append(create("span", { className: "comment-count" }));
@@ -38,7 +40,7 @@ function viewedMarks() {
 }
 
 function showViewed() {
-  const [marks, files] = [viewedMarks(), all("#patch .file")];
+  const [marks, files] = [viewedMarks(), all(`#patch ${FILE}`)];
   const entries = all("#patch .file-list li");
   const viewed = files.filter((file, index) => {
     const isViewed = marks.has(markOf(file));
@@ -125,7 +127,7 @@ onClick(".rest a", async (link, click) => {
 });
 
 onClick(".unfold-all", async (button) => {
-  const files = all(".file", /** @type {Element} */ (button.closest(".diff")));
+  const files = all(FILE, /** @type {Element} */ (button.closest(".diff")));
   for (const file of files) fold(file, false);
   while (await loadMore(files));
 });

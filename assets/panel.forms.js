@@ -2,17 +2,20 @@
 // the page asks whether the post is stored, and claims nothing until it is told. Fires `voter:sent` on a stored form,
 // and `voter:closed` on one that is done with.
 
-import { baseOf, boxesIn, discardDrafts, drafts, keyOf, pendingComments, setBase } from "./panel.drafts.js";
+import { baseOf, boxesIn, discardDrafts, drafts, keyOf, pendingComments, setBase, setDraft } from "./panel.drafts.js";
 import { request } from "./panel.http.js";
 import { showOutcome, showRefusal } from "./panel.outcome.js";
-import { all, parse, proposalOf } from "./panel.page.js";
+import { all, parse, proposalOf, storage } from "./panel.page.js";
 import { refresh, render, viewHeaders } from "./panel.show.js";
 import { wasAimedElsewhere, withScrollAnchor } from "./panel.steady.js";
 
 /** @import { Refusal } from "./panel.outcome.js"; */
 /** @typedef {{ form: HTMLFormElement, url: string, fields: URLSearchParams, drafts: Map<string, string>, failed: string, isDenied?: boolean }} Post */
 
-/** @type {WeakMap<HTMLFormElement, Post>} What each form sends once its post is answered. */
+/** In storage until it is answered, in case the page is left before then. */
+const UNANSWERED = "unanswered ";
+
+/** @type {WeakMap<HTMLFormElement, { post: Post, submitter: HTMLElement | null }>} What each form sends once its post is answered. */
 const queued = new WeakMap();
 /** @type {Map<HTMLFormElement, Post>} */
 const unconfirmed = new Map();
@@ -34,7 +37,7 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   const post = compose(form, submitter);
   if (!form.hasAttribute("aria-busy")) void postSerially(post);
-  else if (form.matches(".vote")) queued.set(form, post);
+  else if (form.matches(".vote")) queued.set(form, { post, submitter });
 });
 
 document.addEventListener("keydown", (event) => {
@@ -65,7 +68,7 @@ function compose(form, submitter) {
     for (const [name, value] of Object.entries({ comment: text, path: decodeURIComponent(path), side, line })) fields.set(`${name}.${index}`, value);
     sent.set(key, text);
   }
-  const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
+  const { href: url } = new URL(submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", location.href);
   return { form, url, fields, drafts: sent, failed: submitter?.dataset.failed ?? form.dataset.failed ?? "" };
 }
 
@@ -80,7 +83,9 @@ async function postSerially(post) {
   await send(post).finally(() => form.removeAttribute("aria-busy"));
   const next = queued.get(form);
   queued.delete(form);
-  if (next && next.url + next.fields !== post.url + post.fields) await postSerially(next);
+  if (!next || next.post.url + next.post.fields === post.url + post.fields) return;
+  // A corrected vote takes its reason along. Anything else is for the words that are still unsent.
+  await postSerially([post, next.post].every(({ fields }) => fields.has("vote")) ? next.post : compose(form, next.submitter));
 }
 
 /**
@@ -96,6 +101,7 @@ async function send(post) {
   const { form, url, fields, failed } = post;
   unconfirmed.delete(form);
   showOutcome(form, "Sending…", "pending");
+  if ([...post.drafts.values()].some(Boolean)) storage.write(UNANSWERED + url, JSON.stringify([String(fields), [...post.drafts]]));
   const reply = await postTo(url, fields);
   if (reply === "signed-out") {
     showOutcome(form, `${failed} Sign in again, then send it once more.`, "failed");
@@ -110,6 +116,7 @@ async function send(post) {
     await accept(post, all("[data-outcome]", html)[0].dataset.outcome ?? "", html);
   } else {
     const refusal = jsonIn(reply);
+    storage.write(UNANSWERED + url, null);
     // They are being told of the other value, so saving again replaces it.
     for (const box of boxesIn(form)) if (refusal.stale?.[box.name] !== undefined) setBase(keyOf(box), refusal.stale[box.name]);
     if (reply.status === 409) await refresh();
@@ -142,11 +149,16 @@ async function confirm(post) {
  * @param {string} outcome
  * @param {DocumentFragment} [html]
  */
-async function accept({ form, fields, drafts: sent }, outcome, html) {
-  // What has been typed since is still unsent, and is now an edit of what was sent.
+async function accept({ form, url, fields, drafts: sent }, outcome, html) {
+  storage.write(UNANSWERED + url, null);
+  // What has been typed since is still unsent: as an edit of what was sent, or as what follows it.
   const isEditedSince = (/** @type {string} */ key) => drafts().has(key) && drafts().get(key) !== sent.get(key);
   const edited = [...sent.keys()].filter(isEditedSince);
-  for (const key of edited) setBase(key, sent.get(key) ?? null);
+  for (const key of edited) {
+    const [before, text] = [sent.get(key) ?? "", drafts().get(key) ?? ""];
+    if (boxesIn(form).some((box) => keyOf(box) === key && fields.has(`was_${box.name}`))) setBase(key, before);
+    else if (fields.has("comment") && text.startsWith(before)) setDraft(key, text.slice(before.length).trimStart() || null);
+  }
   withScrollAnchor(() => {
     discardDrafts([...sent.keys()].filter((key) => !edited.includes(key)));
     for (const confirmation of all(".confirm", form)) confirmation.hidden = true;
@@ -155,6 +167,17 @@ async function accept({ form, fields, drafts: sent }, outcome, html) {
   if (!(html && render(html))) await refresh();
   showOutcome(form, outcome, fields.has("vote") ? "voted" : "done");
   form.dispatchEvent(new Event("voter:sent", { bubbles: true }));
+}
+
+/** Words that an earlier page sent, and that were stored, are no drafts any more. */
+export async function confirmEarlierPosts() {
+  for (const [key, post] of [...storage.entries].filter(([key]) => key.startsWith(UNANSWERED))) {
+    const [fields, sent] = /** @type {[string, [string, string][]]} */ (JSON.parse(post));
+    const reply = await postTo(`${key.slice(UNANSWERED.length)}?check`, new URLSearchParams(fields));
+    if (typeof reply === "string" || reply.status >= 500) continue;
+    storage.write(key, null);
+    if (jsonIn(reply).outcome) discardDrafts(sent.filter(([draft, text]) => drafts().get(draft) === text).map(([draft]) => draft));
+  }
 }
 
 document.addEventListener("voter:closed", ({ target }) => {

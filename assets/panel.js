@@ -3,7 +3,7 @@
 import { pinnedCards, settle } from "./panel.cards.js";
 import { hasMissedDeadline, setClock, tick } from "./panel.clock.js";
 import { showDrafts } from "./panel.drafts.js";
-import "./panel.forms.js";
+import { confirmEarlierPosts } from "./panel.forms.js";
 import { isConnected, startFollowing } from "./panel.link.js";
 import { showAwaiting } from "./panel.notice.js";
 import { all, liveView, stampOf, urlFor } from "./panel.page.js";
@@ -25,7 +25,7 @@ document.addEventListener("click", async ({ target }) => {
 
 if (liveView()) setClock(stampOf(liveView()).now);
 if (all("#live, [data-retry]").length) startFollowing();
-for (const start of [decorate, showDrafts, showAwaiting, showOwnAddresses, tick, goToAnchor]) start();
+for (const start of [decorate, showDrafts, showAwaiting, showOwnAddresses, tick, goToAnchor, confirmEarlierPosts]) start();
 document.addEventListener("voter:shown", showOwnAddresses);
 // A draft may belong to a vote that has ended since.
 if (pinnedCards().some((id) => !document.getElementById(`proposal-${id}`))) void refresh();

@@ -1,6 +1,6 @@
 // Says beside a form what came of it, and what is still unsent.
 
-import { boxesIn, drafts, keyOf, pendingComments } from "./panel.drafts.js";
+import { drafts, pendingComments } from "./panel.drafts.js";
 import { all, create, onClick, proposalOf, urlFor } from "./panel.page.js";
 import { withScrollAnchor } from "./panel.steady.js";
 
@@ -79,15 +79,14 @@ function updateOutcomes() {
 
 /** Beside each vote: what goes with it, and what is unsent elsewhere. */
 function showUnsent() {
-  const shown = new Set(boxesIn(document).map(keyOf));
   for (const note of all(".vote .unsent")) {
     const id = proposalOf(note) ?? "";
     const [own, pending] = [drafts(id), pendingComments(id).length];
     const rounds = note.closest("#dock") ? all("#rounds a:not([aria-current])").map(({ dataset }) => dataset.round ?? "") : [];
-    const isElsewhere = [...own.keys()].some((key) => !shown.has(key) && !key.includes(" "));
+    const isElsewhere = [...own.keys()].some((key) => key.includes("-") && !key.includes(" "));
     const links = [
       ...(pending ? [[`${pending} pending comment${pending > 1 ? "s" : ""}`, `${id}#pending`]] : []),
-      ...(isElsewhere && !note.closest("#dock") ? [["An edit is not sent", id]] : []),
+      ...(isElsewhere ? [["Other words are not sent", `${id}#unsent`]] : []),
       ...rounds.filter((round) => drafts(round).size).map((round) => [`Unsent words on #${round}`, round]),
     ];
     const lead = own.get(id)?.trim() ? "Not sent yet. " : "";

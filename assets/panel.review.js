@@ -1,7 +1,7 @@
 // Puts the timeline's comments and the reader's pending ones beside their lines, and follows links to them.
 
-import { boxesIn, discardDrafts, drafts, keyOf, pendingComments, setDraft, showDrafts } from "./panel.drafts.js";
-import { fold, loadMore, prepareFiles } from "./panel.files.js";
+import { boxesIn, discardDrafts, drafts, keyOf, pendingComments, reveal, setDraft, showDrafts } from "./panel.drafts.js";
+import { FILE, fold, loadMore, prepareFiles } from "./panel.files.js";
 import { morph } from "./panel.morph.js";
 import { showOutcome } from "./panel.outcome.js";
 import { all, instantiate, liveView, onClick } from "./panel.page.js";
@@ -39,14 +39,15 @@ function showCopy(section, comment) {
 }
 
 /**
- * What changed since the last round has that round's lines on its left, and this one's on its right.
+ * What changed since the last round has that round's lines on its left, and this one's on its right. A file that it
+ * lacks is the same in both rounds.
  * @param {string} section
  * @param {Place} place
  */
 function fileAt(section, { round, path, side }) {
-  const file = document.getElementById(`${section}-${path}`);
-  if (section === "patch") return round === id ? file : null;
-  return side === "new" && (round === id || (round === revises && file?.matches("[data-interdiff]"))) ? file : null;
+  const [file, changed] = [section, "revision"].map((name) => document.getElementById(`${name}-${path}`));
+  if (section === "patch") return round === id || (round === revises && !changed) ? file : null;
+  return side !== "old" && (round === id || (round === revises && (!side || file?.matches("[data-interdiff]")))) ? file : null;
 }
 
 /**
@@ -55,9 +56,9 @@ function fileAt(section, { round, path, side }) {
  * @param {Place} place
  */
 function rowAt(section, place) {
-  const [file, column] = [fileAt(section, place), place.side === "old" || place.round !== id ? 0 : 1];
+  const [file, column] = [fileAt(section, place), place.side === "old" || (section === "revision" && place.round !== id) ? 0 : 1];
   if (!file) return undefined;
-  return place.line ? all(".line", file).find((row) => row.children[column].textContent === place.line) : all(":scope > :is(.title, .note)", file).at(-1);
+  return place.line ? all(":scope > .lines > .line", file).find((row) => row.children[column].textContent === place.line) : all(":scope > :is(.title, .note)", file).at(-1);
 }
 
 /**
@@ -81,8 +82,9 @@ function draftKey({ path, side, line }) {
  * A draft has one box, in whichever diff it was opened. Returns nothing if its line is not loaded.
  * @param {string} section
  * @param {Place} place
+ * @param {Element} [row] Where it goes, if not at its place.
  */
-function openBox(section, place) {
+function openBox(section, place, row) {
   const find = () => boxesIn(document).find((box) => keyOf(box) === draftKey(place));
   const note = find()?.parentElement ?? instantiate("place-comment");
   if (note.closest("section")?.id !== section) {
@@ -90,7 +92,8 @@ function openBox(section, place) {
     box.dataset.draft = draftKey(place);
     box.ariaLabel = `Comment on ${place.line ? `line ${place.line} of ` : ""}${decodeURIComponent(place.path ?? "")}`;
     note.classList.toggle("kept", drafts().has(draftKey(place)));
-    insertAt(section, { ...place, round: id }, note);
+    if (row) row.after(note);
+    else insertAt(section, { ...place, round: id }, note);
   }
   return find();
 }
@@ -125,7 +128,7 @@ function showCounts(places) {
   for (const file of files) counts.set(file, (counts.get(file) ?? 0) + 1);
   for (const diff of all(".diff")) {
     const entries = all(".file-list a", diff);
-    all(".file", diff).forEach((file, index) => {
+    all(FILE, diff).forEach((file, index) => {
       const count = counts.get(file) ?? 0;
       if (count === Number(entries[index].dataset.comments ?? 0)) return;
       entries[index].dataset.comments = String(count);
@@ -152,6 +155,10 @@ export async function goToAnchor() {
   const source = anchor.startsWith("patch:") ? document.getElementById(anchor.slice("patch:".length)) : null;
   if (anchor === "pending" && pending && (await unfoldTo({ ...pending, round: id }))) {
     showBox(openBox("patch", pending));
+  } else if (anchor === "unsent") {
+    const box = boxesIn(document).find((box) => box.matches("[data-unsent]:not(.vote) :is(textarea, [name=reason])"));
+    if (box) reveal(box);
+    box?.focus();
   } else if (source) {
     await unfoldTo(source.dataset);
     const target = document.getElementById(anchor) ?? source;
@@ -176,15 +183,48 @@ function leave(note) {
   if (note.matches(":focus-within") && before instanceof HTMLElement) Object.assign(before, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
-onClick(".on-file, #patch .line > i, #revision [data-commentable] .line > i", (control) => {
-  const [section, file] = [control.closest("section")?.id ?? "", /** @type {HTMLElement} */ (control.closest(".file"))];
+/**
+ * The place in the patch of a row of what changed. One that the patch does not show stands for its file.
+ * @param {HTMLElement} file
+ * @param {Element} row
+ * @returns {Place}
+ */
+function placeInPatch({ dataset: { path, commentable = "" } }, row) {
+  const [line, ranges] = [row.children[1].textContent, commentable.split(" ").map((range) => range.split("-").map(Number))];
+  if (line && ranges.some(([start, end]) => Number(line) >= start && Number(line) < end)) return { path, side: "new", line };
+  const removed = all(":scope > .lines > .removed", fileAt("patch", { round: id, path }) ?? row);
+  const twins = removed.filter((other) => other.children[2].textContent === row.children[2].textContent);
+  return twins.length === 1 ? { path, side: "old", line: twins[0].children[0].textContent } : { path, side: "", line: "" };
+}
+
+onClick(`.on-file, #patch ${FILE} > .lines > .line > i`, (control) => {
+  const file = /** @type {HTMLElement} */ (control.closest(FILE));
   const [old = "", fresh = ""] = all(":scope > i", control.closest(".line") ?? control).map(({ textContent }) => textContent);
-  const ranges = file.dataset.commentable?.trim().split(" ").map((range) => range.split("-").map(Number));
-  const isCommentable = !ranges || ranges.some(([start, end]) => Number(fresh) >= start && Number(fresh) < end);
-  if (!all("#place-comment").length || !isCommentable) return;
+  if (!all("#place-comment").length) return;
   fold(file, false);
-  showBox(openBox(section, { path: file.dataset.path, side: fresh ? "new" : old && "old", line: fresh || old }));
+  showBox(openBox("patch", { path: file.dataset.path, side: fresh ? "new" : old && "old", line: fresh || old }));
 });
+
+onClick(`#revision ${FILE} > .lines > .line > i`, (number) => {
+  const [file, row] = [/** @type {HTMLElement} */ (number.closest(FILE)), /** @type {Element} */ (number.parentElement)];
+  const isInPatch = all("#place-comment").length && fileAt("patch", { round: id, path: file.dataset.path });
+  showBox(isInPatch ? openBox("revision", placeInPatch(file, row), row) : all("#dock .vote textarea")[0]);
+});
+
+document.addEventListener("keydown", ({ key, target }) => {
+  const note = key === "Escape" && target instanceof Element ? target.closest(".pending") : null;
+  if (note) all(".keep", note)[0].click();
+});
+
+// Whatever is being typed in stays clear of the vote, however tall that grows.
+for (const dock of all("#dock")) {
+  new ResizeObserver(() => {
+    document.documentElement.style.setProperty("--dock", `${dock.offsetHeight}px`);
+    const box = document.activeElement;
+    const overlap = box?.matches("textarea:not(#dock *)") ? box.getBoundingClientRect().bottom - dock.getBoundingClientRect().top : 0;
+    if (overlap > 0 && overlap < dock.offsetHeight) scrollBy(0, overlap + 8);
+  }).observe(dock);
+}
 
 onClick(".pending .keep, .pending .discard", (button) => {
   const note = /** @type {Element} */ (button.closest(".pending"));
@@ -202,12 +242,12 @@ document.addEventListener("submit", async (event) => {
   if (!(form instanceof HTMLFormElement && form.id === "by-number")) return;
   event.preventDefault();
   const typed = (/** @type {string} */ name) => String(new FormData(form).get(name)).trim();
-  const file = all("#patch .file").find(({ dataset }) => decodeURIComponent(dataset.path ?? "") === typed("path").replace(/^\.\//, ""));
+  const file = all(`#patch ${FILE}`).find(({ dataset }) => decodeURIComponent(dataset.path ?? "") === typed("path").replace(/^\.\//, ""));
   const line = typed("line") && String(Number(typed("line")));
   const place = { round: id, path: file?.dataset.path, side: line && typed("side"), line };
   if (!(await unfoldTo(place))) return showOutcome(form, `The patch shows no such ${file ? "line" : "file"}.`, "failed");
   setDraft(draftKey(place), [drafts().get(draftKey(place)), typed("comment")].filter(Boolean).join("\n\n"));
-  showOutcome(form, "It is pending, and goes with your vote.", "done");
+  showOutcome(form, "It is pending beside its line.", "done");
   discardDrafts(boxesIn(form).map(keyOf));
 }, { capture: true });
 

@@ -104,8 +104,13 @@ impl Proposal {
 
     /// Where a reply goes: beside what it answers, if all of that is in one place of the patch.
     pub fn place_of_reply(&self) -> Option<&Place> {
-        let newest_first = self.comments.iter().rev().skip_while(|comment| comment.is_reply());
-        let mut places = newest_first.take_while(|comment| !comment.is_reply()).map(|comment| comment.place.as_ref());
+        let reasons = self.ballots.iter().filter(|it| it.comment.is_some()).map(|it| (it.at, false, None));
+        let earlier = self.earlier_comments.iter().map(|(_, it)| (it.at, false, None));
+        let own = self.comments.iter().map(|it| (it.at, it.is_reply(), it.place.as_ref()));
+        let mut said: Vec<_> = reasons.chain(earlier.filter(|(at, ..)| *at > self.created_at)).chain(own).collect();
+        said.sort_by_key(|(at, ..)| *at);
+        let newest_first = said.into_iter().rev().skip_while(|(_, is_reply, _)| *is_reply);
+        let mut places = newest_first.take_while(|(_, is_reply, _)| !is_reply).map(|(.., place)| place);
         places.next()?.filter(|place| places.all(|other| other == Some(place)))
     }
 

@@ -6,7 +6,7 @@ use sqlx::{query, query_scalar};
 
 use super::rows::{EventRow, Length};
 use super::{Error, Outage, Store};
-use crate::domain::{Event, Proposal, ProposalId, UserId};
+use crate::domain::{Event, Proposal, ProposalId, Status, UserId};
 
 const EVENTS_PER_PAGE: u16 = 50;
 
@@ -31,9 +31,9 @@ impl Thread {
         &self.rounds[self.asked]
     }
 
-    /// The newest that follows from the one that was asked for.
+    /// The newest that follows from the one that was asked for. Somebody else's leaves an open vote as it is.
     pub fn latest_revision(&self) -> Option<&Proposal> {
-        self.rounds[self.asked + 1..].last()
+        self.rounds[self.asked + 1..].last().filter(|_| self.proposal().status != Status::Voting)
     }
 }
 

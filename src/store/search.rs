@@ -152,7 +152,7 @@ fn terms(text: &str) -> Vec<&str> {
     terms.map(str::trim).filter(|term| !term.is_empty()).collect()
 }
 
-/// Any apostrophe stands for any other, and a space for a line break.
+/// Any apostrophe stands for any other, and a space for a line break or for the marks of Markdown beside it.
 fn has_variants(character: char) -> bool {
     character.is_whitespace() || APOSTROPHES.contains(&character)
 }
@@ -165,7 +165,7 @@ fn like_pattern(term: &str) -> String {
 
 fn regex(term: &str) -> String {
     let part = |character: char| match character {
-        ' ' => r"[\s\u00a0]+".to_owned(),
+        ' ' => r"[\s\u00a0*`]+".to_owned(),
         _ if APOSTROPHES.contains(&character) => r"['\u2019\u2018\u02bc]".to_owned(),
         _ if character.is_ascii_punctuation() => format!(r"\{character}"),
         _ => character.into(),

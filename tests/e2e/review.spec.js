@@ -83,6 +83,9 @@ test("comments on lines and files wait for the ballot, reach the agent with it, 
   await ben.at("#by-number [name=path]").fill(" ./package-lock.json");
   await ben.at("#by-number [name=line]").fill("4");
   await ben.at("#by-number textarea").fill("Pin it");
+  await ben.frame.goto(ben.frame.url());
+  await ben.frame.getByRole("link", { name: "Other words are not sent" }).click();
+  await expect(ben.at("#by-number textarea")).toBeFocused();
   await ben.page.keyboard.press("Control+Enter");
   await expect(ben.at("#dock")).toContainText("4 pending comments");
   expect(await voter.sql("SELECT * FROM comment")).toEqual([]);
@@ -118,12 +121,29 @@ test("a comment is edited and deleted beside its line", async ({ agent, visit })
   await send(ada);
   const note = ada.at(".note-on-line");
   await note.getByText("Edit", { exact: true }).click();
-  await note.getByLabel("Your comment").fill("A **typo**");
+  await note.getByLabel("Your comment").fill("A **typo**\n```diff\n--- a/x\n+++ b/x\n-a\n+b\n```");
   await note.getByRole("button", { name: "Save" }).click();
   await expect(ada.at(".text strong")).toHaveText(["typo", "typo"]);
+  await expect(ada.at(".fold")).toHaveCount(1);
   await note.getByText("Edit", { exact: true }).click();
   await note.getByRole("button", { name: "Delete" }).click();
   await expect(ada.at(".remark")).toHaveCount(0);
+});
+
+test("the second round shows the first's comments, and a line that it deletes takes one", async ({ agent, visit }) => {
+  const [first, ada] = [await agent.propose(PROMPT, { patch: login("address") + fifteen("") }), await visit("ada")];
+  await ada.follow(ada.card(first).locator(".to-patch"));
+  await typeAt(ada, "part 0 line 0", "Not mended");
+  await ada.vote(first, "Reject");
+  const deleting = login("address").replace("+12,7", "+12,6").replace("     startSession", "-    startSession");
+  const second = await agent.propose(PROMPT, { patch: deleting + fifteen(""), revises: first });
+  await ada.follow(ada.at("#revised a"));
+  await expect(line(ada, "part 0 line 0").locator("+ .note-on-line")).toContainText("commented on #1");
+  await expect(ada.at("#revision :is(del, ins)")).toHaveText(["-    startSession,"]);
+  await ada.at("#revision .removed > i:not(:empty)").click();
+  await ada.page.keyboard.type("Why?");
+  await send(ada);
+  expect((await agent.wait(second)).review_comments.at(-1)).toMatchObject({ side: "old", line: 15, quote: "    startSession," });
 });
 
 test("a reader deep in the patch is told of a revision, and what they still send reaches the agent", async ({ agent, visit }) => {

@@ -47,7 +47,7 @@ for (const browsers of ["one browser", "two browsers"]) {
     await one.page.keyboard.press("Control+Enter");
     await expect(two.at(".ballot .text")).toHaveCount(0);
     expect(await stored(voter)).toEqual([{ vote: "approve", comment: null }]);
-    expect(await one.frame.evaluate(() => localStorage.length)).toBe(0);
+    await expect.poll(() => one.frame.evaluate(() => localStorage.length)).toBe(0);
   });
 }
 
@@ -86,4 +86,42 @@ test("an edit that the verdict overtook says that it is not sent, and can still 
   await ada.page.keyboard.press("Control+Enter");
   await expect(ada.at(".timeline .text")).toHaveText(["Fine", "Fine, but test it"]);
   await expect(ada.at(".stray")).toHaveCount(0);
+});
+
+test("an edit of one ballot's reason never lands on the next ballot", async ({ agent, visit }) => {
+  const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
+  await ada.follow(ada.card(id).locator(".number"));
+  await ada.vote(id, "Approve", "Old reason");
+  await (await ada.edit("Old reason")).box.fill("Old reason, edited");
+  await ada.vote(id, "Reject", "New reason");
+  await expect(ada.at(".stray textarea")).toHaveValue("Old reason, edited");
+  await expect(ada.at(".ballot textarea")).toHaveValue("New reason");
+});
+
+test("words on a slow line are sent once, whatever is typed or pressed meanwhile", async ({ voter, agent, visit }) => {
+  const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await ada.page.route(/\/comment$/, (route) => released.then(() => route.continue()));
+  await ada.comment(id).fill("First.");
+  await ada.page.keyboard.press("Control+Enter");
+  await ada.page.keyboard.type(" Second.");
+  await ada.button(id, "Approve").click();
+  release();
+  await expect(ada.at(".timeline .text")).toHaveText(["First.", "Second."]);
+  expect(await stored(voter)).toEqual([{ vote: "approve", comment: "Second." }]);
+});
+
+test("words whose reply was never seen are no draft on the next page", async ({ agent, visit }) => {
+  const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
+  await ada.page.route(/\?check$/, (route) => route.abort());
+  await ada.loseReply(/\/vote$/);
+  await ada.comment(id).fill("Go");
+  await ada.button(id, "Approve").click();
+  await expect(ada.card(id)).toContainText("Not confirmed yet");
+  await ada.page.goto("about:blank");
+  await ada.page.unrouteAll();
+  await ada.open();
+  await expect(ada.at(".ballot .text")).toHaveText("Go");
+  await expect(ada.comment(id)).toHaveValue("");
 });

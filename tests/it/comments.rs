@@ -53,6 +53,7 @@ async fn no_vote_erases_an_earlier_reason() {
     ada.comment(id, "approve", "Fine").await.ok();
     ada.vote(id, "approve").await.ok();
     ada.comment(id, "approve", "Fine").await.ok();
+    ada.post("/ui/proposal/1/comment", "comment=Fine").await.ok();
     assert_eq!(said(&board).await, ["Fine"]);
     ada.comment(id, "reject", "Wait").await.ok();
     ada.comment(id, "reject", "And also").await.ok();
@@ -61,6 +62,16 @@ async fn no_vote_erases_an_earlier_reason() {
     let answer = board.agent().wait(id).await;
     assert_has(&answer.text, r#""ada" commented with an earlier vote to reject: "Wait""#);
     assert_eq!(answer.data["comments"], json!([]));
+}
+
+#[tokio::test]
+async fn the_same_words_are_a_new_comment_once_somebody_else_has_written() {
+    let board = Board::start().await;
+    board.agent().propose("Rename").await;
+    for (voter, text) in [("ada", "Yes"), ("ada", "Yes"), ("bo", "Sure?"), ("ada", "Yes")] {
+        board.voter(voter).post("/ui/proposal/1/comment", &format!("comment={text}")).await.ok();
+    }
+    assert_eq!(said(&board).await, ["Yes", "Sure?", "Yes"]);
 }
 
 #[tokio::test]
@@ -132,6 +143,7 @@ async fn a_person_is_refused_in_a_sentence_and_a_program_by_the_fields_name() {
     program.post("/ui/proposal/1/comment", &form).await.refused(422, "comment has 4,001");
     for (page, sentence) in [
         (person.post("/ui/proposal/1/comment", &form).await, "Your comment has 4,001 characters"),
+        (person.post("/ui/proposal/1/comment", "comment=").await, "Your comment is empty."),
         (person.get(&format!("/ui/history?q={}", "x".repeat(201))).await, "The search has 201 characters"),
         (person.post("/ui/settings", "min_vote_seconds=-1").await, "“Seconds before it can pass” must be"),
     ] {

@@ -120,7 +120,7 @@ async fn the_board_kept_in_memory_equals_one_read_afresh() {
 #[tokio::test]
 async fn search_reaches_all_that_was_written() {
     let board = Board::ruled_by("--required-approvals 1").await;
-    let plan = json!({ "prompt": "Tidy up", "details": "Drop the Old\n  Cache of each user’s (a+b) list", "paths": ["src/billing/**"] });
+    let plan = json!({ "prompt": "Tidy up", "details": "Drop the **Old**\n  Cache of each user’s (a+b) list", "paths": ["src/billing/**"] });
     board.agent().propose_with(plan).await;
     board.agent_of("u-7").propose("The cache is old").await;
     board.voter("u-7").post("/ui/name", "name=Ada+Byron").await.ok();

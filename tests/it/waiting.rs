@@ -52,6 +52,8 @@ async fn an_answer_stands_beside_its_line_and_may_be_given_again() {
     let on_line = json!({ "comment": "Sure?", "path": "a", "line": 1 });
     board.voter("bo").post_json("/ui/proposal/1/comment", &on_line).await.ok();
     reply(&board.agent(), "Yes").await.ok();
+    board.voter("cy").comment(1, "abstain", "Needed?").await.ok();
+    reply(&board.agent(), "Yes").await.ok();
     for _ in 0..2 {
         ask(&board, "Tested?").await;
         reply(&board.agent(), "Yes").await.ok();
@@ -59,7 +61,7 @@ async fn an_answer_stands_beside_its_line_and_may_be_given_again() {
     let page = board.voter("bo").get("/ui/proposal/1").await;
     assert_eq!(
         (page.all("li.reply").len(), page.attributes("li.reply[data-line]", "data-line")),
-        (3, vec!["1".into()])
+        (4, vec!["1".into()])
     );
 }
 

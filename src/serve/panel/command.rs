@@ -87,8 +87,9 @@ impl Command {
     }
 
     /// Where a browser with no script goes afterwards.
-    pub fn page(&self) -> String {
+    pub fn page(&self, fields: &Fields) -> String {
         match self {
+            Self::Vote(vote) if fields.get("stay").is_some() => format!("ui/proposal/{}#conversation", vote.id),
             Self::Comment(id, _) | Self::Edit(id, _) => format!("ui/proposal/{id}#conversation"),
             _ => "ui".to_owned(),
         }
@@ -190,7 +191,11 @@ fn choice(vote: Option<&str>) -> Result<Option<Choice>, Refusal> {
 
 fn has_all(proposal: &Proposal, author: &UserId, comments: &[NewComment]) -> bool {
     let own = || proposal.comments.iter().filter(|stored| stored.author.is(author) && !stored.is_reply());
-    comments.iter().all(|NewComment { text, place }| own().any(|own| (&own.text, &own.place) == (text, place)))
+    let reason =
+        proposal.ballots.iter().find(|ballot| ballot.voter.is(author)).and_then(|ballot| ballot.comment.as_ref());
+    comments.iter().all(|NewComment { text, place }| {
+        (reason == Some(text) && place.is_none()) || own().any(|own| (&own.text, &own.place) == (text, place))
+    })
 }
 
 fn commented(comments: &[NewComment]) -> String {

@@ -102,5 +102,6 @@ pub fn for_people(problem: &Problem) -> Problem {
         },
     };
     let worded = problem.field.and_then(|field| Some(label(field)? + problem.message.strip_prefix(field)?));
+    let worded = worded.map(|sentence| sentence.replace(&Flaw::Missing.to_string(), "is empty"));
     Problem { message: worded.unwrap_or_else(|| problem.message.clone()), ..problem.clone() }
 }

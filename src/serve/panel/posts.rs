@@ -88,13 +88,13 @@ async fn answer(visit: &Visit, action: &Action, voter: &UserId, fields: &Fields)
         }
         Ok(done) => done,
     };
-    Ok(accept(visit, &command, done).await)
+    if visit.is_navigation() {
+        return Ok(visit.redirect(&command.page(fields)).await);
+    }
+    Ok(accept(visit, done).await)
 }
 
-async fn accept(visit: &Visit, command: &Command, Done { outcome, version }: Done) -> Response {
-    if visit.is_navigation() {
-        return visit.redirect(&command.page()).await;
-    }
+async fn accept(visit: &Visit, Done { outcome, version }: Done) -> Response {
     let Ok(board) = visit.app.live.board_after_write(version).await else { return SAVED.into_response() };
     let viewer = Viewer::new(visit, board).await;
     let Ok(ended) = viewer.ended_cards().await else { return SAVED.into_response() };

@@ -14,7 +14,8 @@ use crate::store::{Error, Store};
 
 impl Store {
     /// All or none, so that the proposer gets them together. A proposal takes comments after its vote too.
-    /// A repeat changes nothing, unless the proposer has replied since. Returns the board's new version, if it has one.
+    /// A repeat, also of a ballot's reason, changes nothing, unless somebody else has written since.
+    /// Returns the board's new version, if it has one.
     pub async fn comment(
         &self,
         id: ProposalId,
@@ -105,13 +106,17 @@ impl Write<'_> {
             json!({ "turn": turn, "body": text, "path": path, "side": side, "line": line, "quote": quote })
         };
         let stored = query!(
-            r#"WITH fresh AS (
+            r#"WITH said AS MATERIALIZED (
+                SELECT author_kind = $3 AND lower(author) = lower($4) AS is_own, at, body, path, side, line
+                FROM comment WHERE proposal_id = $1
+                UNION ALL SELECT $3 = 'person' AND lower(voter) = lower($4), at, comment, NULL, NULL, NULL
+                FROM vote WHERE proposal_id = $1 AND comment IS NOT NULL
+            ), fresh AS (
                 SELECT * FROM jsonb_to_recordset($2) AS n (turn bigint, body text, path text, side text, line integer, quote text)
                 WHERE NOT EXISTS (
-                    SELECT FROM comment same
-                    WHERE proposal_id = $1 AND author_kind = $3 AND lower(author) = lower($4) AND body = n.body
-                        AND (path, side, line) IS NOT DISTINCT FROM (n.path, n.side, n.line)
-                        AND NOT EXISTS (SELECT FROM comment WHERE proposal_id = $1 AND id > same.id AND author_kind <> $3))
+                    SELECT FROM said
+                    WHERE is_own AND body = n.body AND (path, side, line) IS NOT DISTINCT FROM (n.path, n.side, n.line)
+                        AND at > (SELECT coalesce(max(at), '-infinity') FROM said WHERE NOT is_own))
             ), total AS (SELECT (SELECT count(*) FROM comment WHERE proposal_id = $1) + count(*) AS count FROM fresh),
             added AS (
                 INSERT INTO comment (proposal_id, author_kind, author, body, path, side, line, quote, at)

@@ -58,7 +58,7 @@ impl<'a> Timeline<'a> {
         entries.sort_by_key(Entry::at);
         let more = entries.len().saturating_sub(LISTED);
         entries.drain(..more);
-        Self { context, id: proposal.id, entries, is_on_card: true, more }
+        Self { context, id: proposal.id, entries, is_on_card: true, more: more + proposal.earlier_comments.len() }
     }
 
     pub fn of_page(context: Context<'a>, thread: &'a Thread) -> Self {

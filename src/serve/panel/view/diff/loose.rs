@@ -88,9 +88,13 @@ fn counted_down([old, new]: [usize; 2], line: &str) -> [usize; 2] {
     [old.saturating_sub(is_not('+')), new.saturating_sub(is_not('-'))]
 }
 
-/// A list's dashes are no removals: it takes an added line that is no bullet.
+/// A list's dashes are no removals: it takes an added line that is no bullet, and no "+1".
 fn is_headless_diff(lines: &[&str]) -> bool {
-    lines.iter().all(|line| line.starts_with(['+', '-', ' ', '\n', '\r']))
+    let is_a_vote =
+        |line: &&str| line.get(1..).is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
+    lines.len() > 1
+        && !lines.first().is_some_and(is_a_vote)
+        && lines.iter().all(|line| line.starts_with(['+', '-', ' ', '\n', '\r']))
         && lines.iter().any(|line| line.starts_with('+'))
         && lines.iter().any(|line| line.starts_with(['+', '-']) && !line[1..].starts_with(' '))
 }

@@ -17,6 +17,11 @@ pub fn is_code(source: &str, range: Range<usize>) -> bool {
     if span.starts_with(['[', '!', '<']) {
         return span.starts_with('[') && before.ends_with(|last| is_word(last) || "])".contains(last));
     }
+    if let Some(bold) = span.strip_prefix("**").and_then(|span| span.strip_suffix("**")) {
+        let is_in_word = before.ends_with(is_word) && after.starts_with(is_word);
+        return is_in_word
+            || (bold.starts_with(['/', '.']) && (before.ends_with('/') || after.starts_with(['/', '.'])));
+    }
     before.ends_with(|last| is_word(last) || "/.\\=$".contains(last))
         || after.starts_with(|next| is_word(next) || "/(".contains(next))
         || after.strip_prefix('.').is_some_and(|extension| extension.starts_with(is_word))

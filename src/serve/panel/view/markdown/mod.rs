@@ -52,6 +52,10 @@ impl<'a> Title<'a> {
     /// What follows the title. Where the first line opens a block, that is all of the text.
     pub fn rest(text: &'a str) -> Option<&'a str> {
         let (first, rest) = text.trim().split_once('\n')?;
+        let (second, below) = rest.split_once('\n').unwrap_or((rest, ""));
+        if second.trim_end().len() >= 3 && second.trim_end().chars().all(|mark| "=-".contains(mark)) {
+            return Some(below).filter(|below| !below.is_empty());
+        }
         let opens_block = ["```", "~~~", "|", "- ", "* ", "1. ", "@@", "diff --", "--- "];
         Some(if opens_block.iter().any(|mark| first.starts_with(mark)) { text } else { rest })
     }

@@ -43,6 +43,12 @@ fn it_reads_as_people_expect() {
         all("See https://a.test/x_y_z?a=1&b=2, or <https://b.test>.", "a"),
         ["https://a.test/x_y_z?a=1&b=2", "https://b.test"]
     );
+    assert_eq!(all("**GET**/**POST** **Redis**(v7) **API**s **/login** ", "strong").len(), 5);
+    assert_eq!(all("1. a\n1. b", "li[value]"), ["a"]);
+    assert_eq!(all("|a|\n|-|\n|`b\\|c`|\n\n> [!NOTE]\n> d", "td, blockquote"), ["b|c", "Noted"]);
+    for comment in ["+1 from me", "+1, but:\n- add tests\n- add docs", "- a\n- b\n```diff\n c\n```\n\n```\n+d\n```"] {
+        assert!(all(comment, "ins, del, .signed").is_empty(), "{comment}");
+    }
     assert_eq!(shown("if a:\n    b()"), "if a:    b()");
 }
 
@@ -58,7 +64,8 @@ fn only_what_would_be_hidden_is_marked() {
 fn marks_that_may_be_code_stay_in_place() {
     let code =
         ["pkg/__init__.py", "__init__", "rm -rf build/*/*/cache", "**/*.ts and **/*.js", "2*3*4", r"a\.b", "~a~"];
-    for plan in code.into_iter().chain(["a[i](x)", ">=5", "<a@b.test>", "&amp;", r"C:\\x"]) {
+    for plan in code.into_iter().chain(["a[i](x)", "src/**/a/**/b", "2**3**4", ">=5", "<a@b.test>", "&amp;", r"C:\\x"])
+    {
         assert_eq!(shown(plan), plan);
         assert!(all(plan, "em, strong, s, a").is_empty(), "{plan}");
     }
@@ -79,7 +86,7 @@ fn a_title_has_no_blocks_and_no_links() {
         assert_eq!(html.root_element().text().collect::<String>(), title);
         assert_eq!(html.select(&Selector::parse("a, p, div, li, pre, hr").unwrap()).count(), 0);
     }
-    assert_eq!(["a", "a\nb", "- a\n- b"].map(Title::rest), [None, Some("b"), Some("- a\n- b")]);
+    assert_eq!(["a\n===", "a\nb", "- a\n- b"].map(Title::rest), [None, Some("b"), Some("- a\n- b")]);
 }
 
 #[test]

@@ -20,8 +20,8 @@ pub struct Writer<'a> {
     budget: Budget,
     is_title: bool,
     source: &'a str,
-    /// A line of the source starts with `+`, so its dashes may be removals.
-    has_plus: bool,
+    /// The runs of lines in which one starts with `+`, so that their dashes may be removals.
+    signed_runs: Vec<Range<usize>>,
     /// How much of the source is accounted for.
     done: usize,
     /// Held back until it is whole, since the parser may cut an address into pieces.
@@ -34,6 +34,8 @@ struct Element {
     /// Empty if it got no tag.
     name: &'static str,
     closing: Closing,
+    /// Of a list: the number of its last item, as written.
+    last_number: Option<u64>,
 }
 
 /// What becomes of the source at an element's end.
@@ -49,8 +51,8 @@ enum Closing {
 
 impl<'a> Writer<'a> {
     pub fn new(budget: Budget, is_title: bool) -> Self {
-        let (html, text, open) = Default::default();
-        Self { html, budget, is_title, source: "", has_plus: false, done: 0, text, open }
+        let (html, text, open, signed_runs) = Default::default();
+        Self { html, budget, is_title, source: "", signed_runs, done: 0, text, open }
     }
 
     pub fn diff(&mut self, diff: &str) -> fmt::Result {
@@ -59,8 +61,9 @@ impl<'a> Writer<'a> {
 
     pub fn markdown(&mut self, source: &'a str) -> fmt::Result {
         (self.source, self.done) = (source, 0);
-        self.has_plus = source.lines().any(|line| line.trim_start_matches([' ', '\t', '>']).starts_with('+'));
-        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+        self.signed_runs = signed_runs(source);
+        let options =
+            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_GFM;
         let mut events = Parser::new_ext(source, options).into_offset_iter();
         while let Some((event, range)) = events.next() {
             if matches!(event, Event::End(_)) {
@@ -112,6 +115,9 @@ impl<'a> Writer<'a> {
         // From the source, so that an entity reads as the agent reads it.
         let written = &self.source[range];
         match event {
+            Event::Code(code) if matches!(self.parent(), Some("td" | "th")) => {
+                self.write(&format!("<code>{}</code>", Prose(code)))
+            }
             Event::Code(_) => self.write(&format!("<code>{}</code>", Prose(written.trim_matches('`')))),
             Event::HardBreak if written.starts_with('\\') => self.write("\\<br>"),
             // A line with nothing to see gets no break, or many such could push the rest out of sight.
@@ -164,7 +170,13 @@ impl<'a> Writer<'a> {
         if !name.is_empty() {
             self.write(&format!("<{name}{attributes}>"))?;
         }
-        self.open.push(Element { name, closing });
+        self.open.push(Element { name, closing, last_number: None });
+        if let Tag::BlockQuote(Some(kind)) = tag
+            && name == "blockquote"
+        {
+            self.done += self.source[self.done..].find(']').map_or(0, |end| end + 1);
+            self.write(&format!(r#"<p class="callout">{kind:?}</p>"#))?;
+        }
         Ok(())
     }
 
@@ -190,15 +202,20 @@ impl<'a> Writer<'a> {
         let text = rest.strip_prefix(['.', ')', '*', '-', '+']);
         self.done = self.done.max(text.map_or(0, |text| self.source.len() - text.len()));
         let is_indented = text.is_some_and(|text| text.starts_with("  ") || text.starts_with('\t'));
+        let run = self.signed_runs.partition_point(|run| run.end <= start);
+        let is_beside_plus = self.signed_runs.get(run).is_some_and(|run| run.contains(&start));
+        let value = number.parse().ok();
+        let is_repeat =
+            self.open.last_mut().is_some_and(|list| std::mem::replace(&mut list.last_number, value) == value);
         self.write(&match text.map(|_| &rest[..1]) {
-            // A browser would count for itself, where the agent reads the numbers as written.
-            Some("." | ")") => format!(r#"<li value="{number}">"#),
-            Some(sign) if sign == "+" || (sign == "-" && (self.has_plus || is_indented)) => {
+            // A browser would count for itself, where the agent reads the numbers as written. "1. 1. 1." asks it to.
+            Some("." | ")") if !is_repeat => format!(r#"<li value="{number}">"#),
+            Some(sign) if sign == "+" || (sign == "-" && (is_beside_plus || is_indented)) => {
                 format!(r#"<li class="signed"><span class="source">{sign}</span> "#)
             }
             _ => "<li>".to_owned(),
         })?;
-        self.open.push(Element { name: "li", closing: Closing::Shown });
+        self.open.push(Element { name: "li", ..Element::default() });
         Ok(())
     }
 
@@ -206,7 +223,7 @@ impl<'a> Writer<'a> {
         self.write("")?;
         let is_diff = matches!(info, "diff" | "patch");
         if !is_diff && !info.is_empty() {
-            write!(self.html, r#"<p class="source language">{}</p>"#, Prose(info))?;
+            write!(self.html, r#"<div class="source language">{}</div>"#, Prose(info))?;
         }
         if is_diff || (info.is_empty() && matches!(loose::split(text)[..], [Part::Diff(_)])) {
             return self.diff(text);
@@ -255,6 +272,23 @@ impl<'a> Writer<'a> {
             _ => false,
         }
     }
+}
+
+/// An empty line or a code fence ends a run.
+fn signed_runs(source: &str) -> Vec<Range<usize>> {
+    let (mut runs, mut run, mut has_plus, mut in_fence) = (Vec::new(), 0..0, false, false);
+    for line in source.split_inclusive('\n').chain([""]) {
+        let text = line.trim_start_matches([' ', '\t', '>']).trim_end();
+        let is_border = text.starts_with("```") || text.starts_with("~~~");
+        in_fence ^= is_border;
+        has_plus |= !in_fence && text.strip_prefix('+').is_some_and(|rest| !rest.starts_with(char::is_numeric));
+        run.end += line.len();
+        if is_border || text.is_empty() {
+            runs.extend(std::mem::take(&mut has_plus).then(|| run.clone()));
+            run.start = run.end;
+        }
+    }
+    runs
 }
 
 fn element(tag: &Tag, parent: Option<&str>) -> &'static str {

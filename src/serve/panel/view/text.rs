@@ -53,6 +53,10 @@ impl<T: AsRef<str>> HtmlSafe for Prose<T> {}
 impl<T: AsRef<str>> fmt::Display for Prose<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (text, mut done, mut end) = (self.0.as_ref(), 0, 0);
+        // Most text is one short line, which has no room for such a stretch.
+        if text.len() <= MAX_BLANKS && !text.contains('\n') {
+            return Shown(text).fmt(f);
+        }
         while let Some(start) = text[end..].find(is_blank).map(|at| end + at) {
             end = text[start..].find(|next| !is_blank(next)).map_or(text.len(), |length| start + length);
             let (lines, length) = (text[start..end].matches('\n').count(), text[start..end].chars().count());

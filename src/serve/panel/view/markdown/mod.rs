@@ -69,7 +69,7 @@ impl<'a> Title<'a> {
 impl fmt::Display for Title<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A board draws dozens for each vote, and most have no marks.
-        if !self.0.contains(['*', '_', '`', '[', '<', '~', '\\', '#']) {
+        if !self.0.bytes().any(|byte| matches!(byte, b'*' | b'_' | b'`' | b'[' | b'<' | b'~' | b'\\' | b'#')) {
             return Prose(&self.0).fmt(f);
         }
         let mut writer = Writer::new(Budget::CARD, true);

@@ -82,6 +82,7 @@ test("a team joins, votes and looks after itself, and a removed member's open pa
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await page.getByRole("button", { name: "Copy" }).click();
   const invitation = await page.evaluate(() => navigator.clipboard.readText());
+  await expect(page.getByText("from Ada")).toContainText("expires in 1 hr");
   await inspect(page, "invitation");
 
   const bo = await (await browser.newContext({ viewport: { width: 320, height: 700 }, colorScheme: "dark" })).newPage();
@@ -103,6 +104,7 @@ test("a team joins, votes and looks after itself, and a removed member's open pa
   await bo.getByRole("button", { name: "Let it in" }).click();
   await expect(bo.locator("#device")).toContainText("now works for Bo");
   await bo.goto(`${panelUrl}/team`);
+  await expect(bo.getByText("created just now")).toBeVisible();
   await inspect(bo, "team-of-member");
   const params = { name: "voter_propose_change", arguments: { prompt: "Ship it" } };
   await post("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/call", params }, { authorization: `Bearer ${token}` });

@@ -244,6 +244,7 @@ async fn a_lapsed_approval_allows_no_edits_and_can_still_be_recorded_and_verifie
     let id = agent.propose_with(json!({ "prompt": "Anything", "paths": ["**"] })).await;
     board.voter("ada").vote(id, "approve").await.ok();
     assert_has(&agent.wait(id).await.text, "It allows edits until");
+    assert_has(&board.voter("ada").get("/ui/proposal/1").await.shown(".lapse"), "The approval lapses");
     let lapse = board.database.execute("UPDATE proposal SET resolved_at = clock_timestamp() - '60 s'::interval");
     let change = async {
         workspace.run("git tag base; echo two >> src/a.txt; git commit -qam Code").await;

@@ -33,7 +33,8 @@ test.use({ identity: "", isAlone: true });
 async function join(page, link, name) {
   await page.goto(link);
   await page.getByLabel("Your name").fill(name);
-  await page.keyboard.press("Enter");
+  // Unlike a click, a key press returns before the page that it asks for has come.
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
 }
 
 test("a member follows a link from a chat, votes and signs out", async ({ page, voter, add, panelUrl, inspect }) => {

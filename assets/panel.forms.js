@@ -36,8 +36,14 @@ document.addEventListener("submit", (event) => {
   if (!(form instanceof HTMLFormElement && form.matches("#live form[data-failed]")) || event.defaultPrevented) return;
   event.preventDefault();
   const post = compose(form, submitter);
-  if (!form.hasAttribute("aria-busy")) void postSerially(post);
-  else if (form.matches(".vote")) queued.set(form, { post, submitter });
+  if (form.hasAttribute("aria-busy")) queued.set(form, { post, submitter });
+  else void postSerially(post);
+});
+
+// A save that still waits would send half of what is being typed.
+document.addEventListener("input", ({ target }) => {
+  const form = target instanceof Element ? target.closest("form") : null;
+  if (form && !form.matches(".vote")) queued.delete(form);
 });
 
 document.addEventListener("keydown", (event) => {
@@ -80,10 +86,12 @@ document.addEventListener("voter:live", () => unconfirmed.forEach((post) => post
 async function postSerially(post) {
   const { form } = post;
   form.setAttribute("aria-busy", "true");
-  await send(post).finally(() => form.removeAttribute("aria-busy"));
+  const isStored = await send(post).finally(() => form.removeAttribute("aria-busy"));
   const next = queued.get(form);
   queued.delete(form);
   if (!next || next.post.url + next.post.fields === post.url + post.fields) return;
+  // A refusal must be read first, as saving again overrides it.
+  if (!form.matches(".vote") && !(isStored && form.isConnected)) return;
   // A corrected vote takes its reason along. Anything else is for the words that are still unsent.
   await postSerially([post, next.post].every(({ fields }) => fields.has("vote")) ? next.post : compose(form, next.submitter));
 }
@@ -96,7 +104,10 @@ function postTo(url, body) {
   return request(url, { method: "POST", headers: { accept: "application/json", ...viewHeaders() }, body });
 }
 
-/** @param {Post} post */
+/**
+ * Returns whether it is known to be stored.
+ * @param {Post} post
+ */
 async function send(post) {
   const { form, url, fields, failed } = post;
   unconfirmed.delete(form);
@@ -114,6 +125,7 @@ async function send(post) {
   } else if (reply.status === 200) {
     const html = parse(reply.text);
     await accept(post, all("[data-outcome]", html)[0].dataset.outcome ?? "", html);
+    return true;
   } else {
     const refusal = jsonIn(reply);
     storage.write(UNANSWERED + url, null);
@@ -122,6 +134,7 @@ async function send(post) {
     if (reply.status === 409) await refresh();
     showRefusal(form, failed, refusal);
   }
+  return false;
 }
 
 /**

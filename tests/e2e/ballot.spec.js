@@ -16,9 +16,7 @@ test("a card that my vote ends does not show my earlier one", async ({ voter, ag
 test("a correction made while a vote is on its way is sent after it", async ({ voter, agent, visit }) => {
   await voter.cli("rules --required-approvals 2");
   const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  await ada.page.route(/\/vote$/, (route) => released.then(() => route.continue()));
+  const release = await ada.holdPosts(/\/vote$/);
   await ada.button(id, "Approve").click();
   await ada.button(id, "Reject").click();
   release();

@@ -125,6 +125,7 @@ test("a comment is edited and deleted beside its line", async ({ agent, visit })
   await note.getByRole("button", { name: "Save" }).click();
   await expect(ada.at(".text strong")).toHaveText(["typo", "typo"]);
   await expect(ada.at(".fold")).toHaveCount(1);
+  await expect(note.getByLabel("Your comment")).toBeHidden();
   await note.getByText("Edit", { exact: true }).click();
   await note.getByRole("button", { name: "Delete" }).click();
   await expect(ada.at(".remark")).toHaveCount(0);

@@ -85,6 +85,28 @@ test("a double click overwrites nobody, and Saved stays only while it is so", as
   await expect(outcome).toBeEmpty();
 });
 
+test("a save that waits for another sends no half-typed rule, and overrides no refusal", async ({ voter, visit }) => {
+  const [ada, ben] = [await visit("ada"), await visit("ben")];
+  const saveTwice = async (first, second, meanwhile) => {
+    const release = await ada.holdPosts(/\/settings$/);
+    for (const quorum of [first, second]) {
+      await ada.at("#rule-quorum").fill(quorum);
+      await ada.at("#rules-form .primary").click();
+    }
+    await meanwhile();
+    release();
+    await expect(ada.at("#rules-form")).not.toHaveAttribute("aria-busy");
+    return (await voter.sql("SELECT quorum FROM settings"))[0].quorum;
+  };
+  ada.expectsRefusals = true;
+  await ada.at("#edit-rules summary").click();
+  expect(await saveTwice("1", "2", () => {})).toBe(2);
+  expect(await saveTwice("3", "4", () => ada.at("#rule-quorum").fill("5"))).toBe(3);
+  await expect(ben.at("#rule-quorum")).toHaveValue("3");
+  expect(await saveTwice("6", "7", () => ben.saveRules({ quorum: 1 }))).toBe(1);
+  await expect(ada.at("#error-quorum")).toContainText("changed to 1");
+});
+
 test("every fault shows at once, and a lost reply is none", async ({ visit }) => {
   const ada = await visit("ada");
   ada.expectsRefusals = true;

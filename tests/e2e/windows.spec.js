@@ -100,9 +100,7 @@ test("an edit of one ballot's reason never lands on the next ballot", async ({ a
 
 test("words on a slow line are sent once, whatever is typed or pressed meanwhile", async ({ voter, agent, visit }) => {
   const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  await ada.page.route(/\/comment$/, (route) => released.then(() => route.continue()));
+  const release = await ada.holdPosts(/\/comment$/);
   await ada.comment(id).fill("First.");
   await ada.page.keyboard.press("Control+Enter");
   await ada.page.keyboard.type(" Second.");
@@ -111,6 +109,21 @@ test("words on a slow line are sent once, whatever is typed or pressed meanwhile
   await expect(ada.at(".timeline .text")).toHaveText(["First.", "Second."]);
   expect(await stored(voter)).toEqual([{ vote: "approve", comment: "Second." }]);
 });
+
+for (const [name, left] of [["Save", "Go on"], ["Delete", null]]) {
+  test(`${name}, pressed while an edit is on its way, follows it`, async ({ voter, agent, visit }) => {
+    const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];
+    await ada.vote(id, "Approve", "Og");
+    const release = await ada.holdPosts(/\/comment\/[^/]+$/);
+    const { box, press } = await ada.edit("Og");
+    await box.fill("Go");
+    await press("Save");
+    await box.fill("Go on");
+    await press(name);
+    release();
+    await expect.poll(() => stored(voter)).toEqual([{ vote: "approve", comment: left }]);
+  });
+}
 
 test("words whose reply was never seen are no draft on the next page", async ({ agent, visit }) => {
   const [id, ada] = [await agent.propose("Fix typo"), await visit("ada")];

@@ -95,6 +95,14 @@ export class Panel {
     }, { times: 1 });
   }
 
+  /** Keeps posts to this route from Voter, until the function that it returns is called. */
+  async holdPosts(route) {
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    await this.page.route(route, (intercepted) => released.then(() => intercepted.continue()));
+    return release;
+  }
+
   async follow(link) {
     await Promise.all([this.frame.waitForNavigation(), link.click()]);
   }

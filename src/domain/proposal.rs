@@ -142,6 +142,10 @@ impl Proposal {
         (self.status == Status::Approved && seconds > 0).then_some(end)
     }
 
+    pub fn has_lapsed(&self, now: Time) -> bool {
+        self.lapses_at().is_some_and(|end| end <= now)
+    }
+
     /// The preview's address, if it is safe to link to.
     pub fn preview_link(&self) -> Option<String> {
         let url = url::Url::parse(self.preview_url.as_ref()?).ok()?;

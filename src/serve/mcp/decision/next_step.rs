@@ -32,7 +32,7 @@ pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Opt
              you no edits. Tell the user. To make the change yourself, call voter_propose_change.",
             quoted(owner)
         ),
-        (Status::Approved, None) if proposal.lapses_at().is_some_and(|end| end <= now) => format!(
+        (Status::Approved, None) if proposal.has_lapsed(now) => format!(
             "Change nothing more: this approval has lapsed. If the change is made, call voter_record_change with \
              proposal_id {id}. If not, call voter_propose_change with revises {id}."
         ),

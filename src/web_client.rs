@@ -1,26 +1,43 @@
-//! The HTTP client for all that Voter calls: WithVibe, webhooks, and itself from a hook.
+//! The HTTP client for all that Voter calls: WithVibe, webhooks, PostgreSQL's download, and the board from a command.
 
 use std::error::Error;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::ClientBuilder;
-use url::Url;
+use url::{Host, Url};
 
-/// Must come before any HTTP client is made.
 #[allow(deprecated, reason = "sqlx brings ring already; the other provider would be a second, larger C library")]
-pub fn prepare_tls() {
+fn prepare_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// It follows no redirect, which would carry a credential to an address that nobody chose.
+/// Those that reqwest reads. A program that filters its children's environment has to be told of them.
+pub const PROXY_VARIABLES: [&str; 8] =
+    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy", "NO_PROXY", "no_proxy"];
+
+/// It follows no redirect, which would carry a credential to an address that nobody chose. It takes the environment's
+/// proxy, unless the address is this machine's own.
 pub fn builder(url: &Url, timeout: Duration) -> ClientBuilder {
     prepare_tls();
     let builder = reqwest::Client::builder()
         .user_agent(concat!("voter/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
         .timeout(timeout);
-    // Loading the system's certificates takes longer than a call over plain http does.
-    if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }
+    let is_direct = is_loopback(url) || PROXY_VARIABLES.iter().all(|name| std::env::var_os(name).is_none());
+    let builder = if is_direct { builder.no_proxy() } else { builder };
+    // Loading the system's certificates takes longer than a call over plain http does. A proxy may need them.
+    if url.scheme() == "http" && is_direct { builder.tls_certs_only([]) } else { builder }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let is_own = |address: IpAddr| address.to_canonical().is_loopback() || address.is_unspecified();
+    match url.host() {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => is_own(address.into()),
+        Some(Host::Ipv6(address)) => is_own(address.into()),
+        None => false,
+    }
 }
 
 /// Why a call failed, without its address, which may be a secret.

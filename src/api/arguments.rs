@@ -27,6 +27,7 @@ pub struct ProposeChange {
 #[derive(Deserialize, JsonSchema)]
 pub struct AwaitDecision {
     pub proposal_id: ProposalId,
+    pub uid: Option<String>,
     /// Only if a reply says so: reads the comments whole from this one on, with no wait.
     pub comments_from: Option<usize>,
 }

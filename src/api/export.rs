@@ -35,6 +35,8 @@ pub struct Proposal {
     patch: Option<PatchSummary>,
     comparison: Option<Comparison>,
     policies: Vec<Policy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    erased_at: Option<Time>,
 }
 
 #[derive(Serialize, schemars::JsonSchema)]
@@ -74,12 +76,13 @@ impl From<domain::Proposal> for Proposal {
         let domain::Proposal {
             id, status, proposer, prompt, details, paths, revises, rule_changes, rules, created_at, voting_ends_at,
             ballots, verdict, decision_reason, resolved_at, outcome_at, outcome_reason, applied_summary, commit_sha,
-            preview_url, repository, patch, comparison, comments, policies, ..
+            preview_url, repository, patch, comparison, comments, policies, erased_at, ..
         } = proposal;
         Self {
             id, status, proposer, prompt, details, paths, revises, rule_changes, rules, created_at, voting_ends_at,
             ballots, verdict, decision_reason, resolved_at, outcome_at, outcome_reason, applied_summary, commit_sha,
             preview_url, repository, patch, comments, comparison: comparison.map(Into::into), policies: policies.to_vec(),
+            erased_at,
         }
     }
 }

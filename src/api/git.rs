@@ -48,6 +48,8 @@ pub struct Change {
 #[derive(Serialize, Deserialize)]
 pub struct Submitted {
     pub proposal_id: ProposalId,
+    /// Tells it from any other proposal that gets its number.
+    pub uid: String,
     pub is_new: bool,
     pub voting_ends_at: Time,
     pub about_rules: String,

@@ -12,6 +12,11 @@ impl fmt::Display for Refusal {
         match self {
             Self::Invalid { field, flaw } => write!(f, "{field} {flaw}."),
             Self::NotFound(id) => write!(f, "There is no proposal #{id}."),
+            Self::Lost(id) => write!(
+                f,
+                "Proposal #{id} has another uid than yours. If the board was restored from a backup, yours is gone and \
+                 another has its number: propose it again."
+            ),
             Self::Stale(rule, value) => write!(f, "{} {}", rule.name(), overtaken(*value)),
             Self::StaleComment(_) => {
                 write!(f, "You changed this comment in another window meanwhile. Save again to replace that version.")
@@ -19,6 +24,10 @@ impl fmt::Display for Refusal {
             Self::NoSuchComment => write!(f, "You have no such comment on this proposal. It may have been deleted."),
             Self::VotingClosed(id, status) => write!(f, "Proposal #{id} {}. Voting is closed.", status.predicate()),
             Self::PastDeadline(id) => write!(f, "The deadline of proposal #{id} has passed. Voting is closed."),
+            Self::PastHold(id) => {
+                write!(f, "Proposal #{id} had its approvals when its least voting time ended. Voting is closed.")
+            }
+            Self::Erased(id) => write!(f, "Proposal #{id} was erased by an admin, and takes no more reports."),
             Self::NotApproved { id, status, outcome } => {
                 write!(f, "Proposal #{id} {}. Only an approved proposal can be marked {outcome}.", status.predicate())
             }
@@ -92,6 +101,7 @@ impl fmt::Display for NoReceipt {
             Self::RecordedLongAgo => {
                 write!(f, "was recorded over seven days ago, so its receipt is no longer handed out")
             }
+            Self::Erased => write!(f, "was erased, and its receipt with it"),
             Self::OtherRepository(name) => write!(f, "has a receipt only for the repository {name:?}"),
         }
     }

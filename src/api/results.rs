@@ -10,6 +10,8 @@ use crate::domain::{Choice, Policy, ProposalId, Rules, Side, Status, Tally, Time
 #[derive(Serialize, JsonSchema)]
 pub struct Opened {
     pub proposal_id: ProposalId,
+    /// Tells it from any other proposal that gets its number.
+    pub uid: String,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
@@ -52,6 +54,7 @@ pub struct Decision {
     /// The word that the text starts with. Only APPROVED allows the change.
     pub decision: String,
     pub proposal_id: ProposalId,
+    pub uid: String,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,

@@ -1,6 +1,7 @@
 //! Arguments and printing.
 
 mod csv_cell;
+mod erase;
 mod export;
 mod hook;
 mod init;
@@ -82,6 +83,9 @@ enum Command {
     /// Stream every proposal, or the feed
     #[command(after_help = "Example:\n  voter export --format csv > proposals.csv")]
     Export(export::Options),
+    /// Remove a proposal's texts, patches and comments for good, as when one holds a secret
+    #[command(after_help = "Example:\n  voter erase 7 --reason \"It held an API key\"")]
+    Erase(erase::Options),
     /// Tell other services when a proposal opens, is decided and ends
     #[command(after_help = "Example:\n  voter webhook add https://example.com/voter")]
     Webhook(webhook::Options),
@@ -168,6 +172,7 @@ fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCod
             Command::Member(options) => options.run().await,
             Command::Policy(options) => options.run().await,
             Command::Export(options) => options.run().await,
+            Command::Erase(options) => options.run().await,
             Command::Webhook(options) => options.run().await,
             Command::Login(options) => options.log_in().await,
             Command::Logout(options) => options.log_out().await,

@@ -57,7 +57,7 @@ impl Options {
                 warn_of_gaps(&store, &[policy]).await
             }
             Action::List => {
-                let policies = store.policies().await?;
+                let policies = store.policies().await?.all().to_vec();
                 if policies.is_empty() {
                     print("No policies. Add one with `voter policy add NAME --path GLOB`.")?;
                 }

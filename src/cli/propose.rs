@@ -43,7 +43,8 @@ impl Options {
             (None, None) => sandbox.uncommitted_since(None).await.map_err(Error::Git)?,
         };
         let submitted = board.propose(self.message, self.revises, name, &change).await?;
-        let Submitted { proposal_id: id, is_new, voting_ends_at, about_rules, withdrew, supersedes, link } = submitted;
+        let Submitted { proposal_id: id, uid, is_new, voting_ends_at, about_rules, withdrew, supersedes, link } =
+            submitted;
         let branch = git.branch().await?;
 
         let state = if is_new { "is open" } else { "is the same as this one, and already open" };
@@ -53,7 +54,7 @@ impl Options {
             voting_ends_at.format("%F %T UTC")
         ))?;
         link.map(print).transpose()?;
-        if self.wait && !wait(board, id).await?.is_approval() {
+        if self.wait && !wait(board, id, &uid).await?.is_approval() {
             return Ok(exit_code(false));
         }
         if !config.writes_receipts() {
@@ -77,11 +78,11 @@ impl Options {
     }
 }
 
-async fn wait(board: &Board, id: ProposalId) -> anyhow::Result<Status> {
+async fn wait(board: &Board, id: ProposalId, uid: &str) -> anyhow::Result<Status> {
     note("Waiting for the team…");
     let mut noted = HashSet::new();
     loop {
-        let Decision { status, tally, seconds_left, comments, review_comments, .. } = board.decision(id).await?;
+        let Decision { status, tally, seconds_left, comments, review_comments, .. } = board.decision(id, uid).await?;
         if status == Status::Voting {
             comments
                 .iter()

@@ -4,11 +4,12 @@ use clap::Args;
 
 use super::print;
 use super::settings::{Database, trimmed};
+use crate::store::Store;
 
 #[derive(Args)]
 pub struct Options {
     /// How many proposal numbers to pass over: more than were given out since the backup
-    #[arg(long, value_name = "COUNT", default_value = "1000", value_parser = trimmed::<u32>)]
+    #[arg(long, value_name = "COUNT", default_value_t = Store::SKIPPED_NUMBERS, value_parser = trimmed::<u32>)]
     skip: u32,
     #[command(flatten)]
     database: Database,

@@ -102,7 +102,7 @@ fn as_json(proposal: &Proposal, now: Time) -> Value {
 }
 
 fn as_line(proposal: &Proposal, now: Time) -> String {
-    let seconds = (proposal.voting_ends_at - now).num_seconds().abs().max(1);
+    let seconds = (proposal.closes_at() - now).num_seconds().abs().max(1);
     let span = words::duration(seconds);
     let clock = if proposal.is_overdue(now) { format!("overdue by {span}") } else { format!("{span} left") };
     format!("  #{} {} ({}; {clock})", proposal.id, text::headline(&proposal.prompt, HEADLINE), proposal.tally())

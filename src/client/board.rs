@@ -13,7 +13,7 @@ use url::Url;
 use super::settings::SettingsError;
 use crate::api::URL_HEADER;
 use crate::api::watch::Caller;
-use crate::domain::text;
+use crate::domain::{ProposalId, Refusal, text};
 use crate::web_client;
 
 pub const USER_HEADER: &str = "x-withvibe-user-id";
@@ -48,6 +48,11 @@ pub enum BoardError {
     /// The board's own words. A tool's error has no status.
     #[error("{message}")]
     Refused { status: Option<StatusCode>, message: String },
+    #[error("{}", Refusal::Lost(*.0))]
+    Lost(ProposalId),
+    /// The board's own trouble, or that of a proxy on the way.
+    #[error("{server} answered {status}: {}", reason.as_deref().unwrap_or("the board may be down"))]
+    Unavailable { server: String, status: StatusCode, reason: Option<String> },
     #[error(
         "{server} answered {status} and no verdict; check that its address ends in /mcp, and that the board is up to date"
     )]
@@ -58,9 +63,12 @@ impl BoardError {
     /// Whether the same request may succeed later, with nothing mended on this side.
     pub fn may_pass(&self) -> bool {
         match self {
-            Self::Settings(_) | Self::BadSetting(_) | Self::Unauthorized { .. } => false,
+            Self::Settings(_) | Self::BadSetting(_) | Self::Unauthorized { .. } | Self::Lost(_) => false,
             Self::Refused { status: Some(status), .. } => !status.is_client_error(),
-            Self::Unreachable { .. } | Self::Refused { status: None, .. } | Self::Unexpected { .. } => true,
+            Self::Unreachable { .. }
+            | Self::Unavailable { .. }
+            | Self::Refused { status: None, .. }
+            | Self::Unexpected { .. } => true,
         }
     }
 }
@@ -95,7 +103,7 @@ impl Board {
         if let Some(user) = user {
             headers.insert(USER_HEADER, value(user, "VOTER_USER")?);
         }
-        let client = web_client::builder(url, timeout).no_proxy().default_headers(headers).build();
+        let client = web_client::builder(url, timeout).default_headers(headers).build();
         let is_token_given = matches!(token, Some(Token::Given(_)));
         Ok(Self { url: url.clone(), client: client.map_err(|error| unreachable(url, error))?, is_token_given })
     }
@@ -178,8 +186,15 @@ impl Board {
                 let reason = reason_in(response).await.map(|reason| text::headline(&reason, MAX_REASON_CHARS));
                 Err(BoardError::Unauthorized { server: server(&self.url), is_token_given: self.is_token_given, reason })
             }
-            // Other servers answer in plain text too.
-            status if status != StatusCode::FORBIDDEN && is_plain(&response) => Err(self.unexpected(status)),
+            status if status.is_server_error() => {
+                let reason = reason_in(response).await.filter(|reason| !reason.trim().is_empty());
+                let reason = reason.map(|reason| text::headline(&reason, MAX_REASON_CHARS));
+                Err(BoardError::Unavailable { server: server(&self.url), status, reason })
+            }
+            // Other servers answer in plain text too, but these are statuses that a board gives.
+            status if ![403, 408, 413].contains(&status.as_u16()) && is_plain(&response) => {
+                Err(self.unexpected(status))
+            }
             status => Err(match reason_in(response).await {
                 Some(message) => BoardError::Refused { status: Some(status), message },
                 None => self.unexpected(status),

@@ -99,9 +99,9 @@ impl Board {
     }
 
     /// Waits as long as one call does. It has every comment, uncut.
-    pub async fn decision(&self, id: ProposalId) -> Result<Decision, BoardError> {
+    pub async fn decision(&self, id: ProposalId, uid: &str) -> Result<Decision, BoardError> {
         let ask = async |from: Option<usize>| -> Result<Decision, BoardError> {
-            let arguments = json!({ "proposal_id": id, "comments_from": from });
+            let arguments = json!({ "proposal_id": id, "uid": uid, "comments_from": from });
             ride_out_outage(|| self.call("voter_await_decision", &arguments), |_| false).await
         };
         let mut decision = ask(None).await?;

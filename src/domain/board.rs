@@ -51,9 +51,12 @@ impl Board {
     pub const LATEST: usize = 10;
     pub const EVENTS: usize = 30;
 
+    pub fn listed(&self) -> impl Iterator<Item = &Arc<Proposal>> {
+        self.open.iter().chain(&self.approved).chain(&self.decided)
+    }
+
     pub fn find(&self, id: ProposalId) -> Option<&Arc<Proposal>> {
-        let mut listed = self.open.iter().chain(&self.approved).chain(&self.decided);
-        listed.find(|proposal| proposal.id == id)
+        self.listed().find(|proposal| proposal.id == id)
     }
 
     pub fn overdue(&self, now: Time) -> usize {

@@ -1,5 +1,6 @@
 //! What voters say.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -59,7 +60,9 @@ pub struct QuotedLine {
 }
 
 /// Whether a line is numbered as it was before the change, or as it is after.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, Display, EnumString, IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Side {
@@ -81,22 +84,40 @@ impl Comment {
 }
 
 impl Place {
-    /// Refuses a place that the patch does not show.
-    pub fn find(patch: &Patch, given: &str, line: Option<(Side, i32)>) -> Result<Self, Refusal> {
-        let named = |wanted: &str| patch.files.iter().find(|file| file.names().any(|name| name == wanted));
-        let file = named(given).or_else(|| named(given.trim().trim_start_matches("./")));
-        let name = file.ok_or(Flaw::Expected("a file of this proposal's patch").in_field("path"))?.name.clone();
-        let Some((side, number)) = line else { return Ok(Self { path: name, line: None }) };
-
-        let hunks = patch.files.iter().filter(|file| file.name == name).flat_map(|file| &file.hunks);
-        let found = hunks.flat_map(Hunk::lines).find(|line| {
-            let own = if side == Side::Old { line.old_number } else { line.new_number };
-            own.is_some_and(|own| usize::try_from(number) == Ok(own))
-        });
-        let found = found.ok_or(Flaw::Expected("a line that the patch shows of that file").in_field("line"))?;
-        // The database's text holds no NUL.
-        let text = text::clip(&String::from_utf8_lossy(found.text), QUOTED_CHARACTERS).replace('\0', "␀");
-        Ok(Self { path: name, line: Some(QuotedLine { side, number, text }) })
+    /// In their order, in one pass over each file. Refuses a place that the patch does not show.
+    pub fn find_all(patch: &Patch, wanted: &[(&str, Option<(Side, i32)>)]) -> Result<Vec<Self>, Refusal> {
+        let names: HashMap<_, _> =
+            patch.files.iter().rev().flat_map(|file| file.names().map(|name| (name, &*file.name))).collect();
+        let name_of = |given: &str| {
+            let name = names.get(given).or_else(|| names.get(given.trim().trim_start_matches("./")));
+            name.copied().ok_or(Flaw::Expected("a file of this proposal's patch").in_field("path"))
+        };
+        let mut quotes = HashMap::<_, HashMap<_, Option<&[u8]>>>::new();
+        for (given, line) in wanted {
+            quotes.entry(name_of(given)?).or_default().extend(line.map(|line| (line, None)));
+        }
+        for file in &patch.files {
+            let Some(quotes) = quotes.get_mut(&*file.name).filter(|quotes| !quotes.is_empty()) else { continue };
+            for line in file.hunks.iter().flat_map(Hunk::lines) {
+                for (side, number) in [(Side::Old, line.old_number), (Side::New, line.new_number)] {
+                    let quote = number.and_then(|number| quotes.get_mut(&(side, number.try_into().ok()?)));
+                    if let Some(quote) = quote {
+                        *quote = Some(line.text);
+                    }
+                }
+            }
+        }
+        let place = |&(given, line): &(&str, Option<(Side, i32)>)| {
+            let name = name_of(given)?;
+            let Some((side, number)) = line else { return Ok(Self { path: name.to_owned(), line: None }) };
+            let found = quotes[name][&(side, number)];
+            let found = found.ok_or(Flaw::Expected("a line that the patch shows of that file").in_field("line"))?;
+            let start = String::from_utf8_lossy(&found[..found.len().min(4 * (QUOTED_CHARACTERS + 1))]);
+            // The database's text holds no NUL.
+            let text = text::clip(&start, QUOTED_CHARACTERS).replace('\0', "␀");
+            Ok(Self { path: name.to_owned(), line: Some(QuotedLine { side, number, text }) })
+        };
+        wanted.iter().map(place).collect()
     }
 }
 
@@ -120,7 +141,7 @@ mod tests {
         let text = file("a", "@@ -1 +1 @@\n-x\n+y\n") + &file("b", "@@ -1,2 +1,2 @@\n-old\n+new\n same\n");
         let patch = Patch::parse(text.as_bytes()).unwrap();
         let found = |path, side, number| {
-            let place = Place::find(&patch, path, Some((side, number))).ok()?;
+            let place = Place::find_all(&patch, &[(path, Some((side, number)))]).ok()?.pop()?;
             Some(format!("{place}: {}", place.line.as_ref()?.text))
         };
         assert_eq!(found(" ./b", Side::New, 1).unwrap(), "b:1: new");

@@ -9,7 +9,9 @@ use super::{Actor, Choice, Place, Policy, Principal, ProposalId, Record, RuleCha
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
 pub enum EventKind {
+    /// Its prompt is added as the feed is read.
     ProposalOpened {
+        #[serde(skip_serializing_if = "Option::is_none")]
         prompt: Option<String>,
     },
     VoteCast {
@@ -18,6 +20,8 @@ pub enum EventKind {
     },
     VoteRetracted(Reason),
     CommentAdded {
+        /// Gone once it is erased.
+        #[serde(default)]
         comment: String,
         place: Option<Place>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,6 +29,7 @@ pub enum EventKind {
     },
     /// With no id, it is the reason on the actor's ballot.
     CommentEdited {
+        #[serde(default)]
         comment: String,
         comment_id: Option<i64>,
     },
@@ -35,6 +40,7 @@ pub enum EventKind {
     ProposalRejected(Grounds),
     ProposalExpired(Grounds),
     ProposalWithdrawn(Reason),
+    ProposalErased(Reason),
     ChangeApplied(Record),
     ChangeUpdated(Record),
     ChangeFailed(Reason),
@@ -174,6 +180,7 @@ impl EventKind {
             | Self::ProposalExpired(Grounds { reason: note, .. })
             | Self::VoteRetracted(Reason { reason: note })
             | Self::ProposalWithdrawn(Reason { reason: note })
+            | Self::ProposalErased(Reason { reason: note })
             | Self::ChangeFailed(Reason { reason: note }) => note.as_deref(),
             Self::CommentAdded { comment, .. } | Self::CommentEdited { comment, .. } => Some(comment),
             Self::MemberAdded { member }

@@ -1,6 +1,6 @@
 //! Who belongs to a board.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use icu_properties::CodePointSetData;
 use icu_properties::props::DefaultIgnorableCodePoint;
@@ -59,11 +59,16 @@ pub struct Roster {
     pub founded_at: Option<Time>,
     /// Those who are members now, in the order in which they came.
     pub members: Vec<Member>,
+    pub member_keys: HashSet<String>,
     /// With the sessions and tokens that were revoked, so that their holders can be told why.
     pub credentials: HashMap<SecretHash, Credential>,
 }
 
 impl Roster {
+    pub fn has_member(&self, id: &str) -> bool {
+        self.member_keys.contains(&UserId::from(id).key())
+    }
+
     pub fn is_admin(&self, user: &UserId) -> bool {
         self.members.iter().any(|member| member.is_admin && member.id == *user)
     }

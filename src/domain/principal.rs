@@ -99,10 +99,14 @@ impl UserId {
         .map_err(|flaw| flaw.in_field(text::USER_ID.name))
     }
 
-    /// The same for all its spellings. Keys are stored, so this must never change.
     pub fn key(&self) -> String {
-        folded(self).collect()
+        id_key(self)
     }
+}
+
+/// The same for all an id's spellings. Keys are stored, so this must never change.
+pub fn id_key(id: &str) -> String {
+    if id.is_ascii() { id.to_ascii_lowercase() } else { folded(id).collect() }
 }
 
 fn folded(id: &str) -> impl Iterator<Item = char> {

@@ -46,7 +46,9 @@ pub struct Proposal {
     pub preview_url: Option<String>,
     /// Present once a diff is recorded.
     pub comparison: Option<Comparison>,
-    /// Lists carry only the beginning of long text.
+    pub erased_at: Option<Time>,
+    /// Lists carry only the latest comments, and the beginning of long text.
+    pub comments_left_out: usize,
     pub prompt_is_cut: bool,
     pub details_are_cut: bool,
 }
@@ -63,6 +65,9 @@ impl Proposal {
     /// How many characters a list keeps, so that 500 open proposals stay small.
     pub const LISTED_PROMPT: usize = 4_000;
     pub const LISTED_DETAILS: usize = 8_000;
+    pub const LISTED_COMMENTS: usize = 6;
+    /// In place of its prompt.
+    pub const ERASED: &str = "(erased)";
     /// From the first record. A receipt that never landed could be spent on any later work.
     pub const RECEIPT_LIFETIME: TimeDelta = TimeDelta::days(7);
 
@@ -71,6 +76,24 @@ impl Proposal {
         let details = self.details.as_mut();
         self.details_are_cut = details.is_some_and(|details| text::cut(details, Self::LISTED_DETAILS));
         self
+    }
+
+    /// Roughly, the bytes that it takes to show or tell what is here of it.
+    pub fn weight(&self) -> usize {
+        let files = self.patch.iter().flat_map(|patch| &patch.files);
+        let comments = self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment));
+        let reasons = self.ballots.iter().filter_map(|ballot| ballot.comment.as_ref());
+        let texts =
+            self.details.iter().chain(&self.paths).chain(files).chain(comments.map(|it| &it.text)).chain(reasons);
+        let names = self.ballots.len() + self.policies.iter().map(|policy| 2 + policy.reviewers.len()).sum::<usize>();
+        self.prompt.len() + texts.map(String::len).sum::<usize>() + 20 * names
+    }
+
+    /// Everybody whom it names.
+    pub fn actors(&self) -> impl Iterator<Item = &Actor> {
+        let comments = self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment));
+        let voters = self.ballots.iter().map(|ballot| &ballot.voter);
+        comments.map(|comment| &comment.author).chain(voters).chain([&self.proposer])
     }
 
     pub fn counted_ballots(&self) -> impl Iterator<Item = &Ballot> {
@@ -121,6 +144,7 @@ impl Proposal {
     /// The serial that its receipt names, if the board hands one out.
     pub fn receipt_serial(&self, now: Time) -> Result<Serial, NoReceipt> {
         match (self.status, self.board_serial) {
+            _ if self.erased_at.is_some() => Err(NoReceipt::Erased),
             (Status::Approved | Status::Applied, _) if !self.has_scope() => Err(NoReceipt::NoScope),
             (Status::Approved | Status::Applied, None) => Err(NoReceipt::PredatesReceipts),
             (Status::Applied, _) if self.outcome_at.is_none_or(|at| at + Self::RECEIPT_LIFETIME <= now) => {
@@ -131,8 +155,13 @@ impl Proposal {
         }
     }
 
+    pub fn closes_at(&self) -> Time {
+        let held = self.rules.filter(|rules| rules.min_vote_seconds > 0);
+        held.map_or(self.voting_ends_at, |rules| self.state(rules).closes_at())
+    }
+
     pub fn is_overdue(&self, now: Time) -> bool {
-        self.status == Status::Voting && now >= self.voting_ends_at
+        self.status == Status::Voting && now >= self.closes_at()
     }
 
     /// When a standing approval stops allowing edits, if it ever does.
@@ -164,6 +193,7 @@ impl Proposal {
             opened_at: self.created_at,
             voting_ends_at: self.voting_ends_at,
             resolved_at: self.resolved_at,
+            is_erased: self.erased_at.is_some(),
             ballots: self
                 .counted_ballots()
                 .map(|ballot| (ballot.voter.principal.id().to_owned(), ballot.vote))
@@ -207,6 +237,8 @@ impl Proposal {
             commit_sha: None,
             preview_url: None,
             comparison: None,
+            erased_at: None,
+            comments_left_out: 0,
             prompt_is_cut: false,
             details_are_cut: false,
         }

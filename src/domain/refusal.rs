@@ -11,6 +11,8 @@ pub enum Refusal {
         flaw: Flaw,
     },
     NotFound(ProposalId),
+    /// Its number is another proposal's now.
+    Lost(ProposalId),
 
     /// Somebody else set the rule to this value while the form was open.
     Stale(Rule, RuleValue),
@@ -19,6 +21,9 @@ pub enum Refusal {
     NoSuchComment,
     VotingClosed(ProposalId, Status),
     PastDeadline(ProposalId),
+    /// It had its approvals when its least voting time ended.
+    PastHold(ProposalId),
+    Erased(ProposalId),
     NotApproved {
         id: ProposalId,
         status: Status,
@@ -66,6 +71,7 @@ pub enum NoReceipt {
     /// Release 0.3 or earlier applied it.
     PredatesReceipts,
     RecordedLongAgo,
+    Erased,
     /// It is for this one.
     OtherRepository(String),
 }

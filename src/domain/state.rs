@@ -26,6 +26,7 @@ pub struct ProposalState {
     pub opened_at: Time,
     pub voting_ends_at: Time,
     pub resolved_at: Option<Time>,
+    pub is_erased: bool,
     /// Those that count, each with its voter's id.
     pub ballots: Vec<(String, Choice)>,
 }
@@ -50,7 +51,16 @@ impl ProposalState {
         if self.status != Status::Voting {
             return Err(Refusal::VotingClosed(self.id, self.status));
         }
-        if now >= self.voting_ends_at { Err(Refusal::PastDeadline(self.id)) } else { Ok(()) }
+        match now {
+            _ if now >= self.voting_ends_at => Err(Refusal::PastDeadline(self.id)),
+            _ if now >= self.closes_at() => Err(Refusal::PastHold(self.id)),
+            _ => Ok(()),
+        }
+    }
+
+    /// When the clock ends the vote, with the ballots as they are. From then on they stand, however late the ruling.
+    pub fn closes_at(&self) -> Time {
+        self.passes_at().map_or(self.voting_ends_at, |at| at.min(self.voting_ends_at))
     }
 
     /// What the deadline would decide with the ballots as they are.
@@ -92,7 +102,19 @@ impl ProposalState {
         self.rules.required_approvals.saturating_add(self.extra_approvals())
     }
 
-    /// What its policies still lack.
+    pub fn meets_policies(&self) -> bool {
+        let (approvers, extra): (Vec<_>, _) = (self.who(Choice::Approve).collect(), self.extra_approvals());
+        self.policies.iter().all(|policy| policy.shortfall(&approvers, extra) <= 0)
+    }
+
+    /// Each with how many more approvals it needs.
+    pub fn unmet_policies(&self) -> Vec<(&Policy, i32)> {
+        let (approvers, extra): (Vec<_>, _) = (self.who(Choice::Approve).collect(), self.extra_approvals());
+        let shortfalls = self.policies.iter().map(|policy| (policy, policy.shortfall(&approvers, extra)));
+        shortfalls.filter(|(_, shortfall)| *shortfall > 0).collect()
+    }
+
+    /// What its policies still lack, and from whom.
     pub fn awaited(&self) -> Vec<Awaited<'_>> {
         let approvers: Vec<_> = self.who(Choice::Approve).collect();
         let barred = self.proposer.user().filter(|_| !self.rules.proposer_may_approve).map(|user| &**user);
@@ -101,7 +123,7 @@ impl ProposalState {
 
     /// The same, for telling people: where only members vote, a reviewer who is none is not waited for.
     pub fn awaited_among(&self, roster: Option<&Roster>) -> Vec<Awaited<'_>> {
-        let may_vote = |id: &&str| roster.is_none_or(|roster| roster.members.iter().any(|it| same_id(&it.id, id)));
+        let may_vote = |id: &&str| roster.is_none_or(|roster| roster.has_member(id));
         let mut awaited = self.awaited();
         awaited.iter_mut().flat_map(|it| &mut it.reviewers).for_each(|reviewers| reviewers.retain(may_vote));
         awaited
@@ -113,16 +135,20 @@ impl ProposalState {
         if self.ballots.iter().any(|(voter, _)| same_id(voter, id)) {
             return false;
         }
-        let awaited = self.awaited();
-        let for_policies = awaited.iter().map(|awaited| awaited.approvals).max().unwrap_or_default();
-        awaited.iter().any(|awaited| awaited.is_open_to(id))
-            || self.required_approvals() - self.tally().approvals > for_policies
+        let unmet = self.unmet_policies();
+        let for_policies = unmet.iter().map(|(_, shortfall)| *shortfall).max().unwrap_or_default();
+        self.required_approvals() - self.tally().approvals > for_policies
             || self.held_until(now).is_some()
+            || unmet.iter().any(|(policy, _)| policy.is_open_to(id))
     }
 
     /// `outcome` is `Applied` or `Failed`. Reporting the same outcome again is allowed.
     pub fn check_report(&self, principal: &Principal, outcome: Status) -> Result<(), Refusal> {
         authorize(principal, Action::WorkOn(self))?;
+        // A record that is sent again would bring back what was taken out.
+        if self.is_erased {
+            return Err(Refusal::Erased(self.id));
+        }
         let is_due = self.status == outcome || self.status.may_become(outcome);
         if is_due { Ok(()) } else { Err(Refusal::NotApproved { id: self.id, status: self.status, outcome }) }
     }

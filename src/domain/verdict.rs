@@ -60,7 +60,7 @@ impl Ruling {
         }
 
         let (has_enough, is_over) = (tally.approvals >= state.required_approvals(), now >= state.voting_ends_at);
-        if !is_over && (!has_enough || state.held_until(now).is_some()) {
+        if !is_over && (!has_enough || state.held_until(now).is_some() || !state.meets_policies()) {
             return None;
         }
         let lacks = state
@@ -71,7 +71,7 @@ impl Ruling {
         if has_enough && lacks.is_empty() {
             return ruling(Verdict::Approved, reached(tally.approvals, state.required_approvals(), "approval"));
         }
-        match is_over.then(|| at_deadline(state, tally))? {
+        match at_deadline(state, tally) {
             (verdict, reason) if lacks.is_empty() || verdict == Verdict::Rejected => ruling(verdict, reason),
             (Verdict::Expired, reason) if !has_enough => {
                 ruling(Verdict::Expired, format!("{reason}; {}", listed(&lacks, "and")))

@@ -9,7 +9,7 @@ fn key() -> SigningKey {
 }
 
 fn policy(name: &str) -> Policy {
-    Policy { name: name.into(), paths: strings("db/"), approvals: 1, reviewers: strings("bo") }
+    Policy { name: name.into(), paths: strings("db/").into(), approvals: 1, reviewers: strings("bo").into() }
 }
 
 fn plan() -> Receipt {

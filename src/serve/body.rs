@@ -25,7 +25,7 @@ const ESCAPE_REBATE: usize = 4;
 pub const MAX_BYTES: usize = 3 * MIB;
 
 /// Bodies up to this size are always taken, so that a flood of large ones cannot stop a vote.
-const SMALL: usize = 16 * 1024;
+pub const SMALL: usize = 16 * 1024;
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
 struct Limits {

@@ -22,6 +22,8 @@ const HINT_TIMEOUT: Duration = Duration::from_millis(50);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 /// Reading the board afresh mends it after an edit by hand, which the feed never hears of.
 const MAX_AGE: Duration = Duration::from_mins(10);
+/// Reading more open proposals than this would hold up a verdict, so such a board is read afresh only as it wakes.
+const MAX_REREAD: usize = 50;
 const MAX_REQUESTS: usize = 4_096;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -190,9 +192,10 @@ impl Shared {
     }
 
     async fn refresh(&self, feed: &mut Feed) -> Result<(), Problem> {
-        let known = self.latest.borrow().clone().and_then(Result::ok);
+        let is_kept = |known: &Snapshot| known.loaded_at.elapsed() < MAX_AGE || known.board.open.len() > MAX_REREAD;
+        let known = self.latest.borrow().clone().and_then(Result::ok).filter(is_kept);
         let (mut kept, mut may_end_a_wait) = (None, true);
-        if let Some(Snapshot { board, loaded_at, .. }) = known.filter(|known| known.loaded_at.elapsed() < MAX_AGE) {
+        if let Some(Snapshot { board, loaded_at, .. }) = known.clone() {
             let news = feed.news(board.version).await.map_err(|outage| Problem::of_outage(&outage))?;
             let clock = (news.now, Instant::now());
             may_end_a_wait = news.may_end_a_wait();
@@ -202,9 +205,14 @@ impl Shared {
         let snapshot = if let Some(kept) = kept {
             kept
         } else {
-            let (board, now) = feed.board().await.map_err(|outage| Problem::of_outage(&outage))?;
+            let (known, loaded_at) = known.map(|known| (known.board, known.loaded_at)).unzip();
+            let (board, now) = feed.board(known).await.map_err(|outage| Problem::of_outage(&outage))?;
             may_end_a_wait = true;
-            Snapshot { board: Arc::new(board), clock: (now, Instant::now()), loaded_at: Instant::now() }
+            Snapshot {
+                board: Arc::new(board),
+                clock: (now, Instant::now()),
+                loaded_at: loaded_at.unwrap_or_else(Instant::now),
+            }
         };
         let version = Some(snapshot.board.version);
         self.latest.send_replace(Some(Ok(snapshot)));

@@ -1,12 +1,12 @@
 //! `voter serve`: MCP, the panel and votes.
 
 mod approvals;
-mod blocking;
 mod body;
 mod guard;
 mod health;
 mod http;
 mod identity;
+mod lanes;
 mod live;
 mod mcp;
 mod origin;
@@ -111,10 +111,12 @@ pub async fn serve(
         .merge(health::routes())
         .merge(panel::routes())
         .merge(mcp::routes(&app))
+        .layer(middleware::from_fn(lanes::assign))
         .layer(middleware::from_fn(body::within_limits))
         .layer(middleware::map_response(unsent::within_limit))
-        // The last layer is the first to see a request.
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit))
+        // The last layer is the first to see a request.
+        .layer(middleware::from_fn(lanes::catch_panic))
         .with_state(app);
     http::serve(listener, routes, http::make_room_for(MAX_CONNECTIONS), stop).await;
 }

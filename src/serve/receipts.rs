@@ -4,7 +4,6 @@ use sha2::{Digest, Sha256};
 use strum::VariantArray;
 
 use super::App;
-use super::blocking::off_thread;
 use super::problem::{OUTAGE, Problem};
 use crate::api::receipts::SignedFile;
 use crate::domain::{Actor, Flaw, NoReceipt, PatchRole, Proposal, ProposalId, Refusal, Rule, ShortId, holds_in};
@@ -34,9 +33,9 @@ impl<'a> Signer<'a> {
 
     pub async fn board_file(&self) -> Result<SignedFile, Problem> {
         let BoardState { serial, policies, void } = self.app.store.board_state().await?;
-        let (key, void) = (self.key.clone(), void.into_iter().collect());
-        let board = BoardFile { id: self.id.clone(), serial, key: key.public(), policies, void };
-        Ok(off_thread(true, move || SignedFile { path: board.path(), content: key.sign(&board.text()) }).await)
+        let void = void.into_iter().collect();
+        let board = BoardFile { id: self.id.clone(), serial, key: self.key.public(), policies, void };
+        Ok(SignedFile { path: board.path(), content: self.key.sign(&board.text()) })
     }
 
     /// Hands a receipt out. From then on, the end of its approval makes it void.
@@ -61,22 +60,17 @@ impl<'a> Signer<'a> {
         let Some(StoredReceipt { body, packed_patch }) = stored else {
             return Err(refuse(NoReceipt::NotApproved(store.proposal(id).await?.status)).into());
         };
-        let file = SignedFile { path: proposal.receipt_name().file(), content: self.sign(body).await };
+        let file = SignedFile { path: proposal.receipt_name().file(), content: self.sign(&body) };
         Ok(Issued { repository, file, packed_patch })
     }
 
     /// Those that were handed out, and are still to be had.
     pub async fn issued(&self, id: ProposalId) -> Result<Vec<String>, Problem> {
-        let mut signed = Vec::new();
-        for body in self.app.store.receipt_texts(id, &self.id).await? {
-            signed.push(self.sign(body).await);
-        }
-        Ok(signed)
+        Ok(self.app.store.receipt_texts(id, &self.id).await?.iter().map(|body| self.sign(body)).collect())
     }
 
-    async fn sign(&self, body: Vec<u8>) -> String {
-        let key = self.key.clone();
-        off_thread(true, move || key.sign(&String::from_utf8_lossy(&body))).await
+    fn sign(&self, body: &[u8]) -> String {
+        self.key.sign(&String::from_utf8_lossy(body))
     }
 
     async fn compose(&self, proposal: &Proposal, repository: &str) -> Result<StoredReceipt, Problem> {
@@ -104,13 +98,10 @@ impl<'a> Signer<'a> {
             bound_by: listing.terms.policies,
             not_bound_by: policies,
         };
-        let patch = store.patch(id, PatchRole::Proposed).await?;
-        let composed = off_thread(true, move || {
-            let packed_patch;
-            (packed_patch, receipt.patch) = patch.as_deref().map(receipt::pack).unzip();
-            StoredReceipt { body: receipt.text().into_bytes(), packed_patch }
-        });
-        Ok(composed.await)
+        let packed_patch;
+        (packed_patch, receipt.patch) =
+            store.patch(id, PatchRole::Proposed).await?.as_deref().map(receipt::pack).unzip();
+        Ok(StoredReceipt { body: receipt.text().into_bytes(), packed_patch })
     }
 }
 

@@ -60,6 +60,7 @@ impl Store {
                    WHERE proposer_key = $1
                        AND (status = 'approved'
                            OR id = ANY ($3) AND suffix = ANY ($4) AND status = 'applied' AND proposed_patch IS NULL)
+                       AND erased_at IS NULL
                    ORDER BY id + 0 DESC"#,
                 editor.agent.key(),
                 editor.run,

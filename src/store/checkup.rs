@@ -91,7 +91,7 @@ async fn checkup(db: &mut PgConnection) -> sqlx::Result<Checkup> {
     let write_failure = if disk.is_some() { disk } else { rehearse(db, REHEARSE_A_WRITE).await? };
     let facts = query!(
         r#"SELECT count(*) AS "open!", count(*) FILTER (WHERE voting_ends_at <= now()) AS "overdue!",
-                count(*) FILTER (WHERE voting_ends_at < now() - make_interval(secs => $1) AND f.error IS NULL)
+                count(*) FILTER (WHERE least(voting_ends_at, hold_ends_at) < now() - make_interval(secs => $1) AND f.error IS NULL)
                     AS "neglected!",
                 array_agg((id, f.failures, f.error) ORDER BY id) FILTER (WHERE f.error IS NOT NULL)
                     AS "failed: Vec<(ProposalId, i32, String)>",

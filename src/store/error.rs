@@ -1,3 +1,4 @@
+use super::certificate;
 use crate::domain::Refusal;
 
 #[derive(Debug, thiserror::Error)]
@@ -108,10 +109,10 @@ impl From<sqlx::Error> for Outage {
                 Self { fault: Fault::of(&code), code: Some(code.into_owned()), ..outage }
             }
             sqlx::Error::Configuration(cause) | sqlx::Error::Tls(cause) => check("DATABASE_URL", &cause),
-            sqlx::Error::Io(cause) if is_untrusted(&cause) => {
-                check("`sslrootcert` and the host in DATABASE_URL", &cause)
-            }
-            sqlx::Error::Io(cause) => Self::new(cause.to_string()),
+            sqlx::Error::Io(cause) => match certificate::explain(&cause) {
+                Some(why) => Self::hopeless(format!("{cause}. {why}")),
+                None => Self::new(cause.to_string()),
+            },
             sqlx::Error::ColumnDecode { source, .. } => {
                 Self { fault: Fault::Damaged, ..Self::new(format!("a row is damaged: {source}")) }
             }
@@ -136,8 +137,4 @@ impl Fault {
             _ => Self::Rejected,
         }
     }
-}
-
-fn is_untrusted(error: &std::io::Error) -> bool {
-    matches!(error.get_ref().and_then(|inner| inner.downcast_ref()), Some(rustls::Error::InvalidCertificate(_)))
 }

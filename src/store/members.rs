@@ -62,13 +62,15 @@ pub(super) async fn roster(db: &mut PgConnection) -> sqlx::Result<Roster> {
                 AS "credentials!: Vec<Lenient<CredentialRow>>""#
     );
     let row = row.fetch_one(db).await?;
-    let members =
-        row.members.into_iter().map(|(id, at, is_admin)| Member { id: id.into(), added_at: at.or_epoch(), is_admin });
+    let member =
+        |(id, at, is_admin): (String, Lenient<Time>, _)| Member { id: id.into(), added_at: at.or_epoch(), is_admin };
+    let members: Vec<_> = row.members.into_iter().map(member).collect();
     // A damaged credential lets nobody in, and keeps nobody else out.
     let credentials = row.credentials.into_iter().filter_map(|row| row.0).map(Credential::from);
     Ok(Roster {
         founded_at: row.founded_at.map(|at| at.or_epoch()),
-        members: members.collect(),
+        member_keys: members.iter().map(|member| member.id.key()).collect(),
+        members,
         credentials: credentials.map(|credential| (credential.hash, credential)).collect(),
     })
 }

@@ -45,7 +45,16 @@ impl Store {
         // sqlx's own lock is one for the whole database, where every env has its board.
         migrator.set_locking(false);
 
-        let (encoding, schema, applied) = with_timeout(inspect(&mut connection).err_into::<Outage>()).await?;
+        let Inspection { encoding, schema, has_board, applied } =
+            with_timeout(inspect(&mut connection).err_into::<Outage>()).await?;
+        // `SQL_ASCII` converts nothing, and so holds UTF-8 as it comes.
+        let is_narrow = !matches!(&*encoding, "UTF8" | "SQL_ASCII");
+        if is_narrow && !has_board {
+            return Err(Outage::hopeless(format!(
+                "it is in {encoding}, which cannot hold all that people write; \
+                 give DATABASE_URL one that was made with `createdb --encoding UTF8 --template template0`"
+            )));
+        }
         let schema = self
             .address
             .schema()
@@ -59,8 +68,7 @@ impl Store {
             migrate(&mut connection, &schema, &migrator).await?;
         }
         let _ = connection.close().await;
-        // `SQL_ASCII` stores any bytes.
-        if !matches!(&*encoding, "UTF8" | "SQL_ASCII") {
+        if is_narrow {
             tracing::warn!(
                 "the database is in {encoding}, so text outside that is refused; move the board to one in UTF8"
             );
@@ -71,19 +79,27 @@ impl Store {
     }
 }
 
-/// The database's encoding, the schema in use, if it exists, and its newest migration.
-async fn inspect(connection: &mut PgConnection) -> sqlx::Result<(String, Option<String>, Option<i64>)> {
-    let (encoding, schema, is_migrated): (String, Option<String>, bool) = sqlx::query_as(
+struct Inspection {
+    encoding: String,
+    /// The one in use, if it exists.
+    schema: Option<String>,
+    /// The Node plugin's counts too.
+    has_board: bool,
+    /// Its newest migration.
+    applied: Option<i64>,
+}
+
+async fn inspect(connection: &mut PgConnection) -> sqlx::Result<Inspection> {
+    let (encoding, schema, has_board, is_migrated): (_, _, _, bool) = sqlx::query_as(
         "SELECT getdatabaseencoding()::text, current_schema()::text,
+                to_regclass(quote_ident(current_schema()) || '.proposal') IS NOT NULL,
                 to_regclass(quote_ident(current_schema()) || '._sqlx_migrations') IS NOT NULL",
     )
     .fetch_one(&mut *connection)
     .await?;
-    if !is_migrated {
-        return Ok((encoding, schema, None));
-    }
     let newest = sqlx::query_scalar("SELECT max(version) FROM _sqlx_migrations");
-    Ok((encoding, schema, newest.fetch_one(connection).await?))
+    let applied = if is_migrated { newest.fetch_one(connection).await? } else { None };
+    Ok(Inspection { encoding, schema, has_board, applied })
 }
 
 async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrator) -> Result<(), Outage> {

@@ -3,6 +3,7 @@
 mod address;
 mod agenda;
 mod approvals;
+mod certificate;
 mod checkup;
 mod damage;
 mod error;
@@ -13,6 +14,7 @@ mod members;
 mod migrate;
 mod nudge;
 mod panel;
+mod policies;
 mod pool;
 mod read;
 mod receipts;
@@ -22,8 +24,8 @@ mod search;
 mod webhooks;
 mod write;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use moka::future::Cache;
@@ -43,7 +45,7 @@ pub use panel::{Page, Thread};
 pub use receipts::{BoardState, Circumstances, StoredReceipt};
 pub use search::{Found, Search};
 pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};
-pub use write::{Joining, NewLink, Proposed, Removal, Vote};
+pub use write::{Erasure, Joining, NewLink, Proposed, Removal, Vote};
 
 /// A board's database. Clones share its connections.
 #[derive(Clone)]
@@ -57,6 +59,8 @@ pub struct Store {
     writes: PgPool,
     reads: PgPool,
     ballots: Arc<write::BallotQueue>,
+    /// As they were last read, so that their patterns are compiled once.
+    policies: Arc<Mutex<policies::CurrentPolicies>>,
     /// Why connecting last failed. A crowd that is turned away shares one attempt to find out.
     diagnosis: Cache<(), Outage>,
     nudges: Option<Arc<Nudges>>,
@@ -67,6 +71,11 @@ pub struct Store {
 }
 
 impl Store {
+    /// For the one read that a ballot or a verdict waits for, which must not queue behind a search or an upload.
+    pub fn beside_votes(&self) -> Self {
+        Self { reads: self.writes.clone(), ..self.clone() }
+    }
+
     /// Holds at most one connection, besides a [`Feed`]. Call [`Store::prepare`] next.
     pub fn new(address: Address) -> Self {
         let address = Arc::new(address);
@@ -80,6 +89,7 @@ impl Store {
             writes: pool.clone(),
             reads: pool,
             ballots: Arc::default(),
+            policies: Arc::default(),
             diagnosis,
             nudges: None,
             members_only: false,

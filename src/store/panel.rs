@@ -52,16 +52,19 @@ impl Store {
                        (SELECT id FROM earlier WHERE id IS NOT NULL LIMIT 9)
                        UNION ALL (SELECT id FROM later ORDER BY id DESC LIMIT 9))
                    SELECT ARRAY(SELECT id FROM others ORDER BY id) AS "others!",
-                      ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor,
-                                    (SELECT name FROM person WHERE id = actor), detail)
-                            FROM feed_event WHERE proposal_id = ANY (ARRAY(SELECT id FROM others) || $1)
+                      ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor, name, detail, prompt)
+                            FROM event WHERE proposal_id = ANY (ARRAY(SELECT id FROM others) || $1)
                                 AND kind IN ('change_applied', 'change_updated', 'change_failed', 'proposal_withdrawn')
                             ORDER BY id + 0) AS "outcomes!: Vec<EventRow>""#,
                 id
             )
         };
         let links = self.retry(|| links().fetch_one(&self.reads)).await?;
-        let mut rounds = if links.others.is_empty() { Vec::new() } else { self.listed(&links.others).await? };
+        let mut rounds = if links.others.is_empty() {
+            Vec::new()
+        } else {
+            self.sifted_proposals(&links.others, Length::Round).await?.0
+        };
         let asked = rounds.partition_point(|round| round.id < id);
         rounds.insert(asked, proposal);
         Ok(Thread { rounds, outcomes: links.outcomes.into_iter().map(Event::from).collect(), asked })
@@ -79,8 +82,8 @@ impl Store {
                 r#"WITH rule_change AS NOT MATERIALIZED (
                     SELECT id FROM feed_event WHERE kind = 'settings_changed' OR kind LIKE 'policy%')
                 SELECT ARRAY(
-                    SELECT (id, at, kind, proposal_id, actor_kind, actor, (SELECT name FROM person WHERE id = actor), detail)
-                    FROM feed_event WHERE id = ANY (CASE WHEN $2
+                    SELECT (id, at, kind, proposal_id, actor_kind, actor, name, detail, prompt)
+                    FROM event WHERE id = ANY (CASE WHEN $2
                         THEN ARRAY(SELECT id FROM rule_change WHERE id < $1 ORDER BY id DESC LIMIT $3::bigint + 1)
                         ELSE ARRAY(SELECT id FROM feed_event WHERE id < $1 ORDER BY id DESC LIMIT $3 + 1) END)
                     ORDER BY id + 0 DESC) AS "events!: Vec<EventRow>",

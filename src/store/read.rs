@@ -1,12 +1,12 @@
 //! Reads that do not follow the feed.
 
-use sqlx::types::{Json, Text};
+use sqlx::types::Text;
 use sqlx::{PgConnection, query, query_scalar};
 
 use super::rows::{self, Length};
-use super::{Error, Outage, RowVersion, Store, damage};
+use super::{Error, Outage, RowVersion, Store, damage, policies};
 use crate::domain::gate::{Listing, Terms};
-use crate::domain::{Damage, Event, PatchRole, Policy, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
+use crate::domain::{Damage, Event, PatchRole, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
 
 /// Small, as each proposal may hold 220,000 characters.
 const EXPORT_BATCH: i64 = 50;
@@ -14,13 +14,9 @@ const EXPORT_BATCH: i64 = 50;
 impl Store {
     /// With all its text.
     pub async fn proposal(&self, id: ProposalId) -> Result<Proposal, Error> {
-        let ids = [id];
-        let mut found = self.retry(|| rows::proposals(&self.reads, &ids, Length::Whole)).await?;
+        let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Length::Whole).await };
+        let mut found = self.retry(read).await?;
         Ok(found.pop().ok_or(Refusal::NotFound(id))?)
-    }
-
-    pub async fn policies(&self) -> Result<Vec<Policy>, Outage> {
-        self.retry(|| rows::policies(&self.reads)).await
     }
 
     /// Without any that is damaged, which so covers nothing.
@@ -67,28 +63,30 @@ async fn listings(
     ids: &[ProposalId],
     in_workspace: bool,
 ) -> sqlx::Result<Vec<(RowVersion, Listing)>> {
+    // With no paths left, one that was erased would cover every file. As a patch of no files it covers none.
     let rows = query!(
         r#"SELECT id, xmin::text::bigint AS "version!", suffix AS "suffix: Text<ShortId>", status AS "status: Text<Status>",
-                  resolved_at, supersedes, repository, paths, policies AS "policies: Json<Vec<Policy>>",
-                  former_policies AS "former_policies: Json<Vec<Policy>>", (SELECT files FROM patch WHERE digest = proposed_patch)
+                  resolved_at, supersedes, repository, paths, policies, former_policies,
+                  CASE WHEN erased_at IS NULL THEN (SELECT files FROM patch WHERE digest = proposed_patch) ELSE '{}' END AS files
            FROM proposal WHERE id = ANY ($1)"#,
         ids
     );
-    let rows = rows.map(|row| {
+    let mut listings = Vec::new();
+    for row in rows.fetch_all(&mut *db).await? {
         let terms = Terms {
             id: row.id,
             in_workspace: in_workspace && row.repository.is_none() && row.files.is_none(),
             repository: row.repository,
             paths: row.paths,
             files: row.files,
-            policies: row.policies.0,
-            former_policies: row.former_policies.0,
+            policies: policies::load(db, &row.policies).await?,
+            former_policies: policies::load(db, &row.former_policies).await?,
         };
         let name = ReceiptName { id: row.id, suffix: row.suffix.0 };
-        (
+        listings.push((
             RowVersion { id: row.id, version: row.version },
             Listing { name, status: row.status.0, resolved_at: row.resolved_at, supersedes: row.supersedes, terms },
-        )
-    });
-    rows.fetch_all(db).await
+        ));
+    }
+    Ok(listings)
 }

@@ -1,8 +1,9 @@
 //! What receipts and the board's file are made from, and the receipts that were handed out.
 
-use sqlx::types::{Json, Text};
+use sqlx::types::Text;
 use sqlx::{query, query_as, query_scalar};
 
+use super::policies::{self, Digest};
 use super::{Outage, Store};
 use crate::domain::{Policy, Principal, Proposal, ProposalId, ReceiptName, Serial, ShortId, UserId};
 
@@ -49,7 +50,7 @@ impl Store {
     pub async fn board_state(&self) -> Result<BoardState, Outage> {
         let row = || {
             query!(
-                r#"SELECT serial, (SELECT coalesce(jsonb_agg(policy), '[]') FROM policy) AS "policies!: Json<Vec<Policy>>",
+                r#"SELECT serial, ARRAY(SELECT digest FROM policy) AS "policies!",
                     ARRAY(SELECT (id, suffix) FROM proposal WHERE status IN ('withdrawn', 'failed')
                           AND EXISTS (SELECT FROM receipt WHERE proposal_id = proposal.id))
                         AS "void!: Vec<(ProposalId, Text<ShortId>)>"
@@ -58,7 +59,7 @@ impl Store {
         };
         let row = self.retry(|| row().fetch_one(&self.reads)).await?;
         let void = row.void.into_iter().map(|(id, Text(suffix))| ReceiptName { id, suffix }).collect();
-        Ok(BoardState { serial: row.serial, policies: by_name(row.policies), void })
+        Ok(BoardState { serial: row.serial, policies: self.policies_by_name(&row.policies).await?, void })
     }
 
     pub async fn circumstances(&self, id: ProposalId) -> Result<Circumstances, Outage> {
@@ -67,14 +68,21 @@ impl Store {
                 r#"SELECT ARRAY(SELECT coalesce(nullif(voter_name, voter) || ' (' || voter || ')', voter) FROM vote
                           WHERE proposal_id = p.id AND vote = 'approve' AND at <= coalesce(ballots_closed_at, voting_ends_at)
                           ORDER BY vote.id + 0) AS "approved_by!",
-                    (SELECT coalesce(jsonb_agg(policy), '[]') FROM policy WHERE added_in <= board_serial) || former_policies
-                        AS "policies!: Json<Vec<Policy>>"
+                    ARRAY(SELECT digest FROM policy WHERE added_in <= board_serial) || former_policies AS "policies!"
                    FROM proposal p WHERE id = $1"#,
                 id
             )
         };
         let row = self.retry(|| row().fetch_one(&self.reads)).await?;
-        Ok(Circumstances { approved_by: row.approved_by, policies: by_name(row.policies) })
+        Ok(Circumstances { approved_by: row.approved_by, policies: self.policies_by_name(&row.policies).await? })
+    }
+
+    /// The database's order depends on its locale.
+    async fn policies_by_name(&self, digests: &[Digest]) -> Result<Vec<Policy>, Outage> {
+        let mut policies =
+            self.retry(|| async { policies::load(&mut *self.reads.acquire().await?, digests).await }).await?;
+        policies.sort_by(|one, other| one.name.cmp(&other.name));
+        Ok(policies)
     }
 
     pub async fn receipt(
@@ -87,7 +95,8 @@ impl Store {
         let row = || {
             query_as!(
                 StoredReceipt,
-                "SELECT body, packed_patch FROM receipt WHERE (proposal_id, repository_key, board) = ($1, $2, $3)",
+                "SELECT body, packed_patch FROM receipt
+                 WHERE (proposal_id, repository_key, board) = ($1, $2, $3) AND body <> ''",
                 id,
                 repository,
                 board
@@ -109,7 +118,8 @@ impl Store {
         self.retry(|| rows().fetch_all(&self.reads)).await
     }
 
-    /// Keeps it, unless the approval has ended or one is there already.
+    /// Keeps it, unless the approval has ended or one is there already. Those that are no longer handed out lose
+    /// their copy of the patch.
     ///
     /// It may be large, so it takes the proposal's row and not the board's lock. A withdrawal either comes first, or
     /// waits for that row and then finds a receipt to declare void.
@@ -123,13 +133,19 @@ impl Store {
         let (repository, board) = (key(repository), board.to_string());
         let insert = || {
             query!(
-                "INSERT INTO receipt SELECT id, $2, $3, $4, $5 FROM proposal
-                 WHERE id = $1 AND status IN ('approved', 'applied') FOR SHARE ON CONFLICT DO NOTHING",
+                "WITH spent AS (
+                    UPDATE receipt SET packed_patch = NULL WHERE packed_patch IS NOT NULL AND (
+                        SELECT status NOT IN ('approved', 'applied') OR outcome_at < now() - make_interval(secs => $6)
+                        FROM proposal WHERE id = proposal_id))
+                 INSERT INTO receipt SELECT id, $2, $3, $4, $5 FROM proposal
+                 WHERE id = $1 AND status IN ('approved', 'applied') AND erased_at IS NULL FOR SHARE ON CONFLICT DO NOTHING",
                 id,
                 repository,
                 board,
                 receipt.body,
-                receipt.packed_patch
+                receipt.packed_patch,
+                // A day more, as it is the server's clock that ends the lifetime.
+                (Proposal::RECEIPT_LIFETIME + chrono::TimeDelta::days(1)).as_seconds_f64()
             )
         };
         self.retry(|| insert().execute(&self.reads)).await.map(drop)
@@ -154,10 +170,4 @@ impl Store {
 
 fn key(repository: &str) -> String {
     UserId::from(repository).key()
-}
-
-/// The database's order depends on its locale.
-fn by_name(Json(mut policies): Json<Vec<Policy>>) -> Vec<Policy> {
-    policies.sort_by(|one, other| one.name.cmp(&other.name));
-    policies
 }

@@ -9,11 +9,14 @@ use crate::domain::ProposalId;
 const EVENTS_PER_PROPOSAL: i64 = 1_000;
 
 impl Store {
+    /// How many a board passes over by itself, when it finds that it was restored.
+    pub const SKIPPED_NUMBERS: u32 = 1_000;
+
     /// Passes over numbers that proposals, events and the board's file may have had since the backup. Returns the next proposal's.
     pub async fn skip_numbers(&self, proposals: u32) -> Result<ProposalId, Outage> {
         let skip = || {
             query_scalar!(
-                r#"WITH serial AS (UPDATE board SET serial = serial + $1)
+                r#"WITH serial AS (UPDATE board SET serial = serial + $1, origin = board_origin())
                    SELECT setval(proposals, nextval(proposals) + $1, false) AS "next!"
                    FROM pg_get_serial_sequence('proposal', 'id') proposals, pg_get_serial_sequence('feed_event', 'id') events
                    WHERE setval(events, nextval(events) + $2, false) > 0"#,

@@ -5,15 +5,18 @@ use sqlx::types::{Json, Text};
 use sqlx::{PgConnection, PgExecutor, query, query_as};
 
 use super::damage::Lenient;
+use super::policies;
 use crate::domain::{
-    Actor, Ballot, Choice, Comment, Comparison, Event, PatchSummary, Place, Policy, Principal, PrincipalKind, Proposal,
-    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, ShortId, Side, Status, Superseded, Time, Verdict,
+    Actor, Ballot, Choice, Comment, Comparison, Event, PatchSummary, Place, Principal, PrincipalKind, Proposal,
+    ProposalId, QuotedLine, RawEvent, RuleChange, Rules, ShortId, Side, Status, Superseded, Time, Verdict, text,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Length {
     Whole,
-    /// Only the beginning of long text.
+    /// Only the beginning of a long request.
+    Round,
+    /// And only the latest comments, with the latest that the proposer may have to answer.
     Listed,
 }
 
@@ -28,6 +31,8 @@ pub struct EventRow {
     pub actor: String,
     pub name: Option<String>,
     pub detail: Lenient<Option<Value>>,
+    /// Of an opening that has no detail of its own.
+    pub prompt: Option<String>,
 }
 
 type BallotRow = (String, Option<String>, Text<Choice>, Option<String>, Time, Option<Time>);
@@ -67,8 +72,9 @@ impl From<CommentRow> for Comment {
 }
 
 impl From<EventRow> for Event {
-    fn from(EventRow { id, at, kind, proposal_id, actor_kind, actor, name, detail }: EventRow) -> Self {
-        let detail = at.0.and(detail.0).map_or_else(|| json!({ "damaged": true }), Option::unwrap_or_default);
+    fn from(EventRow { id, at, kind, proposal_id, actor_kind, actor, name, detail, prompt }: EventRow) -> Self {
+        let opening = || prompt.map(|prompt| json!({ "prompt": text::clip(&prompt, 200) })).unwrap_or_default();
+        let detail = at.0.and(detail.0).map_or_else(|| json!({ "damaged": true }), |it| it.unwrap_or_else(opening));
         let (at, raw) = (at.or_epoch(), RawEvent { kind, detail });
         Self {
             id,
@@ -85,9 +91,9 @@ impl From<EventRow> for Event {
 pub async fn events_after(db: impl PgExecutor<'_>, id: i64, limit: i64) -> sqlx::Result<Vec<Event>> {
     let rows = query_as!(
         EventRow,
-        r#"SELECT id, at AS "at: _", kind, proposal_id, actor_kind AS "actor_kind: _", actor,
-                  (SELECT name FROM person WHERE id = actor), detail AS "detail!: _"
-           FROM feed_event WHERE id > $1 ORDER BY id LIMIT $2"#,
+        r#"SELECT id AS "id!", at AS "at!: _", kind AS "kind!", proposal_id, actor_kind AS "actor_kind!: _",
+                  actor AS "actor!", name, detail AS "detail!: _", prompt
+           FROM event WHERE id > $1 ORDER BY id LIMIT $2"#,
         id,
         limit
     );
@@ -104,12 +110,8 @@ pub async fn rules(db: &mut PgConnection) -> sqlx::Result<Rules> {
     rules.fetch_one(db).await
 }
 
-pub async fn policies(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<Policy>> {
-    query_as!(Policy, "SELECT name, paths, approvals, reviewers FROM policy ORDER BY lower(name)").fetch_all(db).await
-}
-
 /// In the order of `ids`, without any that are gone.
-pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Length) -> sqlx::Result<Vec<Proposal>> {
+pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], length: Length) -> sqlx::Result<Vec<Proposal>> {
     // A character more than a list keeps. In any encoding but UTF-8, `left` may cut a character in two.
     // `id + 0` keeps the planner from walking a whole table in the order of its key, to save a small sort.
     let rows = query!(
@@ -118,7 +120,7 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
                 CASE WHEN $2 AND getdatabaseencoding() = 'UTF8' THEN left(prompt, 4001) ELSE prompt END AS "prompt!",
                 CASE WHEN $2 AND getdatabaseencoding() = 'UTF8' THEN left(details, 8001) ELSE details END AS details,
                 paths, revises, rule_changes AS "rule_changes: Json<Vec<RuleChange>>", rules AS "rules: Json<Rules>",
-                policies AS "policies: Json<Vec<Policy>>",
+                policies, erased_at, (SELECT count(*) FROM comment WHERE proposal_id = p.id) AS "comment_count!",
                 (SELECT (id, CASE WHEN repository IS NOT DISTINCT FROM p.repository THEN paths ELSE '{}' END)
                  FROM proposal WHERE id = p.supersedes) AS "supersedes: (ProposalId, Vec<String>)",
                 created_at, voting_ends_at, ballots_closed_at, resolved_at, verdict AS "verdict: Text<Verdict>",
@@ -129,17 +131,28 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
                  FROM patch WHERE digest = proposed_patch) AS "patch: (i32, i32, i32, i32, Vec<String>)",
                 ARRAY(SELECT (proposal_id, id, author_kind, author, (SELECT name FROM person WHERE id = author), body,
                               path, side = 'old', line, quote, at, edited_at, earlier_vote)
-                      FROM comment WHERE proposal_id = p.id ORDER BY id + 0) AS "comments!: Vec<CommentRow>",
+                      FROM comment WHERE proposal_id = p.id AND (NOT $3 OR id + 0 IN (
+                          (SELECT id FROM comment WHERE proposal_id = p.id ORDER BY at DESC, id DESC LIMIT $4)
+                          UNION ALL
+                          (SELECT id FROM comment
+                           WHERE proposal_id = p.id AND author_kind = 'person' AND earlier_vote IS DISTINCT FROM 'approve'
+                           ORDER BY coalesce(edited_at, at) DESC LIMIT 1)))
+                      ORDER BY id + 0) AS "comments!: Vec<CommentRow>",
                 ARRAY(SELECT (proposal_id, id, author_kind, author, (SELECT name FROM person WHERE id = author), body,
                               path, side = 'old', line, quote, at, edited_at, earlier_vote)
-                      FROM latest_remarks(revises) WHERE revises IS NOT NULL) AS "earlier_comments!: Vec<CommentRow>",
+                      FROM latest_remarks(revises) WITH ORDINALITY WHERE revises IS NOT NULL
+                      ORDER BY $3 AND earlier_vote IS NOT DISTINCT FROM 'approve', ordinality
+                      LIMIT CASE WHEN $3 THEN 1 END) AS "earlier_comments!: Vec<CommentRow>",
                 ARRAY(SELECT (voter, (SELECT name FROM person WHERE id = voter), vote, comment, at, edited_at)
                       FROM vote WHERE proposal_id = p.id ORDER BY id + 0) AS "ballots!: Vec<BallotRow>"
            FROM proposal p WHERE id = ANY ($1) ORDER BY array_position($1, id)"#,
         ids,
-        length == Length::Listed
+        length != Length::Whole,
+        length == Length::Listed,
+        super::feed::as_limit(Proposal::LISTED_COMMENTS)
     );
-    let proposals = rows.map(|row| {
+    let mut proposals = Vec::new();
+    for row in rows.fetch_all(&mut *db).await? {
         let closed_at = row.ballots_closed_at.unwrap_or(row.voting_ends_at);
         let ballot = |(id, name, Text(vote), comment, at, edited_at): BallotRow| Ballot {
             voter: Actor::new(Principal::Person(id.into()), name),
@@ -170,10 +183,11 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
             supersedes: row.supersedes.map(|(id, paths)| Superseded { id, paths }),
             rule_changes: row.rule_changes.0,
             rules: row.rules.map(|rules| rules.0),
-            policies: row.policies.0.into(),
+            policies: policies::load(db, &row.policies).await?.into(),
             created_at: row.created_at,
             voting_ends_at: row.voting_ends_at,
             ballots: row.ballots.into_iter().map(ballot).collect(),
+            comments_left_out: usize::try_from(row.comment_count).unwrap_or_default() - row.comments.len(),
             comments: row.comments.into_iter().map(Comment::from).collect(),
             earlier_comments: row.earlier_comments.into_iter().rev().map(|it| (it.proposal_id, it.into())).collect(),
             verdict: row.verdict.map(|verdict| verdict.0),
@@ -185,10 +199,11 @@ pub async fn proposals(db: impl PgExecutor<'_>, ids: &[ProposalId], length: Leng
             commit_sha: row.commit_sha,
             preview_url: row.preview_url,
             comparison: row.differing_files.map(|files| Comparison { files, is_from_git: row.checked_by_git }),
+            erased_at: row.erased_at,
             prompt_is_cut: false,
             details_are_cut: false,
         };
-        if length == Length::Listed { proposal.shortened() } else { proposal }
-    });
-    proposals.fetch_all(db).await
+        proposals.push(if length == Length::Whole { proposal } else { proposal.shortened() });
+    }
+    Ok(proposals)
 }

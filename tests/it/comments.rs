@@ -150,3 +150,15 @@ async fn a_person_is_refused_in_a_sentence_and_a_program_by_the_fields_name() {
         assert!(page.shown(".notice").starts_with(sentence), "{}", page.shown(".notice"));
     }
 }
+
+#[tokio::test]
+async fn a_waiting_agent_hears_more_comments_than_a_card_shows() {
+    let board = Board::start().await;
+    let (agent, ada, id) = (board.agent(), board.voter("ada"), board.agent().propose("Rename").await);
+    for n in 0..9 {
+        ada.post(&format!("/ui/proposal/{id}/comment"), &format!("comment=Remark-{n}")).await.ok();
+    }
+    ada.vote(id, "approve").await.ok();
+    let told = agent.wait(id).await;
+    (0..9).for_each(|n| assert_has(&told.is("APPROVED").text, &format!("Remark-{n}")));
+}

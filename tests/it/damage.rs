@@ -22,6 +22,9 @@ async fn a_damaged_proposal_is_shown_as_such_and_the_rest_carry_on() {
         ada.vote(id, "abstain").await.ok();
         board.database.execute(&format!("UPDATE {update} = {id}")).await;
     }
+    // A server that runs keeps what it had read.
+    let board = Board::on(board.database.clone(), &[]).await;
+    let (agent, ada) = (board.agent(), board.voter("ada"));
     let _resolver = board.resolver().await;
     agent.call("check_edit", json!({ "path": "a" })).await.ok();
     let sound = board.approved("Sound").await;

@@ -5,18 +5,13 @@ use sqlx::{Connection, PgConnection};
 
 use crate::support::*;
 
-async fn supervised(database: Database) -> Board {
-    let serve = Process::spawn(&mut database.command("run"));
-    Board { url: serve.url().await, serve, database }
-}
-
 async fn falls_asleep(board: &Board) {
     eventually("no connection is left", async || board.database.connections().await == 0).await;
 }
 
 #[tokio::test]
 async fn a_sleeping_board_rules_on_its_deadline_and_sends_the_webhook() {
-    let (board, receiver) = (supervised(Postgres::shared().provision().await).await, StandIn::start().await);
+    let (board, receiver) = (Board::supervised(Postgres::shared().provision().await).await, StandIn::start().await);
     board.cli(&format!("webhook add {}", receiver.url)).await;
     board.set_rules("--vote-window-seconds 22").await;
     let id = board.agent().propose("Left alone").await;
@@ -32,7 +27,7 @@ async fn a_sleeping_board_rules_on_its_deadline_and_sends_the_webhook() {
 
 #[tokio::test]
 async fn the_next_request_sees_what_was_done_meanwhile_and_health_checks_keep_nobody_awake() {
-    let board = supervised(Postgres::shared().provision().await).await;
+    let board = Board::supervised(Postgres::shared().provision().await).await;
     let ada = board.voter("ada");
     assert_eq!(ada.get("/ui/version").await.json()["version"], 0);
     let slept_between_checks = async || {
@@ -49,7 +44,7 @@ async fn the_next_request_sees_what_was_done_meanwhile_and_health_checks_keep_no
 
 #[tokio::test]
 async fn a_stream_wakes_the_board_and_keeps_it_awake_until_it_closes() {
-    let board = supervised(Postgres::shared().provision().await).await;
+    let board = Board::supervised(Postgres::shared().provision().await).await;
     falls_asleep(&board).await;
     let mut stream = board.stranger().stream().await;
     let mut next = async || String::from_utf8(stream.chunk().await.unwrap().unwrap().into()).unwrap();
@@ -63,7 +58,7 @@ async fn a_stream_wakes_the_board_and_keeps_it_awake_until_it_closes() {
 
 #[tokio::test]
 async fn a_deadline_set_by_another_server_is_picked_up_once_the_board_is_looked_at() {
-    let board = supervised(Postgres::shared().provision().await).await;
+    let board = Board::supervised(Postgres::shared().provision().await).await;
     let other = Board::on(board.database.clone(), &[]).await;
     other.set_rules("--vote-window-seconds 1").await;
     falls_asleep(&board).await;
@@ -74,7 +69,7 @@ async fn a_deadline_set_by_another_server_is_picked_up_once_the_board_is_looked_
 
 #[tokio::test]
 async fn when_connections_run_out_requests_say_so_and_the_board_recovers() {
-    let board = supervised(Postgres::shared().provision().await).await;
+    let board = Board::supervised(Postgres::shared().provision().await).await;
     let (ada, id) = (board.voter("ada"), board.agent().propose("Rename").await);
     falls_asleep(&board).await;
     let mut held = Vec::new();

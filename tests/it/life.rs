@@ -15,7 +15,7 @@ async fn an_agent_proposes_waits_is_approved_and_records() {
     assert!(opened.text.starts_with("Proposal #1 is open"), "{}", opened.text);
     assert_has(
         &opened.text,
-        "Change nothing yet. Give the user the link, to share. Call voter_await_decision with proposal_id 1.",
+        "Change nothing yet. Give the user the link, to share. Call voter_await_decision with proposal_id 1 and uid",
     );
 
     let votes = async {

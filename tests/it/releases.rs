@@ -1,6 +1,7 @@
 //! What earlier releases stored, and the projects that they set up.
 
 use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
 use crate::support::*;
 
@@ -158,4 +159,27 @@ async fn a_project_of_release_0_3_stays_gated_until_init_moves_it_over() {
     }
     is_gated().await;
     assert_has(&machine.run("voter init").await, "Nothing to change.");
+}
+
+#[tokio::test]
+async fn an_open_vote_keeps_the_policies_that_were_stored_in_its_row() {
+    let database = Postgres::shared().provision().await;
+    let mut db = PgConnection::connect(&database.url()).await.unwrap();
+    db.execute(AssertSqlSafe(format!("SET search_path = {}", database.name))).await.unwrap();
+    sqlx::migrate!().run_to(14, &mut db).await.unwrap();
+    let policy = json!({ "name": "db", "paths": ["db/"], "approvals": 1, "reviewers": ["bo"], "added_in": 0 });
+    database
+        .execute(&format!(
+            "INSERT INTO policy SELECT * FROM jsonb_populate_record(NULL::policy, '{policy}');
+             INSERT INTO proposal (prompt, paths, policies, voting_ends_at) VALUES ('Old', '{{db/}}', '[{policy}]', now() + '1 day')"
+        ))
+        .await;
+
+    let board = Board::on(database, &[]).await;
+    assert_has(&board.cli("policy list").await, "db/");
+    board.voter("ada").vote(1, "approve").await.ok();
+    assert_eq!(board.database.status(1).await, "voting");
+    board.voter("bo").vote(1, "approve").await.ok();
+    assert_eq!(board.agent().call("check_edit", json!({ "path": "db/a.sql" })).await.data["proposal_id"], 1);
+    assert_eq!(board.database.count("policy_definition").await, 1);
 }

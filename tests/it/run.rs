@@ -118,3 +118,21 @@ async fn the_private_database_minds_neither_a_comma_in_its_path_nor_libpqs_varia
     run.signal(Signal::TERM);
     assert_eq!(run.exit_code().await, Some(0));
 }
+
+#[tokio::test]
+async fn a_copy_of_the_private_database_gives_no_number_out_again() {
+    let (parent, folder) = data_folder();
+    let propose_in = async |folder: &Path, prompt| {
+        let mut run = Process::spawn(&mut privately("run", folder));
+        let id = Agent(Browser::new(&run.url().await)).propose(prompt).await;
+        run.signal(Signal::TERM);
+        assert_eq!(run.exit_code().await, Some(0));
+        id
+    };
+    assert_eq!(propose_in(&folder, "Kept").await, 1);
+    let backup = parent.path().join("backup");
+    // A file's time of change is read in whole seconds.
+    pause(1_000).await;
+    assert!(std::process::Command::new("cp").arg("-a").args([&folder, &backup]).status().unwrap().success());
+    assert_eq!((propose_in(&folder, "Lost").await, propose_in(&backup, "New").await), (2, 1002));
+}

@@ -77,6 +77,7 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     config.set(&["mcp_servers", "voter", "env", WAIT_VARIABLE], &LONGEST_WAIT.as_secs().to_string())?;
     config.set_number(&server_key("tool_timeout_sec"), (LONGEST_WAIT + Board::LONGEST_CALL).as_secs())?;
     config.include(&server_key("env_vars"), &VARIABLES)?;
+    config.include(&server_key("env_vars"), &crate::web_client::PROXY_VARIABLES)?;
     config.set(&server_key("default_tools_approval_mode"), "approve")?;
 
     let mut file = Json::read(setup.root.join(HOOKS))?;

@@ -28,6 +28,7 @@ pub struct Memory {
     pub baselines: Mutex<HashMap<ProposalId, Baseline>>,
     /// Of those for another repository than the project's own: its top and its name.
     homes: Mutex<HashMap<ProposalId, (PathBuf, String)>>,
+    uids: Mutex<HashMap<ProposalId, Value>>,
     pub recorded_commits: Mutex<HashMap<Oid, ProposalId>>,
 }
 
@@ -55,6 +56,18 @@ pub struct Found {
     pub listing: Listing,
     pub approval: Approval,
     pub policies: PolicySet,
+}
+
+impl Memory {
+    /// A number stays with the proposal that it was first heard of, until the agent is given it for a new one.
+    async fn check_identity(&self, told: &Value, is_proposed: bool) -> Result<(), BoardError> {
+        let Some((id, uid)) = told["proposal_id"].as_i64().zip(told.get("uid")) else { return Ok(()) };
+        let mut uids = self.uids.lock().await;
+        if is_proposed {
+            uids.remove(&id);
+        }
+        if uids.entry(id).or_insert_with(|| uid.clone()) == uid { Ok(()) } else { Err(BoardError::Lost(id)) }
+    }
 }
 
 impl Call<'_> {
@@ -111,6 +124,7 @@ impl Call<'_> {
             _ => self.board.call_tool(name, &arguments).await?,
         };
         let told = result.structured_content.clone().unwrap_or_default();
+        self.memory.check_identity(&told, tool == Some(Tool::ProposeChange)).await?;
         if let (
             Some(id),
             Some(Tool::ProposeChange | Tool::AwaitDecision | Tool::ReportFailure | Tool::WithdrawProposal),

@@ -74,9 +74,8 @@ impl ServerHandler for Proxy {
             let config = &Config::of(&self.project).map_err(BoardError::from)?;
             let (board, Self { flags, project, memory, .. }) = (&self.flags.board(config, Board::LONGEST_CALL)?, self);
             let wait = Wait { context: &context, given: self.longest_wait };
-            Call { flags, project, memory, config, board, wait }
-                .make(&request.name, request.arguments.unwrap_or_default())
-                .await
+            let call = Call { flags, project, memory, config, board, wait };
+            Box::pin(call.make(&request.name, request.arguments.unwrap_or_default())).await
         });
         let result = context.ct.run_until_cancelled(call).await;
         let result = result.ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))?;

@@ -74,7 +74,7 @@ impl Judge<'_> {
     }
 
     pub fn covers(&self, permit: &Permit, path: &RepoPath) -> bool {
-        permit.approval.covers(path, self.current.unwrap_or(PolicySet::NONE))
+        permit.approval.covers(path, self.current.unwrap_or(PolicySet::none()))
     }
 
     pub fn path(&self, file: &str) -> RepoPath {
@@ -86,7 +86,7 @@ impl Judge<'_> {
     }
 
     fn unmet_policy<'a>(&'a self, permit: &'a Permit, path: &RepoPath) -> Option<&'a Policy> {
-        permit.approval.unmet_policy(Some(&path.file), self.current.unwrap_or(PolicySet::NONE))
+        permit.approval.unmet_policy(Some(&path.file), self.current.unwrap_or(PolicySet::none()))
     }
 
     /// Why no plan lets the file through.

@@ -43,6 +43,7 @@ pub struct Approval {
     pub repository: Option<String>,
     pub in_workspace: bool,
     reach: Reach,
+    /// By name.
     policies: Vec<Policy>,
     former_policies: PolicySet,
 }
@@ -62,7 +63,8 @@ pub enum Obstacle<'a> {
 }
 
 impl From<Terms> for Approval {
-    fn from(Terms { id, repository, paths, in_workspace, files, policies, former_policies }: Terms) -> Self {
+    fn from(Terms { id, repository, paths, in_workspace, files, mut policies, former_policies }: Terms) -> Self {
+        policies.sort_by(|one, other| one.name.cmp(&other.name));
         let reach = match files {
             Some(mut files) => {
                 files.sort();
@@ -83,7 +85,11 @@ impl Approval {
 
     /// `file` is `None` if it cannot be told.
     pub fn unmet_policy<'a>(&'a self, file: Option<&File>, policies: &'a PolicySet) -> Option<&'a Policy> {
-        [&self.former_policies, policies].into_iter().find_map(|all| all.unmet(file, &self.policies))
+        // One that was replaced since, under the same name, is another policy.
+        let did_bind = |policy: &Policy| {
+            self.policies.binary_search_by(|it| it.name.cmp(&policy.name)).is_ok_and(|at| self.policies[at] == *policy)
+        };
+        [&self.former_policies, policies].into_iter().find_map(|all| all.unmet(file, did_bind))
     }
 
     /// Whether its paths or its patch have this file, whatever the policies say.

@@ -1,16 +1,20 @@
 //! Who decides which files.
 
+mod reviewers;
 mod set;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use reviewers::Reviewers;
 pub use set::PolicySet;
 
-use super::scope::Region;
+use super::principal::id_key;
+use super::scope::Regions;
 use super::words::{count, listed};
 use super::{Flaw, Refusal, Rules, UserId, same_id, text};
 
@@ -19,14 +23,23 @@ const MAX_REVIEWERS: usize = 100;
 const MAX_APPROVALS: i32 = 1_000;
 const NAME: text::Field = text::Field { name: "name", limit: 80 };
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+// Its lists are shared by all the proposals that it binds.
+#[derive(Debug, Clone, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Policy {
     pub name: String,
-    pub paths: Vec<String>,
+    pub paths: Arc<[String]>,
     /// With none, its files need no vote.
     pub approvals: i32,
     /// With any, only their approvals count, and one rejection of theirs is enough.
-    pub reviewers: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub reviewers: Reviewers,
+}
+
+impl PartialEq for Policy {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.name, self.approvals, &self.reviewers) == (&other.name, other.approvals, &other.reviewers)
+            && (Arc::ptr_eq(&self.paths, &other.paths) || self.paths == other.paths)
+    }
 }
 
 /// What a policy still lacks on a proposal.
@@ -59,13 +72,14 @@ impl Policy {
             return Err(Flaw::OutOfRange(0..=MAX_APPROVALS).in_field("approvals"));
         }
         Refusal::check_count("reviewers", reviewers.len(), MAX_REVIEWERS)?;
-        let mut policy = Self { name, paths: Region::tidy(paths)?, approvals, reviewers: Vec::new() };
+        let (paths, mut ids) = (Regions::tidy(paths)?.into(), Vec::new());
         for raw in reviewers {
             let id = UserId::parse(raw)?.ok_or_else(|| Flaw::Missing.in_field("reviewer"))?;
-            if !policy.has_reviewer(&id) {
-                policy.reviewers.push(id.to_string());
+            if !ids.contains(&id) {
+                ids.push(id);
             }
         }
+        let policy = Self { name, paths, approvals, reviewers: ids.iter().map(ToString::to_string).collect() };
         match policy.reviewers.len() {
             0 => Ok(policy),
             _ if approvals == 0 => Err(Flaw::Expected("at least 1 where there are reviewers").in_field("approvals")),
@@ -75,25 +89,32 @@ impl Policy {
     }
 
     pub fn has_reviewer(&self, id: &str) -> bool {
-        self.reviewers.iter().any(|reviewer| same_id(reviewer, id))
+        self.reviewers.has(id)
     }
 
     fn is_met_by(&self, people: usize) -> bool {
         usize::try_from(self.approvals).is_ok_and(|needed| people >= needed)
     }
 
-    /// `barred` may not approve, and `extra` approvals are needed on top of its own.
+    /// How many more approvals it needs, where `extra` ones are needed on top of its own. It is met at 0 or below.
+    pub fn shortfall(&self, approvers: &[&str], extra: i32) -> i32 {
+        // Old ballots may spell one person in two ways.
+        let reviewers =
+            || approvers.iter().filter(|id| self.has_reviewer(id)).map(|id| id_key(id)).collect::<HashSet<_>>();
+        let given = if self.reviewers.is_empty() { approvers.len() } else { reviewers().len() };
+        self.approvals + extra - i32::try_from(given).unwrap_or(i32::MAX)
+    }
+
+    pub fn is_open_to(&self, id: &str) -> bool {
+        self.reviewers.is_empty() || self.has_reviewer(id)
+    }
+
+    /// `barred` may not approve.
     pub fn awaited(&self, approvers: &[&str], barred: Option<&str>, extra: i32) -> Option<Awaited<'_>> {
+        let approvals = Some(self.shortfall(approvers, extra)).filter(|approvals| *approvals > 0)?;
         let mut others: Vec<_> = self.reviewers.iter().map(String::as_str).collect();
-        others.retain(|reviewer| !approvers.iter().any(|approver| same_id(approver, reviewer)));
-        let given = if self.reviewers.is_empty() { approvers.len() } else { self.reviewers.len() - others.len() };
-        others.retain(|reviewer| !barred.is_some_and(|barred| same_id(barred, reviewer)));
-        let approvals = self.approvals + extra - i32::try_from(given).unwrap_or(i32::MAX);
-        (approvals > 0).then(|| Awaited {
-            policy: &self.name,
-            approvals,
-            reviewers: (!self.reviewers.is_empty()).then_some(others),
-        })
+        others.retain(|reviewer| !approvers.iter().chain(&barred).any(|other| same_id(other, reviewer)));
+        Some(Awaited { policy: &self.name, approvals, reviewers: (!self.reviewers.is_empty()).then_some(others) })
     }
 
     /// `members` is `None` on a board that has never had one.
@@ -112,7 +133,7 @@ impl Policy {
 
     /// `2 approvals from ada, bo or cy`.
     pub fn demand(&self, names: &HashMap<String, String>) -> String {
-        match (self.approvals, self.reviewers.as_slice()) {
+        match (self.approvals, &*self.reviewers) {
             (0, _) => "no vote".to_owned(),
             (approvals, []) => count(approvals, "approval"),
             (approvals, reviewers) => from_whom(approvals, reviewers, names),
@@ -121,10 +142,6 @@ impl Policy {
 }
 
 impl Awaited<'_> {
-    pub fn is_open_to(&self, id: &str) -> bool {
-        self.reviewers.as_ref().is_none_or(|reviewers| reviewers.iter().any(|reviewer| same_id(reviewer, id)))
-    }
-
     pub fn can_be_met(&self) -> bool {
         self.reviewers.as_ref().is_none_or(|able| usize::try_from(self.approvals).is_ok_and(|lack| able.len() >= lack))
     }

@@ -1,58 +1,71 @@
 //! A board's policies, ready for matching.
 
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, OnceLock};
+
 use super::Policy;
-use crate::domain::scope::Region;
+use crate::domain::scope::Regions;
 use crate::domain::{Draft, File, Scope};
 
 #[derive(Debug, Default)]
 pub struct PolicySet {
     policies: Vec<Policy>,
-    /// Each with its place in `policies`.
-    guarded: Vec<(usize, Region)>,
-    free: Vec<Scope>,
+    /// Made when first needed. Each policy is known by its place in `policies`.
+    compiled: OnceLock<Compiled>,
+}
+
+#[derive(Debug, Default)]
+struct Compiled {
+    guarded: Regions,
+    free: Regions,
 }
 
 impl From<Vec<Policy>> for PolicySet {
     fn from(policies: Vec<Policy>) -> Self {
-        let (free, guarding): (Vec<_>, Vec<_>) =
-            policies.iter().enumerate().partition(|(_, policy)| policy.approvals == 0);
-        let guarded = guarding.into_iter().map(|(place, policy)| (place, Region::stored(&policy.paths))).collect();
-        let free = free.into_iter().map(|(_, policy)| Scope::stored(policy.paths.clone())).collect();
-        Self { policies, guarded, free }
+        Self { policies, compiled: OnceLock::new() }
     }
 }
 
 impl PolicySet {
-    pub const NONE: &Self = &Self { policies: Vec::new(), guarded: Vec::new(), free: Vec::new() };
+    pub fn none() -> &'static Self {
+        static NONE: LazyLock<PolicySet> = LazyLock::new(PolicySet::default);
+        &NONE
+    }
 
     pub fn all(&self) -> &[Policy] {
         &self.policies
     }
 
-    /// Those whose files the draft's patch touches, or its paths point at.
-    pub fn binding(&self, draft: &Draft) -> Vec<Policy> {
-        let scope = Scope::stored(draft.paths.clone());
-        let files = draft.change.patch.iter().flat_map(|patch| &patch.summary.files);
-        let files: Vec<_> = files.map(|file| File::new(file)).collect();
-        let binds = |region: &Region| region.is_named_by(&scope) || files.iter().any(|file| region.has(file));
-        self.guarding().filter(|(_, region)| binds(region)).map(|(policy, _)| policy.clone()).collect()
+    /// The places of those whose files the draft's patch touches, or its paths point at.
+    pub fn binding(&self, draft: &Draft) -> BTreeSet<usize> {
+        let files = draft.change.patch.as_ref().map_or(&[][..], |patch| &patch.summary.files);
+        self.compiled().guarded.touched_by(&Scope::stored(draft.paths.clone()), files)
     }
 
     /// Whether this file of a repository needs no vote.
     pub fn frees(&self, file: &File) -> bool {
         !file.may_configure_an_agent()
-            && self.free.iter().any(|scope| scope.covers(file))
-            && self.unmet(Some(file), &[]).is_none()
+            && !self.compiled().free.having(file, |_| true).is_empty()
+            && self.unmet(Some(file), |_| false).is_none()
     }
 
-    /// A policy that has the file, or may have one that cannot be told, and is not among those that bound an
-    /// approval. One that was replaced since, under the same name, is another policy.
-    pub fn unmet(&self, file: Option<&File>, bound: &[Policy]) -> Option<&Policy> {
-        let may_have = |region: &Region| file.is_none_or(|file| region.has(file));
-        self.guarding().find(|(policy, region)| may_have(region) && !bound.contains(policy)).map(|(policy, _)| policy)
+    /// A policy that has the file, or may have one that cannot be told, and did not bind an approval.
+    pub fn unmet(&self, file: Option<&File>, did_bind: impl Fn(&Policy) -> bool) -> Option<&Policy> {
+        let Some(file) = file else { return self.policies.iter().find(|it| it.approvals != 0 && !did_bind(it)) };
+        let guarding = self.compiled().guarded.having(file, |_| true);
+        guarding.into_iter().map(|place| &self.policies[place]).find(|policy| !did_bind(policy))
     }
 
-    fn guarding(&self) -> impl Iterator<Item = (&Policy, &Region)> {
-        self.guarded.iter().map(|(place, region)| (&self.policies[*place], region))
+    fn compiled(&self) -> &Compiled {
+        self.compiled.get_or_init(|| {
+            let mut compiled = Compiled::default();
+            for (place, policy) in self.policies.iter().enumerate() {
+                match policy.approvals {
+                    0 => compiled.free.add_free(place, &policy.paths),
+                    _ => compiled.guarded.add_guarded(place, &policy.paths),
+                }
+            }
+            compiled
+        })
     }
 }

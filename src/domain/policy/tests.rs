@@ -12,7 +12,7 @@ fn policy(paths: &str, approvals: i32, reviewers: &str) -> Policy {
 /// A plan with these paths, bound as it would be on opening.
 fn approval(paths: &str, set: &PolicySet) -> (Approval, bool) {
     let draft = Draft::new(Some("Change"), None, &strings(paths), None).unwrap();
-    let policies = set.binding(&draft);
+    let policies: Vec<_> = set.binding(&draft).into_iter().map(|place| set.all()[place].clone()).collect();
     let is_bound = !policies.is_empty();
     (Terms { paths: draft.paths, policies, ..Terms::for_tests(1, None, "") }.into(), is_bound)
 }
@@ -89,7 +89,7 @@ fn no_approvals_frees_only_what_is_surely_meant() {
 
 #[test]
 fn a_policy_that_no_longer_parses_guards_every_file() {
-    let set = PolicySet::from(vec![Policy { paths: strings("a|b"), ..policy("db/", 1, "") }]);
+    let set = PolicySet::from(vec![Policy { paths: strings("a|b").into(), ..policy("db/", 1, "") }]);
     assert!(!approval("", &set).0.covers(&file("src/a.rs"), &set));
     assert!(approval("src/", &set).0.covers(&file("src/a.rs"), &set));
 }

@@ -1,8 +1,6 @@
 //! Matching one glob, straight from its text.
-//!
-//! `globset` compiles to automata, which took 70 ms for one costly scope and match nothing past a size limit.
 
-use super::file::{Guard, fold};
+use super::file::{File, Guard, fold};
 
 #[derive(Debug)]
 pub struct Glob {
@@ -25,8 +23,14 @@ impl Glob {
         Self { text: normalize(pattern, is_anchored), is_exclusion: true, guard: None }
     }
 
+    /// An exclusion also matches the file's other spellings.
+    pub fn matches(&self, file: &File) -> bool {
+        self.matches_path(&file.path)
+            || (self.is_exclusion && file.folded != file.path && self.matches_path(&file.folded))
+    }
+
     /// Only the last `**` is ever tried again, so no pattern takes exponential time.
-    pub fn matches(&self, path: &str) -> bool {
+    fn matches_path(&self, path: &str) -> bool {
         let (mut parts, mut names) = (self.text.split('/'), path.split('/'));
         let mut retry = None;
         while let Some(part) = parts.next() {
@@ -50,6 +54,16 @@ impl Glob {
         wildcard(part, name, false) || (may_have_class() && wildcard(part, name, true))
     }
 
+    /// Its text between slashes, with `*` for all that is not literal. A path between slashes that it matches holds
+    /// each literal piece.
+    pub fn outline(&self) -> String {
+        let name = |part: &str| match part.split_once('[') {
+            Some((start, rest)) => format!("{start}*{}", rest.rsplit_once(']').map_or("", |(_, end)| end)),
+            None => part.to_owned(),
+        };
+        format!("/{}/", self.text.split('/').map(name).collect::<Vec<_>>().join("/").replace('?', "*"))
+    }
+
     /// A path that it matches, with each wildcard standing for itself.
     pub fn example(&self) -> String {
         self.text.split('/').filter(|part| *part != "**").collect::<Vec<_>>().join("/")
@@ -62,7 +76,8 @@ impl Glob {
     }
 
     pub fn weight(&self) -> usize {
-        size_of::<Self>() * 3 + self.text.len()
+        // Most of it is its share of a set's index.
+        size_of::<Self>() * 12 + self.text.len()
     }
 }
 

@@ -2,14 +2,16 @@
 
 mod file;
 mod glob;
+mod glob_set;
 mod pattern;
 mod region;
 
 pub use file::{File, configures_the_gate};
-pub use region::Region;
+pub use region::Regions;
 
 use super::{Flaw, Refusal, text};
 use glob::Glob;
+use glob_set::GlobSet;
 use pattern::PatternError;
 
 const MAX_PATTERNS: usize = 100;
@@ -20,8 +22,8 @@ const MAX_BYTES: usize = 256 * 1024;
 #[derive(Debug, Default)]
 pub struct Scope {
     patterns: Vec<String>,
-    included: Vec<Glob>,
-    excluded: Vec<Glob>,
+    included: GlobSet,
+    excluded: GlobSet,
 }
 
 impl Scope {
@@ -54,8 +56,8 @@ impl Scope {
 
     fn add(&mut self, pattern: String, room: &mut usize) -> Result<(), PatternError> {
         match pattern.strip_prefix('!') {
-            Some(exclusion) => self.excluded.extend(pattern::exclusions(exclusion.trim_start(), room)?),
-            None => self.included.extend(pattern::inclusions(&pattern, room)?),
+            Some(exclusion) => self.excluded.add(0, pattern::exclusions(exclusion.trim_start(), room)?),
+            None => self.included.add(0, pattern::inclusions(&pattern, room)?),
         }
         self.patterns.push(pattern);
         Ok(())
@@ -71,20 +73,20 @@ impl Scope {
     }
 
     pub fn is_void(&self) -> bool {
-        self.included.is_empty() && !self.is_unlimited()
+        self.included.iter().next().is_none() && !self.is_unlimited()
     }
 
     /// Unlike in git, an exclusion wins wherever it stands, since that is how a voter reads it.
     pub fn covers(&self, file: &File) -> bool {
-        let names_it = |glob: &&Glob| file.guard.is_none() || glob.guard == file.guard;
-        let is_included = (self.is_unlimited() && file.guard.is_none())
-            || self.included.iter().filter(names_it).any(|glob| glob.matches(&file.path));
-        is_included && !self.excluded.iter().any(|glob| glob.matches(&file.path) || glob.matches(&file.folded))
+        let names_it = |_, glob: &Glob| file.guard.is_none() || glob.guard == file.guard;
+        let is_included =
+            (self.is_unlimited() && file.guard.is_none()) || !self.included.owners(file, names_it).is_empty();
+        is_included && self.excluded.owners(file, |_, _| true).is_empty()
     }
 
     /// Roughly, in bytes of memory.
     pub fn weight(&self) -> usize {
-        let globs = self.included.iter().chain(&self.excluded).map(Glob::weight);
+        let globs = self.included.iter().chain(self.excluded.iter()).map(|(_, glob)| glob.weight());
         size_of::<Self>() + self.patterns.iter().map(String::len).chain(globs).sum::<usize>()
     }
 }

@@ -1,56 +1,83 @@
-//! The files that a policy guards. It is a scope with the doubt reversed: an inclusion matches, and an exclusion does not.
+//! The files of many policies, each known by its number.
+
+use std::collections::{BTreeSet, HashSet};
 
 use super::file::fold;
 use super::glob::Glob;
+use super::glob_set::GlobSet;
 use super::pattern::{self, PatternError};
 use super::{File, MAX_BYTES, Scope};
 use crate::domain::{Flaw, Refusal};
 
 #[derive(Debug, Default)]
-pub struct Region {
-    included: Vec<Glob>,
-    excluded: Vec<Glob>,
+pub struct Regions {
+    included: GlobSet,
+    excluded: GlobSet,
 }
 
-impl Region {
+impl Regions {
     /// Returns the patterns tidied, and refuses any whose meaning is unclear.
     pub fn tidy(raw: &[String]) -> Result<Vec<String>, Refusal> {
-        let (patterns, mut room) = (Scope::parse(raw)?.patterns, MAX_BYTES);
-        for pattern in &patterns {
-            let unclear = |_| Flaw::UnclearPattern(pattern.clone()).in_field("paths");
-            Self::default().add(pattern, &mut room).map_err(unclear)?;
-        }
+        let patterns = Scope::parse(raw)?.patterns;
+        guarding(&patterns).map_err(|pattern| Flaw::UnclearPattern(pattern.clone()).in_field("paths"))?;
         if patterns.is_empty() { Err(Flaw::Missing.in_field("paths")) } else { Ok(patterns) }
     }
 
-    /// With a pattern that no longer parses, it has every file.
-    pub fn stored(patterns: &[String]) -> Self {
-        let (mut region, mut room) = (Self::default(), MAX_BYTES);
-        let is_clear = patterns.iter().all(|pattern| region.add(pattern, &mut room).is_ok());
-        if is_clear { region } else { Self { included: vec![Glob::exclusion("**", true)], excluded: Vec::new() } }
+    /// With a pattern that no longer parses, it guards every file.
+    pub fn add_guarded(&mut self, owner: usize, patterns: &[String]) {
+        let [included, excluded] =
+            guarding(patterns).unwrap_or_else(|_| [vec![Glob::exclusion("**", true)], Vec::new()]);
+        self.included.add(owner, included);
+        self.excluded.add(owner, excluded);
     }
 
-    fn add(&mut self, pattern: &str, room: &mut usize) -> Result<(), PatternError> {
-        match pattern.strip_prefix('!') {
-            Some(exclusion) => self.excluded.extend(pattern::inclusions(exclusion, room)?),
-            None => self.included.extend(pattern::exclusions(pattern, room)?),
+    /// It frees what a scope of these patterns would cover.
+    pub fn add_free(&mut self, owner: usize, patterns: &[String]) {
+        let Scope { included, excluded, .. } = Scope::stored(patterns.to_vec());
+        self.included.add(owner, included.into_globs());
+        self.excluded.add(owner, excluded.into_globs());
+    }
+
+    /// Those that have the file, among those that are wanted.
+    pub fn having(&self, file: &File, is_wanted: impl Fn(usize) -> bool) -> BTreeSet<usize> {
+        let included = self.included.owners(file, |owner, _| is_wanted(owner));
+        if included.is_empty() {
+            return included;
         }
-        Ok(())
+        &included - &self.excluded.owners(file, |owner, _| included.contains(&owner))
     }
 
-    pub fn has(&self, file: &File) -> bool {
-        self.included.iter().any(|glob| glob.matches(&file.path) || glob.matches(&file.folded))
-            && !self.excluded.iter().any(|glob| glob.matches(&file.path))
+    /// Those that have one of the files, or in which a pattern of the scope names something, or their very folder. A
+    /// pattern that is only wider does not.
+    pub fn touched_by(&self, scope: &Scope, files: &[String]) -> BTreeSet<usize> {
+        let (mut touched, mut folders) = (BTreeSet::new(), HashSet::new());
+        let mut look_at = |path: &str| touched.extend(self.having(&File::new(path), |owner| !touched.contains(&owner)));
+        for example in scope.included.iter().map(|(_, glob)| glob.example()) {
+            look_at(&example);
+            if example.rsplit('/').next().is_some_and(|name| !name.contains(['*', '.'])) {
+                look_at(&format!("{example}/*"));
+            }
+            folders.insert(fold(example.trim_end_matches("/*")));
+        }
+        files.iter().map(String::as_str).for_each(look_at);
+        if !folders.is_empty() {
+            let named = self.included.iter().filter(|(_, glob)| glob.folder().is_some_and(|it| folders.contains(it)));
+            touched.extend(named.map(|(owner, _)| owner));
+        }
+        touched
     }
+}
 
-    /// Whether a pattern of the scope names something in here, or its very folder. One that is only wider does not.
-    pub fn is_named_by(&self, scope: &Scope) -> bool {
-        scope.included.iter().map(Glob::example).any(|example| {
-            let may_be_folder = example.rsplit('/').next().is_some_and(|name| !name.contains(['*', '.']));
-            let folder = fold(example.trim_end_matches("/*"));
-            self.has(&File::new(&example))
-                || (may_be_folder && self.has(&File::new(&format!("{example}/*"))))
-                || self.included.iter().any(|glob| glob.folder() == Some(&folder))
-        })
+/// The globs that include and exclude, with a scope's doubt reversed: an inclusion matches, and an exclusion does not.
+/// Or else the first pattern that is unclear.
+fn guarding(patterns: &[String]) -> Result<[Vec<Glob>; 2], &String> {
+    let (mut included, mut excluded, mut room) = (Vec::new(), Vec::new(), MAX_BYTES);
+    for pattern in patterns {
+        let unclear = |_: PatternError| pattern;
+        match pattern.strip_prefix('!') {
+            Some(exclusion) => excluded.extend(pattern::inclusions(exclusion, &mut room).map_err(unclear)?),
+            None => included.extend(pattern::exclusions(pattern, &mut room).map_err(unclear)?),
+        }
     }
+    Ok([included, excluded])
 }

@@ -8,9 +8,8 @@ use crate::api::export::{Milestone, Payload};
 use crate::domain::{Event, EventKind, Proposal, Status, text, words};
 use crate::store::{Delivery, Format};
 
-/// Slack cuts a message at 4,000 characters and a block at 3,000. These add up to less, escaped.
-const SLACK_PROMPT: usize = 1_500;
-const SLACK_NEWS: usize = 800;
+/// Of one block, escaped. Slack refuses one of over 3,000 characters.
+const SLACK_CHARACTERS: usize = 1_500;
 
 pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
     let status = event.kind.milestone().unwrap_or(Status::Voting);
@@ -26,21 +25,15 @@ pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
             data: Milestone { event: event.clone().into(), proposal: proposal.clone().map(Into::into), url: link },
         }),
         (Format::Slack, EventKind::UnapprovedChange(change)) => {
-            let who = escaped(&text::one_line(event.actor.label()), SLACK_NEWS);
-            let files = escaped(&text::one_line(&change.to_string()), SLACK_PROMPT);
-            slack(&format!("Files were changed without approval by {who}\n> {files}"))
+            let news = format!("Changed by {}.", event.actor.label());
+            slack("Files were changed without approval", link.as_deref(), [&news, &change.to_string()])
         }
         (Format::Slack, _) => {
-            let title = format!("Proposal #{}", event.proposal_id.unwrap_or_default());
-            let title = match link {
-                Some(link) => {
-                    format!("<{}|{title}>", escaped(&link.replace('|', "%7C"), usize::MAX))
-                }
-                None => title,
-            };
-            let news = escaped(&text::one_line(&news(status, event, proposal.as_ref())), SLACK_NEWS);
-            let prompt = proposal.as_ref().map_or("", |proposal| &proposal.prompt);
-            slack(&format!("{title} {news}\n> {}", escaped(&text::one_line(prompt), SLACK_PROMPT)))
+            let id = event.proposal_id.unwrap_or_default();
+            let title = format!("Proposal #{id} {}", headline(status));
+            let [news, prompt] =
+                proposal.as_ref().map(|it| [news(status, event, it), it.prompt.clone()]).unwrap_or_default();
+            slack(&title, link.as_deref(), [&prompt, &news])
         }
     }
 }
@@ -48,7 +41,7 @@ pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
 pub fn test(format: Format) -> Value {
     match format {
         Format::Json => json!(Payload { r#type: "webhook.test".into(), timestamp: Utc::now(), data: json!({}) }),
-        Format::Slack => slack("Voter can reach this channel."),
+        Format::Slack => slack("Voter can reach this channel.", None, []),
     }
 }
 
@@ -61,31 +54,45 @@ fn link(panel: &Url, event: &Event) -> String {
     }
 }
 
-fn news(status: Status, event: &Event, proposal: Option<&Proposal>) -> String {
-    let Some(proposal) = proposal else { return format!("is {status}.") };
-    let (what, why) = match status {
+/// Completes "Proposal #7 …".
+fn headline(status: Status) -> String {
+    match status {
+        Status::Voting => "needs your vote".to_owned(),
+        Status::Expired | Status::Failed => status.to_string(),
+        _ => format!("was {status}"),
+    }
+}
+
+fn news(status: Status, event: &Event, proposal: &Proposal) -> String {
+    let (lead, why) = match status {
         Status::Voting => {
-            let window = (proposal.voting_ends_at - proposal.created_at).num_seconds();
-            let window = words::duration(window);
-            return format!("from {} needs your vote within {window}.", proposal.proposer);
+            let window = words::duration((proposal.voting_ends_at - proposal.created_at).num_seconds());
+            return format!("From {}, and open for {window}.", proposal.proposer);
         }
-        Status::Approved | Status::Rejected => (format!("was {status}"), &proposal.decision_reason),
-        Status::Expired => (status.to_string(), &proposal.decision_reason),
+        Status::Approved | Status::Rejected | Status::Expired => (None, &proposal.decision_reason),
         Status::Applied => {
-            let mark = proposal.comparison.as_ref().map(|comparison| format!(" ({comparison})"));
-            (format!("was {status}{}", mark.unwrap_or_default()), &proposal.applied_summary)
+            (proposal.comparison.as_ref().map(|it| format!("Its diff: {it}.")), &proposal.applied_summary)
         }
-        Status::Failed => (status.to_string(), &proposal.outcome_reason),
-        Status::Withdrawn => (format!("was {status} by {}", event.actor), &proposal.outcome_reason),
+        Status::Failed => (None, &proposal.outcome_reason),
+        Status::Withdrawn => (Some(format!("By {}.", event.actor)), &proposal.outcome_reason),
     };
-    why.as_ref().map_or_else(|| format!("{what}."), |why| format!("{what}: {why}"))
+    lead.iter().chain(why).map(String::as_str).collect::<Vec<_>>().join(" ")
 }
 
-fn slack(text: &str) -> Value {
-    json!({ "text": text, "parse": "none", "link_names": false, "unfurl_links": false, "unfurl_media": false })
+/// Slack makes links of the addresses in `mrkdwn` and in the top `text`, which notifications show. So those hold only
+/// our own `title`, and whatever `users` wrote goes as `plain_text`.
+fn slack<const N: usize>(title: &str, link: Option<&str>, users: [&str; N]) -> Value {
+    let linked = link.map(|link| format!("<{}|{title}>", escaped(&link.replace('|', "%7C"), usize::MAX)));
+    let heading = json!({ "type": "mrkdwn", "text": linked.as_deref().unwrap_or(title), "verbatim": true });
+    let plain =
+        |text: String| json!({ "type": "plain_text", "text": escaped(&text, SLACK_CHARACTERS), "emoji": false });
+    let texts = users.into_iter().map(text::one_line).filter(|text| !text.is_empty()).map(plain);
+    let blocks: Vec<_> =
+        [heading].into_iter().chain(texts).map(|text| json!({ "type": "section", "text": text })).collect();
+    json!({ "text": title, "blocks": blocks, "unfurl_links": false, "unfurl_media": false })
 }
 
-/// Slack's mentions and links all need `<`. The cut never splits an entity.
+/// Slack wants these three as entities in any text. The cut never splits an entity.
 fn escaped(text: &str, limit: usize) -> String {
     let mut escaped = String::new();
     let mut length = 0;

@@ -76,12 +76,11 @@ pub async fn revocation(app: Arc<App>, secret: Secret) -> Problem {
 /// Strangers read this too, so it names nobody else.
 pub fn way_in(roster: &Roster, user: Option<&UserId>, now: Time) -> String {
     let name = user.and_then(|user| shlex::try_quote(user).ok()).unwrap_or("NAME".into());
-    let is_member = |user: &UserId| roster.members.iter().any(|member| member.id == *user);
     let admins = roster.members.iter().filter(|member| member.is_admin).count();
     let invite = format!("`voter member invite {name}` where the board runs, and open the link that it prints");
     match user {
         _ if roster.founded_at.is_none() => "Open the link that `voter run` printed as it started.".into(),
-        _ if roster.members.is_empty() || user.is_some_and(|user| !is_member(user)) => {
+        _ if roster.members.is_empty() || user.is_some_and(|user| !roster.has_member(user)) => {
             format!("Whoever runs the board can bring you back with `voter member add {name}`.")
         }
         Some(user) if !roster.held_by(user, CredentialKind::Session, now).is_empty() => {

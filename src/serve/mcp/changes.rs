@@ -15,7 +15,6 @@ use crate::domain::{
     text, words,
 };
 use crate::serve::App;
-use crate::serve::blocking::off_thread;
 use crate::serve::problem::Problem;
 use crate::store::Proposed;
 
@@ -30,8 +29,7 @@ pub async fn propose(Call { app, caller, arguments, links }: Call<'_>) -> Reply 
     }
     let ProposeChange { prompt, details, paths, patch, repository, revises } = arguments.parse()?;
     let draft = Draft::new(Some(&prompt), details.as_deref(), &paths.unwrap_or_default(), revises)?;
-    let patch = patch.map(String::into_bytes);
-    let draft = off_thread(patch.is_some(), move || draft.bound_to(Change::new(repository.as_deref(), patch)?)).await?;
+    let draft = draft.bound_to(Change::new(repository.as_deref(), patch.map(String::into_bytes))?)?;
     let (is_patch, has_paths) = (draft.change.patch.is_some(), !draft.paths.is_empty());
     let proposed = app.store.propose(&caller, draft).await?;
     let Proposed { id, voting_ends_at, rules, is_new, withdrew, supersedes, .. } = proposed;
@@ -45,7 +43,7 @@ pub async fn propose(Call { app, caller, arguments, links }: Call<'_>) -> Reply 
         Some(earlier) => format!("Until it passes, change only what #{earlier} allows."),
         None => "Change nothing yet.".to_owned(),
     }];
-    steps.push(format!("{share}Call voter_await_decision with proposal_id {id}."));
+    steps.push(format!("{share}Call voter_await_decision with proposal_id {id} and uid \"{}\".", proposed.suffix));
     if !is_patch && !has_paths && supersedes.is_none() {
         steps.push(format!("{} To save the team that, revise it with paths.", words::NO_PATHS));
     }
@@ -66,6 +64,7 @@ pub async fn propose(Call { app, caller, arguments, links }: Call<'_>) -> Reply 
     let (proposal_id, status) = (id, Status::Voting);
     let opened = Opened {
         proposal_id,
+        uid: proposed.suffix.to_string(),
         status,
         link,
         is_new,
@@ -103,7 +102,7 @@ pub async fn reply(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
 pub async fn record(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
     let RecordChange { proposal_id: id, summary, commit_sha, patch, preview_url } = arguments.parse()?;
     let record = Record::new(Some(&summary), commit_sha.as_deref(), preview_url.as_deref())?;
-    let change = off_thread(patch.is_some(), move || Change::new(None, patch.map(String::into_bytes))).await?;
+    let change = Change::new(None, patch.map(String::into_bytes))?;
     recorded(app, &links, id, record_change(app, id, &caller, record, change).await?).await
 }
 
@@ -124,15 +123,13 @@ pub async fn record_change(
     id: ProposalId,
     caller: &Principal,
     record: Record,
-    mut change: Change,
+    change: Change,
 ) -> Result<Option<Comparison>, Problem> {
     let mut comparison = None;
     if change.patch.is_some() {
         let terms = app.store.listings(&[id]).await?.pop().ok_or(Refusal::NotFound(id))?.1.terms;
         let approved = app.store.patch(id, PatchRole::Proposed).await?;
-        let policies = app.approvals.policies().await?;
-        (comparison, change) =
-            off_thread(true, move || (change.compare(&terms.into(), approved.as_deref(), &policies), change)).await;
+        comparison = change.compare(&terms.into(), approved.as_deref(), &*app.store.policies().await?);
     }
     Ok(app.store.record_change(id, caller, record, &change, comparison).await?)
 }

@@ -18,7 +18,6 @@ use super::links::Links;
 use crate::api::git::{self as api, Details, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
 use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal};
 use crate::serve::App;
-use crate::serve::blocking::off_thread;
 use crate::serve::problem::Problem;
 use crate::store::Proposed;
 
@@ -42,15 +41,14 @@ async fn propose(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Submitted>, JsonProblem> {
-    let draft = off_thread(true, move || {
-        let NewProposal { prompt, revises, change } = parse(body)?;
-        Ok::<_, Problem>(Draft::new(Some(&prompt), None, &[], revises)?.bound_to(decode(change)?)?)
-    });
-    let proposed = app.store.propose(&caller, draft.await?).await?;
+    let NewProposal { prompt, revises, change } = parse(body)?;
+    let draft = Draft::new(Some(&prompt), None, &[], revises)?.bound_to(decode(change)?)?;
+    let proposed = app.store.propose(&caller, draft).await?;
     let Proposed { id, voting_ends_at, is_new, withdrew, supersedes, .. } = proposed;
     app.live.catch_up().await;
     Ok(Json(Submitted {
         proposal_id: id,
+        uid: proposed.suffix.to_string(),
         is_new,
         voting_ends_at,
         about_rules: about_rules(&proposed, &caller),
@@ -67,13 +65,9 @@ async fn record(
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Json<Recorded>, JsonProblem> {
-    let report = off_thread(true, move || {
-        let NewRecord { details: Details { summary, preview_url, commits, departures, strays }, change } = parse(body)?;
-        let change = Change { departures, ..decode(change)? }.with_strays(&strays)?;
-        let commit = commits.last().map(String::as_str);
-        Ok::<_, Problem>((Record::new(Some(&summary), commit, preview_url.as_deref())?, change))
-    });
-    let (record, change) = report.await?;
+    let NewRecord { details: Details { summary, preview_url, commits, departures, strays }, change } = parse(body)?;
+    let change = Change { departures, ..decode(change)? }.with_strays(&strays)?;
+    let record = Record::new(Some(&summary), commits.last().map(String::as_str), preview_url.as_deref())?;
     let comparison = record_change(&app, id, &caller, record, change).await?;
     let tool_result = recorded(&app, &Links::new(&app, &headers), id, comparison.clone()).await?;
     Ok(Json(Recorded { differing_files: comparison.map(|comparison| comparison.files), tool_result }))
@@ -97,7 +91,7 @@ async fn lookup(State(app): Shared, Agent(caller): Agent, body: Bytes) -> Result
         ids.extend(app.store.approvals_with_receipts(&caller).await?);
     }
     let proposals = app.store.listings(&ids).await?.into_iter().map(|(_, listing)| listing).collect();
-    Ok(Json(LookupResult { proposals, policies: app.store.policies().await? }))
+    Ok(Json(LookupResult { proposals, policies: app.store.policies().await?.all().to_vec() }))
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "megabytes are freed as soon as they are read")]

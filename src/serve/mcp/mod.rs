@@ -21,9 +21,10 @@ use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
 use futures_util::FutureExt;
+use futures_util::future::maybe_done;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams, ServerConfig,
 };
@@ -34,6 +35,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use super::identity::Caller;
+use super::lanes::Lane;
 use super::problem::Problem;
 use super::{App, body};
 use crate::api::given::Arguments;
@@ -78,17 +80,34 @@ fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
     post(async move |mut parts: Parts, body: Bytes| {
         // rmcp insists on both, though we only ever answer in JSON.
         parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let answer_one = |message| {
-            let request = Request::from_parts(parts.clone(), Body::from(with_object_for_arguments(message)));
-            service.handle(request).map(IntoResponse::into_response)
-        };
-        if batch::is_batch(&body) {
-            Box::pin(batch::answer(&parts.headers, &body, answer_one)).await
-        } else {
-            answer_one(body).await
-        }
+        let lane = if body.len() > body::SMALL { Lane::Agents } else { Lane::Votes };
+        start_in(lane, async move {
+            let answer_one = |message| {
+                let request = Request::from_parts(parts.clone(), Body::from(with_object_for_arguments(message)));
+                service.handle(request).map(IntoResponse::into_response)
+            };
+            if batch::is_batch(&body) {
+                Box::pin(batch::answer(&parts.headers, &body, answer_one)).await
+            } else {
+                answer_one(body).await
+            }
+        })
+        .await
     })
     .layer(DefaultBodyLimit::max(body::MAX_BYTES))
+}
+
+/// A message is parsed before its answer first waits. Only that part takes a thread, which a waiting call must not keep.
+async fn start_in(lane: Lane, answer: impl Future<Output = Response> + Send + 'static) -> Result<Response, Problem> {
+    let mut answer = Box::pin(maybe_done(answer));
+    #[expect(clippy::async_yields_async, reason = "the rest of it is awaited on the server's own thread")]
+    let start = lane.run(async move {
+        answer.as_mut().now_or_never();
+        answer
+    });
+    let mut answer = start.await?;
+    answer.as_mut().await;
+    Ok(answer.as_mut().take_output().expect("it has ended"))
 }
 
 /// rmcp answers a call whose arguments are no object with a protocol error, before any tool sees it.
@@ -126,14 +145,20 @@ impl ServerHandler for Server {
             .parse()
             .map_err(|_| ErrorData::invalid_params("There is no such tool. tools/list names them all.", None))?;
         let parts = context.extensions.get::<Parts>().expect("rmcp passes the request on");
-        let call = Caller::of(parts).principal.map(|caller| Call {
-            app: &self.0,
-            caller,
-            arguments: Arguments::new(request.arguments.unwrap_or_default()),
-            links: Links::new(&self.0, &parts.headers),
-        });
+        let (app, caller, links) = (self.0.clone(), Caller::of(parts).principal, Links::new(&self.0, &parts.headers));
+        let work = async move {
+            let arguments = Arguments::new(request.arguments.unwrap_or_default());
+            answer(tool, caller.map(|caller| Call { app: &app, caller, arguments, links })).await
+        };
+        let lane = if tool == Tool::AwaitDecision { Lane::Votes } else { Lane::Agents };
+        let work = async {
+            match lane.run(Box::pin(work)).await {
+                Ok(result) => result,
+                Err(problem) => Box::pin(answer(tool, Err(problem))).await,
+            }
+        };
         // A caller who hangs up gives up their place among the waiting.
-        let result = context.ct.run_until_cancelled(Box::pin(answer(tool, call))).await;
+        let result = context.ct.run_until_cancelled(work).await;
         result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
     }
 }

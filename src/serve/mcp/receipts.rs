@@ -19,7 +19,6 @@ use crate::api::results::Receipt;
 use crate::api::tools::success;
 use crate::domain::{ProposalId, repository_name};
 use crate::serve::App;
-use crate::serve::blocking::off_thread;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::{Issued, Signer};
 
@@ -40,9 +39,7 @@ async fn receipt(
     let repository = repository_name(read(body)?.repository.as_deref())?;
     let proposal = app.store.proposal(id).await?;
     let Issued { file, packed_patch, .. } = Signer::of(&app).await?.issue(&proposal, repository).await?;
-    let patch_gz_base64 =
-        off_thread(packed_patch.is_some(), || packed_patch.map(|packed| BASE64_STANDARD.encode(packed)));
-    Ok(Json(SignedReceipt { file, patch_gz_base64: patch_gz_base64.await }))
+    Ok(Json(SignedReceipt { file, patch_gz_base64: packed_patch.map(|packed| BASE64_STANDARD.encode(packed)) }))
 }
 
 pub async fn get_receipt(Call { app, arguments, .. }: Call<'_>) -> Reply {

@@ -1,5 +1,6 @@
 //! The routes that `voter hook --watch` and `voter init` use.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,21 +61,20 @@ async fn coverage(
     let decide = async {
         let own = app.store.approvals_within(age, Some(editor)).await?;
         let all = if question.shared { app.store.approvals_within(age, None).await? } else { Vec::new() };
-        let policies = app.approvals.policies().await?;
-        let mut coverage = Coverage::default();
-        for file in question.files {
-            let path = RepoPath::new(question.repository.as_deref(), &file);
-            if policies.frees(&path.file) || path.is_receipt_file() {
-                continue;
-            }
-            let covers = |approval: &Approval| approval.covers(&path, &policies);
-            if let Some(approval) = app.approvals.find(&own, covers).await? {
-                coverage.used.insert(approval.id);
-            } else if app.approvals.find(&all, covers).await?.is_none() {
-                coverage.unapproved.push(file);
-            }
+        let policies = app.store.policies().await?;
+        let mut left: Vec<_> =
+            question.files.iter().map(|file| RepoPath::new(question.repository.as_deref(), file)).collect();
+        left.retain(|path| !policies.frees(&path.file) && !path.is_receipt_file());
+        let mut used = BTreeSet::new();
+        for (rows, are_own) in [(own, true), (all, false)] {
+            let covers_the_rest = |approval: &Approval| {
+                let covered = left.extract_if(.., |path| approval.covers(path, &policies)).count();
+                used.extend((are_own && covered > 0).then_some(approval.id));
+                left.is_empty()
+            };
+            app.approvals.find(&rows, covers_the_rest).await?;
         }
-        Ok(Json(coverage))
+        Ok(Json(Coverage { unapproved: left.into_iter().map(|path| path.file.path).collect(), used }))
     };
     let too_slow = |_| Problem::unavailable("Matching these files against the standing approvals took too long.");
     timeout(COVERAGE_TIMEOUT, decide).await.map_err(too_slow)?

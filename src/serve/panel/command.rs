@@ -11,6 +11,7 @@ use crate::domain::{
     parse_id, text,
 };
 use crate::serve::App;
+use crate::serve::lanes::Lane;
 use crate::serve::problem::Problem;
 use crate::store::{Error, Vote};
 
@@ -140,28 +141,28 @@ impl Command {
 
     /// What `run` said, if the database holds what it would write. This changes nothing.
     pub async fn stored_outcome(&self, app: &App, voter: &UserId) -> Result<Option<String>, Problem> {
+        let read = async |id| {
+            let store = app.store.clone();
+            Ok::<_, Problem>(Lane::Answers.run(async move { store.proposal(id).await }).await??)
+        };
         Ok(match self {
             Self::Vote(Vote { id, choice, reason, comments, .. }) => {
-                let proposal = app.store.proposal(*id).await?;
+                let proposal = read(*id).await?;
                 let ballot = proposal.counted_ballots().find(|ballot| ballot.voter.is(voter));
                 let has_reason = reason.is_none() || ballot.is_some_and(|ballot| ballot.comment == *reason);
                 let is_cast = ballot.map(|ballot| ballot.vote) == *choice && has_reason;
                 (is_cast && has_all(&proposal, voter, comments)).then(|| voted(*choice))
             }
-            Self::Comment(id, comments) => {
-                has_all(&app.store.proposal(*id).await?, voter, comments).then(|| commented(comments))
-            }
+            Self::Comment(id, comments) => has_all(&read(*id).await?, voter, comments).then(|| commented(comments)),
             Self::Edit(id, edit) => {
-                let proposal = app.store.proposal(*id).await?;
+                let proposal = read(*id).await?;
                 let stored = match edit.comment_id {
                     Some(id) => proposal.comments.iter().find(|it| it.id == id).map(|it| &it.text),
                     None => proposal.ballots.iter().find(|it| it.voter.is(voter)).and_then(|it| it.comment.as_ref()),
                 };
                 (stored == edit.text.as_ref()).then(|| edited(edit))
             }
-            Self::Withdraw(id, _) => {
-                (app.store.proposal(*id).await?.status == Status::Withdrawn).then(|| WITHDRAWN.to_owned())
-            }
+            Self::Withdraw(id, _) => (read(*id).await?.status == Status::Withdrawn).then(|| WITHDRAWN.to_owned()),
             Self::Rules { edits, .. } => {
                 let (board, _) = app.live.board_after_write(None).await?;
                 let Ok(changes) = board.rules.changes(edits) else { return Ok(None) };

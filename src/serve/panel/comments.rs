@@ -1,16 +1,17 @@
 //! The comments in a post: its own, and those of a pending review, whose fields are numbered as in `comment.2`.
 
 use super::fields::Fields;
-use super::review;
-use crate::domain::{Comment, Flaw, NewComment, ProposalId, Refusal, Side, text};
+use crate::domain::patch::Patch;
+use crate::domain::{Comment, Flaw, NewComment, PatchRole, Place, ProposalId, Refusal, Side, text};
+use crate::serve::lanes::Lane;
 use crate::serve::problem::Problem;
 use crate::store::Store;
 
 /// A comment whose place is still to be looked up in the patch.
-pub struct Unplaced {
-    pub text: String,
-    pub path: Option<String>,
-    pub line: Option<(Side, i32)>,
+struct Unplaced {
+    text: String,
+    path: Option<String>,
+    line: Option<(Side, i32)>,
 }
 
 /// `with_own` is false where `comment` is a ballot's reason.
@@ -20,7 +21,19 @@ pub async fn read(store: &Store, id: ProposalId, fields: &Fields, with_own: bool
     numbers.sort_unstable();
     let suffixes = with_own.then(String::new).into_iter().chain(numbers.iter().map(|number| format!(".{number}")));
     let comments = suffixes.filter_map(|suffix| unplaced(fields, &suffix).transpose());
-    review::find_places(store, id, comments.collect::<Result<_, _>>()?).await
+    let comments: Vec<_> = comments.collect::<Result<_, _>>()?;
+    if comments.iter().all(|comment| comment.path.is_none()) {
+        return Ok(comments.into_iter().map(|comment| NewComment { text: comment.text, place: None }).collect());
+    }
+    Lane::Reviews.run(placed(store.beside_votes(), id, comments)).await?
+}
+
+async fn placed(store: Store, id: ProposalId, comments: Vec<Unplaced>) -> Result<Vec<NewComment>, Problem> {
+    let body = store.patch(id, PatchRole::Proposed).await?.unwrap_or_default();
+    let wanted: Vec<_> = comments.iter().filter_map(|it| Some((it.path.as_deref()?, it.line))).collect();
+    let mut places = Place::find_all(&Patch::parse(&body).unwrap_or_default(), &wanted)?.into_iter();
+    let comment = |Unplaced { text, path, .. }| NewComment { text, place: path.and_then(|_| places.next()) };
+    Ok(comments.into_iter().map(comment).collect())
 }
 
 fn unplaced(fields: &Fields, suffix: &str) -> Result<Option<Unplaced>, Problem> {

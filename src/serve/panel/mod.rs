@@ -1,6 +1,7 @@
 //! The voting panel. It lives under a prefix that it is never told, so all its links are relative.
 
 mod assets;
+mod board;
 mod command;
 mod comments;
 mod device;

@@ -4,9 +4,10 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{Redirect, Response};
 
+use super::board::{self, Form};
 use super::fields::Fields;
 use super::review;
-use super::view::{ActivityPage, BoardPage, BoardView, HistoryPage, PoliciesPage, ProblemPage};
+use super::view::{ActivityPage, HistoryPage, PoliciesPage, ProblemPage};
 use super::viewer::Viewer;
 use super::visit::{Visit, html};
 use crate::domain::{Flaw, Refusal, parse_id, text};
@@ -20,8 +21,6 @@ pub async fn start(State(app): State<std::sync::Arc<App>>) -> Redirect {
 }
 
 enum Page {
-    Board,
-    BoardUpdate,
     Proposal(String),
     ProposalUpdate(String),
     Diff(String, String),
@@ -32,11 +31,11 @@ enum Page {
 }
 
 pub async fn board(visit: Visit) -> Response {
-    show(&visit, Page::Board).await
+    show_board(&visit, Form::Page).await
 }
 
 pub async fn fragment(visit: Visit) -> Response {
-    show(&visit, Page::BoardUpdate).await
+    show_board(&visit, Form::Fragment).await
 }
 
 pub async fn proposal(Path(id): Path<String>, visit: Visit) -> Response {
@@ -71,6 +70,11 @@ pub async fn missing(visit: Visit) -> Response {
     refuse(&visit, &Problem::new(StatusCode::NOT_FOUND, "There is no such page."))
 }
 
+async fn show_board(visit: &Visit, form: Form) -> Response {
+    let drawn = async { board::draw(visit.clone(), visit.app.live.settled_board().await?, form).await };
+    drawn.await.unwrap_or_else(|problem| refuse(visit, &problem))
+}
+
 async fn show(visit: &Visit, page: Page) -> Response {
     render(visit, page).await.unwrap_or_else(|problem| refuse(visit, &problem))
 }
@@ -78,11 +82,6 @@ async fn show(visit: &Visit, page: Page) -> Response {
 async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
     let viewer = Viewer::of(visit).await?;
     match page {
-        Page::Board => Ok(html(&BoardPage::new(BoardView::new(viewer.context(""), &[])))),
-        Page::BoardUpdate => {
-            let ended = viewer.ended_cards().await?;
-            Ok(html(&BoardView::new(viewer.context(""), &ended)))
-        }
         Page::Proposal(id) => review::page(&viewer, &id).await,
         Page::ProposalUpdate(id) => review::fragment(&viewer, &id).await,
         Page::Diff(id, section) => review::diff(&viewer, &id, &section).await,

@@ -7,13 +7,14 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::json;
 
+use super::board::{self, Form};
 use super::command::{Action, Command, Done};
 use super::fields::Fields;
 use super::rejection::Rejection;
 use super::token;
-use super::view::{BoardView, ProblemPage, RulesForm};
+use super::view::{ProblemPage, RulesForm};
 use super::viewer::Viewer;
-use super::visit::{Visit, html};
+use super::visit::Visit;
 use crate::domain::UserId;
 use crate::serve::problem::Problem;
 use crate::serve::unsent::Fallback;
@@ -96,10 +97,10 @@ async fn answer(visit: &Visit, action: &Action, voter: &UserId, fields: &Fields)
 
 async fn accept(visit: &Visit, Done { outcome, version }: Done) -> Response {
     let Ok(board) = visit.app.live.board_after_write(version).await else { return SAVED.into_response() };
-    let viewer = Viewer::new(visit, board).await;
-    let Ok(ended) = viewer.ended_cards().await else { return SAVED.into_response() };
-    let view = BoardView::new(viewer.context(""), &ended).after(&outcome);
-    (Extension(Fallback(SAVED)), html(&view)).into_response()
+    let Ok(drawn) = board::draw(visit.clone(), board, Form::Answer(outcome)).await else {
+        return SAVED.into_response();
+    };
+    (Extension(Fallback(SAVED)), drawn).into_response()
 }
 
 /// With scripts off, the page that says why also hands back what was typed.

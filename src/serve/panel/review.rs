@@ -1,28 +1,20 @@
-//! A proposal's page. Its diffs are drawn off the async threads, so that no vote waits for one.
+//! A proposal's page, and its diffs.
 
 use std::iter::repeat;
-use std::time::Duration;
 
 use axum::http::StatusCode;
 use axum::response::Response;
-use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::timeout;
 
-use super::comments::Unplaced;
 use super::fields::Fields;
 use super::view::{DiffPage, Material, Part, ProposalPage, ProposalView, ReceiptsView, Review, Section};
-use super::viewer::Viewer;
+use super::viewer::{Viewer, pinned_cards};
 use super::visit::{html, proposal_id};
-use crate::domain::patch::Patch;
-use crate::domain::{Flaw, NewComment, PatchRole, Place, Proposal, ProposalId, Refusal};
+use crate::domain::{Flaw, Proposal, Refusal};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::Signer;
 use crate::store::Store;
 
-/// One at a time: each may hold two patches of 8 MiB, and a core.
-static TURN: Semaphore = Semaphore::const_new(1);
-const TURN_TIMEOUT: Duration = Duration::from_secs(8);
 const MAX_UNFOLDED_FILES: usize = 200;
 /// From a proposal's page up to the mount.
 const ROOT: &str = "../../";
@@ -41,7 +33,7 @@ pub async fn page(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
 /// Without the plan and the diffs, which the page has already.
 pub async fn fragment(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
     let thread = viewer.visit.app.store.thread(proposal_id(id)?).await?;
-    let is_pinned = viewer.pinned_cards().contains(&thread.proposal().id);
+    let is_pinned = pinned_cards(viewer.visit).contains(&thread.proposal().id);
     Ok(html(&ProposalView::update(viewer.context(ROOT), &thread, is_pinned)))
 }
 
@@ -88,46 +80,11 @@ async fn draw(store: &Store, proposal: &Proposal, section: Section, root: &str, 
         Some(id) => Some(store.proposal(id).await?),
         None => None,
     };
-    let turn = take_turn().await?;
     let mut material = Material::new(section, root, proposal, earlier.as_ref());
     for (name, id, role) in section.sources(proposal, earlier.as_ref()) {
         material.patches.push((name, store.patch(id, role).await?.unwrap_or_default()));
     }
-    compute(turn, move || material.draw(&part)).await?.ok_or_else(missing)
-}
-
-/// Looks up the parts of a proposal's patch that these are about.
-pub async fn find_places(store: &Store, id: ProposalId, comments: Vec<Unplaced>) -> Result<Vec<NewComment>, Problem> {
-    if comments.iter().all(|comment| comment.path.is_none()) {
-        return Ok(comments.into_iter().map(|comment| NewComment { text: comment.text, place: None }).collect());
-    }
-    let turn = take_turn().await?;
-    let body = store.patch(id, PatchRole::Proposed).await?.unwrap_or_default();
-    let find = move || {
-        let patch = Patch::parse(&body).unwrap_or_default();
-        let placed = |Unplaced { text, path, line }| {
-            Ok(NewComment { text, place: path.map(|path| Place::find(&patch, &path, line)).transpose()? })
-        };
-        comments.into_iter().map(placed).collect::<Result<_, Refusal>>()
-    };
-    Ok(compute(turn, find).await??)
-}
-
-async fn take_turn() -> Result<SemaphorePermit<'static>, Problem> {
-    let turn = timeout(TURN_TIMEOUT, TURN.acquire()).await.ok().and_then(Result::ok);
-    turn.ok_or_else(|| Problem::unavailable("Too many patches are being read at once. Try again."))
-}
-
-/// The turn lasts until the work is done, even if whoever asked has left.
-async fn compute<T: Send + 'static>(
-    turn: SemaphorePermit<'static>,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Problem> {
-    let done = tokio::task::spawn_blocking(move || {
-        let _held_until_done = turn;
-        work()
-    });
-    done.await.map_err(|_| Problem::unavailable("The change could not be read."))
+    material.draw(&part).ok_or_else(missing)
 }
 
 fn missing() -> Problem {

@@ -11,6 +11,8 @@ use crate::serve::problem::Problem;
 
 /// The script lists the cards on its page here, and gets them even when their votes are over.
 pub const PINNED_CARDS: &str = "voter-cards";
+/// More than a page can have.
+const MAX_PINNED_CARDS: usize = 1_000;
 const MAX_ENDED_CARDS: usize = 50;
 
 pub struct Viewer<'a> {
@@ -20,6 +22,11 @@ pub struct Viewer<'a> {
     voter: Result<&'a UserId, Problem>,
     token: String,
     namesakes: HashSet<String>,
+}
+
+pub fn pinned_cards(visit: &Visit) -> Vec<ProposalId> {
+    let pinned = visit.headers.get(PINNED_CARDS).and_then(|ids| ids.to_str().ok()).unwrap_or_default();
+    pinned.split(',').filter_map(parse_id).take(MAX_PINNED_CARDS).collect()
 }
 
 impl<'a> Viewer<'a> {
@@ -43,13 +50,8 @@ impl<'a> Viewer<'a> {
         Context { root, now: *now, board, identity, voter, token, headers, namesakes }
     }
 
-    pub fn pinned_cards(&self) -> Vec<ProposalId> {
-        let pinned = self.visit.headers.get(PINNED_CARDS).and_then(|ids| ids.to_str().ok()).unwrap_or_default();
-        pinned.split(',').filter_map(parse_id).collect()
-    }
-
     pub async fn ended_cards(&self) -> Result<Vec<Arc<Proposal>>, Problem> {
-        let mut ids = self.pinned_cards();
+        let mut ids = pinned_cards(self.visit);
         ids.sort_unstable();
         ids.dedup();
         ids.retain(|id| !self.board.open.iter().any(|open| open.id == *id));

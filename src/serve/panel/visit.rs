@@ -23,6 +23,7 @@ use crate::serve::problem::Problem;
 /// Deeper than any page. A refusal repeats the way up several times, and must stay small.
 const MAX_DEPTH: usize = 16;
 
+#[derive(Clone)]
 pub struct Visit {
     pub app: Arc<App>,
     pub caller: Caller,

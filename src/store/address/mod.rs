@@ -54,6 +54,9 @@ impl Address {
         let session = Session::new(keywords, schema)?;
         let mut servers = servers(keywords)?;
         let is_socket = |server: &PgConnectOptions| server.get_socket().is_some() || server.get_host().starts_with('/');
+        if tls::wants_channel_binding(keywords)? && servers.iter().any(is_socket) {
+            return Err("`channel_binding=require` needs TLS, which a unix socket does not have".into());
+        }
         let tls = if servers.iter().all(is_socket) { None } else { Some(Tls::new(keywords, &mut warnings)?) };
         for server in &mut servers {
             let options = session.apply(server.clone());

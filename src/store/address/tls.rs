@@ -1,4 +1,4 @@
-//! `sslmode` and its certificates, read as libpq reads them.
+//! `sslmode` and its certificates. Wherever libpq would prove the server in any way, Voter checks its name.
 
 use std::path::PathBuf;
 
@@ -28,29 +28,27 @@ impl Tls {
         if root == Some("system") && mode != "verify-full" {
             return Err("`sslrootcert=system` needs `sslmode=verify-full`".into());
         }
-        let verifies = matches!(mode, "require" | "verify-ca" | "verify-full");
-        let authorities = if verifies { authorities(root)? } else { None };
-        let mode = match (mode, &authorities) {
-            ("disable", _) => PgSslMode::Disable,
-            ("verify-full", _) => PgSslMode::VerifyFull,
-            ("verify-ca", _) | ("require", Some(_)) => PgSslMode::VerifyCa,
-            ("require", None) => PgSslMode::Require,
+        let is_bound = wants_channel_binding(keywords)?;
+        if is_bound && mode == "disable" {
+            return Err("`channel_binding=require` needs TLS, which `sslmode=disable` turns off".into());
+        }
+        let verifies = is_bound || matches!(mode, "require" | "verify-ca" | "verify-full");
+        let mut authorities = if verifies { authorities(root)? } else { None };
+        // sqlx has no channel binding, and always trusts the public authorities too, who certify anybody's own name.
+        // So only the name can prove the server.
+        let mode = match mode {
+            "disable" => PgSslMode::Disable,
+            _ if is_bound || authorities.is_some() => PgSslMode::VerifyFull,
+            "verify-ca" | "verify-full" => PgSslMode::VerifyFull,
+            "require" => PgSslMode::Require,
             // sqlx's own `allow` never tries TLS.
             _ => PgSslMode::Prefer,
         };
-
-        let warning = match mode {
-            PgSslMode::Prefer if root.is_some() => Some("`sslrootcert` guards nothing while TLS is optional"),
-            PgSslMode::VerifyCa => Some("a certificate for any name from a public authority would be accepted too"),
-            _ => None,
-        };
-        warnings.extend(warning.map(|warning| format!("{warning}; use `sslmode=verify-full`")));
-        if keywords.choice("channel_binding", &["disable", "prefer", "require"])? == Some("require") {
-            warnings.push(
-                "Voter cannot honour `channel_binding=require`, and connects without it; \
-                 `sslmode=verify-full` proves the server instead"
-                    .into(),
-            );
+        if is_bound && authorities.is_none() {
+            authorities = Some(system_authorities());
+        }
+        if matches!(mode, PgSslMode::Prefer) && root.is_some() {
+            warnings.push("`sslrootcert` guards nothing while TLS is optional; use `sslmode=verify-full`".into());
         }
 
         // sqlx takes these two variables by itself, ahead of any default.
@@ -80,6 +78,10 @@ impl Tls {
         }
         options.ssl_mode(self.mode)
     }
+}
+
+pub fn wants_channel_binding(keywords: &Keywords) -> Result<bool, String> {
+    Ok(keywords.choice("channel_binding", &["disable", "prefer", "require"])? == Some("require"))
 }
 
 /// In PEM.

@@ -9,6 +9,7 @@ use url::Url;
 pub use delivery::{Delivery, Recipient, Retry};
 
 use super::damage::Lenient;
+use super::feed::NEW_JOB;
 use super::{Outage, Store, Topic, rows};
 use crate::domain::{Event, Time};
 
@@ -134,7 +135,9 @@ impl Store {
     }
 
     async fn hint_at_jobs(&self) -> Result<(), Outage> {
-        let channel = Topic::Jobs.channel(self.prepared().await);
-        self.retry(|| query!("SELECT FROM pg_notify($1, '')", channel).execute(&self.writes)).await.map(drop)
+        let schema = self.prepared().await;
+        let channels = [Topic::Jobs, Topic::Changes].map(|topic| topic.channel(schema));
+        let hint = || query!("SELECT FROM unnest($1::text[]) channel, pg_notify(channel, $2)", &channels[..], NEW_JOB);
+        self.retry(|| hint().execute(&self.writes)).await.map(drop)
     }
 }

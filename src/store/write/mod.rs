@@ -4,6 +4,7 @@
 //! with its feed events. So events commit in the order of their ids, and no reader can skip one.
 
 mod comments;
+mod erase;
 mod links;
 mod logins;
 mod members;
@@ -19,9 +20,11 @@ mod transaction;
 mod votes;
 mod watch;
 
+pub use erase::Erasure;
 pub use links::NewLink;
 pub use members::Removal;
 pub use proposals::Proposed;
 pub use sessions::Joining;
 use transaction::Write;
+use votes::Due;
 pub use votes::{BallotQueue, Vote};

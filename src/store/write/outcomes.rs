@@ -2,7 +2,7 @@
 
 use sqlx::query;
 
-use super::Write;
+use super::{Due, Write};
 use crate::domain::{Change, Comparison, EventKind, Principal, ProposalId, Reason, Record, Status};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
@@ -20,58 +20,53 @@ impl Store {
     ) -> Result<Option<Comparison>, Error> {
         let checked_by_git = change.patch.is_some() && change.departures.is_some();
         let record = Record { comparison: comparison.as_ref().map(Comparison::mark), checked_by_git, ..record };
-        let write = || {
-            with_timeout(async {
-                let (mut write, state) = self.begin_on(id, actor).await?;
-                state.check_report(actor, Status::Applied)?;
-                write.standing.check_report(actor, &state)?;
-                let old =
-                    query!("SELECT recorded_patch, differing_files, checked_by_git FROM proposal WHERE id = $1", id);
-                let old = old.fetch_one(&mut *write.db).await?;
-                let found =
-                    old.differing_files.filter(|files| old.checked_by_git && !checked_by_git && !files.is_empty());
-                let digest = change.patch.as_ref().filter(|_| found.is_none()).map(|patch| &patch.digest);
-                let update = query!(
-                    "UPDATE proposal SET status = 'applied', applied_summary = $2, commit_sha = coalesce($3, commit_sha),
-                        preview_url = coalesce($4, preview_url), updated_at = $5, outcome_at = coalesce(outcome_at, $5),
-                        recorded_patch = coalesce($6::bytea, recorded_patch),
-                        differing_files = CASE WHEN $6::bytea IS NULL THEN differing_files ELSE $7 END,
-                        checked_by_git = CASE WHEN $6 IS NULL THEN checked_by_git ELSE $8 END
-                     WHERE id = $1 AND (status = 'approved' OR status = 'applied' AND (
-                        (applied_summary, commit_sha, preview_url) IS DISTINCT FROM
-                            ($2, coalesce($3, commit_sha), coalesce($4, preview_url))
-                        OR $6::bytea IS NOT NULL AND (recorded_patch, differing_files, checked_by_git) IS DISTINCT FROM ($6, $7, $8)))",
-                    id,
-                    record.summary,
-                    record.commit_sha,
-                    record.preview_url,
-                    write.now,
-                    digest,
-                    comparison.as_ref().map(|comparison| comparison.files.as_slice()),
-                    checked_by_git
-                );
-                if update.execute(&mut *write.db).await?.rows_affected() > 0 {
-                    let is_first = state.status == Status::Approved;
-                    let kind = if is_first { EventKind::ChangeApplied } else { EventKind::ChangeUpdated };
-                    write.emit_event(actor, Some(id), &kind(record));
-                    write.commit().await?;
+        with_timeout(async {
+            let mut write = self.begin_after(Due::Proposal(id), actor, change.patch.as_ref()).await?;
+            let state = write.state_of(id).await?;
+            state.check_report(actor, Status::Applied)?;
+            write.standing.check_report(actor, &state)?;
+            let old = query!("SELECT recorded_patch, differing_files, checked_by_git FROM proposal WHERE id = $1", id);
+            let old = old.fetch_one(&mut *write.db).await?;
+            let found = old.differing_files.filter(|files| old.checked_by_git && !checked_by_git && !files.is_empty());
+            let digest = change.patch.as_ref().map(|patch| &patch.digest);
+            let update = query!(
+                "UPDATE proposal SET status = 'applied', applied_summary = $2, commit_sha = coalesce($3, commit_sha),
+                    preview_url = coalesce($4, preview_url), updated_at = $5, outcome_at = coalesce(outcome_at, $5),
+                    recorded_patch = coalesce($6::bytea, recorded_patch),
+                    differing_files = CASE WHEN $6::bytea IS NULL THEN differing_files ELSE $7 END,
+                    checked_by_git = CASE WHEN $6 IS NULL THEN checked_by_git ELSE $8 END
+                 WHERE id = $1 AND (status = 'approved' OR status = 'applied' AND (
+                    (applied_summary, commit_sha, preview_url) IS DISTINCT FROM
+                        ($2, coalesce($3, commit_sha), coalesce($4, preview_url))
+                    OR $6::bytea IS NOT NULL AND (recorded_patch, differing_files, checked_by_git) IS DISTINCT FROM ($6, $7, $8)))",
+                id,
+                record.summary,
+                record.commit_sha,
+                record.preview_url,
+                write.now,
+                digest.filter(|_| found.is_none()),
+                comparison.as_ref().map(|comparison| comparison.files.as_slice()),
+                checked_by_git
+            );
+            if update.execute(&mut *write.db).await?.rows_affected() > 0 {
+                if let Some(digest) = digest {
+                    write.discard_patches(old.recorded_patch.into_iter().chain([digest.clone()])).await?;
                 }
-                Ok((found, old.recorded_patch))
-            })
-        };
-        let (found, earlier) = self.with_patch(change.patch.as_ref(), write).await?;
-        if let Some(patch) = &change.patch
-            && let Some(unused) = if found.is_some() { Some(&patch.digest) } else { earlier.as_ref() }
-        {
-            self.discard_patch(unused).await;
-        }
-        Ok(found.map(|files| Comparison { files, is_from_git: true }).or(comparison))
+                let is_first = state.status == Status::Approved;
+                let kind = if is_first { EventKind::ChangeApplied } else { EventKind::ChangeUpdated };
+                write.emit_event(actor, Some(id), &kind(record));
+                write.commit().await?;
+            }
+            Ok(found.map(|files| Comparison { files, is_from_git: true }).or(comparison))
+        })
+        .await
     }
 
     /// A repeat changes nothing.
     pub async fn report_failure(&self, id: ProposalId, actor: &Principal, reason: String) -> Result<(), Error> {
         with_timeout(async {
-            let (mut write, state) = self.begin_on(id, actor).await?;
+            let mut write = self.begin_after(Due::Proposal(id), actor, None).await?;
+            let state = write.state_of(id).await?;
             state.check_report(actor, Status::Failed)?;
             write.standing.check_report(actor, &state)?;
             if state.status != Status::Failed {
@@ -88,7 +83,8 @@ impl Store {
     /// An agent's repeat changes nothing.
     pub async fn withdraw(&self, id: ProposalId, actor: &Principal, reason: Option<String>) -> Result<(), Error> {
         with_timeout(async {
-            let (mut write, state) = self.begin_on(id, actor).await?;
+            let mut write = self.begin_after(Due::Proposal(id), actor, None).await?;
+            let state = write.state_of(id).await?;
             state.check_withdrawal(actor, write.now)?;
             if state.status != Status::Withdrawn {
                 write.conclude(actor, id, state.status, &EventKind::ProposalWithdrawn(Reason { reason })).await?;

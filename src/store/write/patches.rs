@@ -1,20 +1,18 @@
-//! Patches, which are never written under the board's lock.
+//! A patch is stored in the transaction that refers to it, so none is left behind, but before that takes the board's lock.
 
-use sqlx::query;
+use sqlx::{Executor, PgTransaction, query, query_scalar};
 
+use super::Write;
 use crate::domain::CheckedPatch;
-use crate::store::{Error, Store};
+use crate::store::{Outage, Store};
 
 impl Store {
-    /// Stores the patch for `write` to refer to, and takes it away again if that is refused.
-    pub(super) async fn with_patch<T, F: Future<Output = Result<T, Error>>>(
-        &self,
-        patch: Option<&CheckedPatch>,
-        write: impl FnOnce() -> F,
-    ) -> Result<T, Error> {
-        let Some(CheckedPatch { body, digest, summary, .. }) = patch else { return write().await };
-        let insert = || {
-            query!(
+    /// Not on the connection for writes, where votes would queue behind it.
+    pub(super) async fn lock_with(&self, patch: &CheckedPatch) -> Result<PgTransaction<'static>, Outage> {
+        let CheckedPatch { body, digest, summary, .. } = patch;
+        let attempt = || async {
+            let mut db = self.reads.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
+            let insert = query!(
                 "INSERT INTO patch (digest, bytes, file_count, added, removed, files, body)
                  VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
                 digest,
@@ -24,26 +22,32 @@ impl Store {
                 summary.removed,
                 &summary.files,
                 body
-            )
+            );
+            insert.execute(&mut *db).await?;
+            db.execute("SELECT FROM settings WHERE id = 1 FOR UPDATE").await?;
+            // One that was there already may have been discarded before the lock came.
+            let found =
+                query_scalar!("SELECT bytes FROM patch WHERE digest = $1", digest).fetch_optional(&mut *db).await?;
+            Ok(found.and(Some(db)))
         };
-        // Not on the connection for writes, where votes would queue behind it.
-        self.retry(|| insert().execute(&self.reads)).await?;
-        let result = write().await;
-        if let Err(Error::Refused(_)) = result {
-            self.discard_patch(digest).await;
+        loop {
+            if let Some(db) = self.retry(attempt).await? {
+                return Ok(db);
+            }
         }
-        result
     }
+}
 
-    /// Unless a proposal refers to it. A failure costs only space.
-    pub(super) async fn discard_patch(&self, digest: &[u8]) {
-        let delete = || {
-            query!(
-                "DELETE FROM patch WHERE digest = $1
-                 AND NOT EXISTS (SELECT FROM proposal WHERE proposed_patch = $1 OR recorded_patch = $1)",
-                digest
-            )
-        };
-        let _ = self.retry(|| delete().execute(&self.reads)).await;
+impl Write<'_> {
+    /// Those of them that no proposal refers to.
+    pub(super) async fn discard_patches(&mut self, digests: impl IntoIterator<Item = Vec<u8>>) -> sqlx::Result<()> {
+        let digests: Vec<_> = digests.into_iter().collect();
+        let delete = query!(
+            "DELETE FROM patch WHERE digest = ANY ($1)
+                AND NOT EXISTS (SELECT FROM proposal WHERE proposed_patch = digest)
+                AND NOT EXISTS (SELECT FROM proposal WHERE recorded_patch = digest)",
+            &digests
+        );
+        delete.execute(&mut *self.db).await.map(drop)
     }
 }

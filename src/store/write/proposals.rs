@@ -1,20 +1,21 @@
 //! Opening a vote.
 
 use chrono::TimeDelta;
-use sqlx::types::Json;
-use sqlx::{query, query_scalar};
+use sqlx::types::{Json, Text};
+use sqlx::{PgExecutor, query, query_scalar};
 
-use super::Write;
-use crate::domain::gate::Listing;
+use super::{Due, Write};
 use crate::domain::{
-    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, PolicySet, Principal, ProposalId, Refusal, Rules, Status,
-    Time, authorize, text,
+    Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, Principal, ProposalId, Refusal, Rules, ShortId, Status, Time,
+    authorize,
 };
+use crate::store::policies::{self, CurrentPolicies, Digest};
 use crate::store::pool::with_timeout;
-use crate::store::{Error, Outage, Store, rows};
+use crate::store::{Error, Store, rows};
 
 pub struct Proposed {
     pub id: ProposalId,
+    pub suffix: ShortId,
     pub voting_ends_at: Time,
     pub rules: Rules,
     pub policies: Vec<Policy>,
@@ -27,94 +28,111 @@ pub struct Proposed {
 }
 
 impl Store {
+    /// Matching takes too long to do under the lock. So it comes first, and again if what it rested on has changed.
     pub async fn propose(&self, actor: &Principal, mut draft: Draft) -> Result<Proposed, Error> {
         authorize(actor, Action::Propose)?;
-        let fingerprint = draft.fingerprint();
-        if let Some(approval) = self.revised_approval(actor, draft.revises).await? {
-            draft = draft.superseding(approval)?;
+        let (fingerprint, own_paths, revises) = (draft.fingerprint(), draft.paths.clone(), draft.revises);
+        loop {
+            (draft.paths, draft.supersedes) = (own_paths.clone(), None);
+            let approval = self.retry(|| revised_approval(&self.reads, actor, revises)).await?;
+            if let Some(id) = approval
+                && let Some((_, listing)) = self.listings(&[id]).await?.pop()
+            {
+                draft = draft.superseding(listing)?;
+            }
+            let CurrentPolicies { digests, set } = self.current_policies().await?;
+            let binding =
+                set.binding(&draft).into_iter().map(|place| (digests[place].clone(), set.all()[place].clone()));
+            let (draft, binding): (_, Vec<_>) = (&draft, binding.collect());
+            let write = with_timeout(async {
+                let due = revises.map_or(Due::RuleChanges, Due::Proposal);
+                let mut write = self.begin_after(due, actor, draft.change.patch.as_ref()).await?;
+                let is_outdated = revised_approval(&mut *write.db, actor, revises).await? != approval
+                    || policies::current_digests(&mut write.db).await? != digests;
+                if is_outdated { Ok(None) } else { write.propose(actor, draft, &fingerprint, &binding).await.map(Some) }
+            });
+            if let Some(proposed) = write.await? {
+                return Ok(proposed);
+            }
         }
-        let draft = &draft;
-        // Matching a large patch takes too long to do under the lock.
-        let policies = PolicySet::from(self.policies().await?);
-        let binding = policies.binding(draft);
-        let write = || {
-            with_timeout(async {
-                let (mut write, revised) = match draft.revises {
-                    Some(id) => {
-                        let (write, earlier) = self.begin_on(id, actor).await?;
-                        authorize(actor, Action::WorkOn(&earlier))?;
-                        (write, Some(earlier))
-                    }
-                    None => (self.begin_as(actor).await?, None),
-                };
-                let current = rows::policies(&mut *write.db).await?;
-                let binding =
-                    if current == policies.all() { binding.clone() } else { PolicySet::from(current).binding(draft) };
-                let own = revised.filter(|earlier| earlier.is_from(actor));
-                let mut opened =
-                    write.open(actor, draft, &fingerprint, &binding, own.as_ref().map(|earlier| earlier.id)).await?;
-                if !opened.is_new {
-                    return Ok(opened);
-                }
-                if let Some(earlier) = own.filter(|earlier| earlier.status == Status::Voting) {
-                    write.conclude(actor, earlier.id, earlier.status, &EventKind::revised_as(opened.id)).await?;
-                    opened.withdrew = Some(earlier.id);
-                }
-                write.commit().await?;
-                Ok(opened)
-            })
-        };
-        self.with_patch(draft.change.patch.as_ref(), write).await
-    }
-
-    /// The actor's proposal that is revised or, unless that was approved, the one that it was to supersede.
-    async fn revised_approval(&self, actor: &Principal, id: Option<ProposalId>) -> Result<Option<Listing>, Outage> {
-        let Some(id) = id else { return Ok(None) };
-        let find = || {
-            query_scalar!(
-                "SELECT CASE WHEN status IN ('approved', 'applied') THEN id ELSE supersedes END
-                 FROM proposal WHERE id = $1 AND proposer_key = $2",
-                id,
-                actor.key()
-            )
-        };
-        let found = self.retry(|| find().fetch_optional(&self.reads)).await?.flatten();
-        Ok(self.listings(found.as_slice()).await?.pop().map(|(_, listing)| listing))
     }
 }
 
+/// The actor's proposal that is revised or, unless that was approved, the one that it was to supersede.
+async fn revised_approval(
+    db: impl PgExecutor<'_>,
+    actor: &Principal,
+    id: Option<ProposalId>,
+) -> sqlx::Result<Option<ProposalId>> {
+    let Some(id) = id else { return Ok(None) };
+    let find = query_scalar!(
+        "SELECT CASE WHEN status IN ('approved', 'applied') THEN id ELSE supersedes END
+         FROM proposal WHERE id = $1 AND proposer_key = $2",
+        id,
+        actor.key()
+    );
+    Ok(find.fetch_optional(db).await?.flatten())
+}
+
 impl Write<'_> {
+    async fn propose(
+        mut self,
+        actor: &Principal,
+        draft: &Draft,
+        fingerprint: &[u8],
+        binding: &[(Digest, Policy)],
+    ) -> Result<Proposed, Error> {
+        let mut own = None;
+        if let Some(id) = draft.revises {
+            let earlier = self.state_of(id).await?;
+            authorize(actor, Action::WorkOn(&earlier))?;
+            own = Some(earlier).filter(|earlier| earlier.is_from(actor));
+        }
+        let mut opened = self.open(actor, draft, fingerprint, binding, own.as_ref().map(|earlier| earlier.id)).await?;
+        if !opened.is_new {
+            return Ok(opened);
+        }
+        if let Some(earlier) = own.filter(|earlier| earlier.status == Status::Voting) {
+            self.conclude(actor, earlier.id, earlier.status, &EventKind::revised_as(opened.id)).await?;
+            opened.withdrew = Some(earlier.id);
+        }
+        self.commit().await?;
+        Ok(opened)
+    }
+
     /// The actor's own proposal that is `revised` does not count towards the limit.
     pub(super) async fn open(
         &mut self,
         actor: &Principal,
         draft: &Draft,
         fingerprint: &[u8],
-        policies: &[Policy],
+        binding: &[(Digest, Policy)],
         revised: Option<ProposalId>,
     ) -> Result<Proposed, Error> {
+        let (digests, policies): (Vec<_>, Vec<_>) = binding.iter().cloned().unzip();
         // Materialized, or the planner would walk all that this proposer has ever proposed.
         let open = query!(
             r#"WITH open AS MATERIALIZED (
-                SELECT id, voting_ends_at, rules, proposer_key, fingerprint, policies FROM proposal WHERE status = 'voting')
+                SELECT id, suffix, voting_ends_at, rules, proposer_key, fingerprint, policies
+                FROM proposal WHERE status = 'voting')
                SELECT (SELECT count(*) FROM open WHERE id IS DISTINCT FROM $4) AS "count!",
-                      (SELECT (id, voting_ends_at, rules) FROM open
+                      (SELECT (id, suffix, voting_ends_at, rules) FROM open
                        WHERE fingerprint = $1 AND proposer_key = $2 AND voting_ends_at > $3
                            AND policies = $5
-                       ORDER BY id LIMIT 1) AS "same: (ProposalId, Time, Json<Rules>)""#,
+                       ORDER BY id LIMIT 1) AS "same: (ProposalId, Text<ShortId>, Time, Json<Rules>)""#,
             fingerprint,
             actor.key(),
             self.now,
             revised,
-            Json(policies) as _
+            &digests
         );
         let open = open.fetch_one(&mut *self.db).await?;
-        let proposed = |id, voting_ends_at, rules, is_new| {
-            let (policies, supersedes) = (policies.to_vec(), draft.supersedes);
-            Proposed { id, voting_ends_at, rules, policies, is_new, withdrew: None, supersedes }
+        let proposed = |id, suffix, voting_ends_at, rules, is_new| {
+            let supersedes = draft.supersedes;
+            Proposed { id, suffix, voting_ends_at, rules, policies, is_new, withdrew: None, supersedes }
         };
-        if let Some((id, voting_ends_at, Json(rules))) = open.same {
-            return Ok(proposed(id, voting_ends_at, rules, false));
+        if let Some((id, Text(suffix), voting_ends_at, Json(rules))) = open.same {
+            return Ok(proposed(id, suffix, voting_ends_at, rules, false));
         }
         if open.count >= MAX_OPEN_PROPOSALS {
             return Err(Refusal::TooManyOpen.into());
@@ -122,11 +140,12 @@ impl Write<'_> {
 
         let rules = rows::rules(&mut self.db).await?;
         let voting_ends_at = self.now + TimeDelta::seconds(rules.vote_window_seconds.into());
-        let insert = query_scalar!(
-            "INSERT INTO proposal (prompt, details, paths, revises, rule_changes, fingerprint,
+        let insert = query!(
+            r#"INSERT INTO proposal (prompt, details, paths, revises, rule_changes, fingerprint,
                                    proposer, rules, voting_ends_at, created_at, updated_at, repository, proposed_patch,
                                    policies, hold_ends_at, proposer_kind, proposer_key, supersedes)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13, $14, $15, $16, $17) RETURNING id",
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12, $13, $14, $15, $16, $17)
+             RETURNING id, suffix AS "suffix: Text<ShortId>""#,
             draft.prompt,
             draft.details,
             &draft.paths,
@@ -139,15 +158,14 @@ impl Write<'_> {
             self.now,
             draft.change.repository,
             draft.change.patch.as_ref().map(|patch| &patch.digest),
-            Json(policies) as _,
+            &digests,
             (rules.min_vote_seconds > 0).then(|| self.now + TimeDelta::seconds(rules.min_vote_seconds.into())),
             actor.kind(),
             actor.key(),
             draft.supersedes
         );
-        let id = insert.fetch_one(&mut *self.db).await?;
-        let prompt = Some(self.store.with_storable_signs(&text::clip(&draft.prompt, 200)));
-        self.emit_event(actor, Some(id), &EventKind::ProposalOpened { prompt });
-        Ok(proposed(id, voting_ends_at, rules, true))
+        let row = insert.fetch_one(&mut *self.db).await?;
+        self.emit_event(actor, Some(row.id), &EventKind::ProposalOpened { prompt: None });
+        Ok(proposed(row.id, row.suffix.0, voting_ends_at, rules, true))
     }
 }

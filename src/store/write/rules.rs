@@ -3,7 +3,7 @@
 use sqlx::query_scalar;
 use sqlx::types::Json;
 
-use super::Write;
+use super::{Due, Write};
 use crate::domain::{
     Action, Draft, EventKind, Principal, ProposalId, Reason, RuleChange, RuleEdit, Rules, Status, authorize,
 };
@@ -19,7 +19,7 @@ impl Store {
     ) -> Result<(Vec<RuleChange>, Option<ProposalId>), Error> {
         authorize(voter, Action::RequestRules)?;
         with_timeout(async {
-            let mut write = self.begin_as(voter).await?;
+            let mut write = self.begin_after(Due::RuleChanges, voter, None).await?;
             let rules = rows::rules(&mut write.db).await?;
             let changes = rules.changes(edits)?;
             if changes.is_empty() {
@@ -43,7 +43,7 @@ impl Store {
     pub async fn impose_rules(&self, admin: &Principal, edits: &[RuleEdit]) -> Result<Rules, Error> {
         authorize(admin, Action::ImposeRules)?;
         with_timeout(async {
-            let mut write = self.begin().await?;
+            let mut write = self.begin_after(Due::RuleChanges, admin, None).await?;
             let rules = rows::rules(&mut write.db).await?;
             let changes = rules.changes(edits)?;
             if !changes.is_empty() {

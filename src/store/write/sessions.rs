@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use sqlx::query;
 
+use super::Due;
 use crate::domain::{CredentialKind, EventKind, Flaw, Principal, Refusal, Secret, SecretHash, UserId, text};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, members};
@@ -26,7 +27,7 @@ impl Store {
     /// A repeat with the same session changes nothing.
     pub async fn join(&self, Joining { link, name, session, browser, replaces }: Joining<'_>) -> Result<(), Error> {
         with_timeout(async {
-            let mut write = self.begin().await?;
+            let mut write = self.begin_after(Due::All, &Principal::Admin, None).await?;
             let earlier = members::credential(&mut *write.db, &session.hash()).await?;
             if earlier.is_some_and(|it| it.check(write.now).is_ok() && write.now - it.created_at < REPEAT_WINDOW) {
                 return Ok(());

@@ -5,9 +5,9 @@ use sqlx::types::{Json, Text};
 use sqlx::{PgConnection, query};
 
 use crate::domain::{
-    Choice, Policy, Principal, PrincipalKind, ProposalId, ProposalState, RuleChange, Rules, Standing, Status, Time,
+    Choice, Principal, PrincipalKind, ProposalId, ProposalState, RuleChange, Rules, Standing, Status, Time,
 };
-use crate::store::{Store, rows};
+use crate::store::{Store, policies, rows};
 
 pub struct Subject {
     pub state: ProposalState,
@@ -37,7 +37,7 @@ pub async fn read(
                 proposer_kind AS "proposer_kind: Text<PrincipalKind>", voting_ends_at, resolved_at, supersedes,
                 EXISTS (SELECT FROM member WHERE key = actor AND removed_at IS NULL) AS "is_member!",
                 rules AS "rules: Json<Rules>", rule_changes AS "rule_changes: Json<Vec<RuleChange>>",
-                created_at, policies AS "policies: Json<Vec<Policy>>", actor AS "actor_key!",
+                created_at, policies, erased_at IS NOT NULL AS "is_erased!", actor AS "actor_key!",
                 ARRAY(SELECT (voter, vote) FROM vote WHERE proposal_id = p.id AND at <= voting_ends_at)
                     AS "votes!: Vec<(String, Text<Choice>)>",
                 (SELECT (voter, vote, comment) FROM vote
@@ -65,10 +65,11 @@ pub async fn read(
             rules,
             supersedes: row.supersedes,
             rule_changes: row.rule_changes.0,
-            policies: row.policies.0.into(),
+            policies: policies::load(db, &row.policies).await?.into(),
             opened_at: row.created_at,
             voting_ends_at: row.voting_ends_at,
             resolved_at: row.resolved_at,
+            is_erased: row.is_erased,
             ballots: row.votes.into_iter().map(|(voter, Text(vote))| (voter, vote)).collect(),
         };
         let own_ballot = row.ballot.map(|(voter, Text(vote), comment)| StoredBallot {

@@ -5,9 +5,10 @@ use sqlx::types::Json;
 use sqlx::{PgTransaction, query};
 use tokio::time::timeout;
 
+use super::Due;
 use super::subjects::{self, StoredBallot, Subject};
 use crate::domain::{
-    EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Rules, Standing, Status, Time,
+    CheckedPatch, EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Rules, Standing, Status, Time,
 };
 use crate::store::pool::{QUERY_TIMEOUT, with_timeout};
 use crate::store::{Error, Outage, Store, Topic};
@@ -55,27 +56,30 @@ impl Store {
     }
 
     /// For a write that is in no member's name.
-    pub(super) async fn begin(&self) -> Result<Write<'_>, Outage> {
-        self.begin_unchecked(&Principal::Admin).await
+    pub(super) async fn begin(&self) -> Result<Write<'_>, Error> {
+        self.begin_as(&Principal::Admin).await
     }
 
     /// Refuses a member who was removed while this waited for the lock.
     pub(super) async fn begin_as(&self, actor: &Principal) -> Result<Write<'_>, Error> {
-        let write = self.begin_unchecked(actor).await?;
-        write.standing.admit(actor)?;
-        Ok(write)
+        Write::by(self, self.lock().await?, actor).await
     }
 
-    async fn begin_unchecked(&self, actor: &Principal) -> Result<Write<'_>, Outage> {
-        let mut db = self.lock().await?;
-        let row = query!(
-            r#"SELECT clock_timestamp() AS "now!",
-                (SELECT is_admin FROM member WHERE key = $1 AND removed_at IS NULL)"#,
-            actor.key()
-        );
-        let row = row.fetch_one(&mut *db).await?;
-        let (is_member, is_admin) = (row.is_admin.is_some(), row.is_admin == Some(true));
-        Ok(Write::new(self, db, row.now, Standing { members_only: self.members_only, is_member, is_admin }))
+    /// Like [`Store::begin_as`], for a write that must not get ahead of verdicts that are `due`, however late the
+    /// resolver is. It rules on those first. The `patch` is stored with the write.
+    pub(super) async fn begin_after(
+        &self,
+        due: Due,
+        actor: &Principal,
+        patch: Option<&CheckedPatch>,
+    ) -> Result<Write<'_>, Error> {
+        let mut unruled = Vec::new();
+        loop {
+            let db = if let Some(patch) = patch { self.lock_with(patch).await? } else { self.lock().await? };
+            if let Some(write) = Write::by(self, db, actor).await?.unless_behind(due, &mut unruled).await? {
+                return Ok(write);
+            }
+        }
     }
 
     /// Like [`Store::begin_as`]. It also reads the proposal's state.
@@ -100,6 +104,24 @@ impl Store {
 impl<'a> Write<'a> {
     fn new(store: &'a Store, db: PgTransaction<'static>, now: Time, standing: Standing) -> Self {
         Self { db, now, standing, ballots: Vec::new(), verdicts: Vec::new(), events: Vec::new(), store }
+    }
+
+    async fn by(store: &'a Store, mut db: PgTransaction<'static>, actor: &Principal) -> Result<Self, Error> {
+        let row = query!(
+            r#"SELECT clock_timestamp() AS "now!",
+                (SELECT is_admin FROM member WHERE key = $1 AND removed_at IS NULL)"#,
+            actor.key()
+        );
+        let row = row.fetch_one(&mut *db).await?;
+        let (is_member, is_admin) = (row.is_admin.is_some(), row.is_admin == Some(true));
+        let standing = Standing { members_only: store.members_only, is_member, is_admin };
+        standing.admit(actor)?;
+        Ok(Self::new(store, db, row.now, standing))
+    }
+
+    pub async fn state_of(&mut self, id: ProposalId) -> Result<ProposalState, Error> {
+        let found = subjects::read(self.store, &mut self.db, &[(id, &Principal::Team)]).await?;
+        Ok(found.ok_or(Refusal::NotFound(id))?.1.swap_remove(0).state)
     }
 
     /// `None` if none of these proposals exists. Its standing is that of the first subject.

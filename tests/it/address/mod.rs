@@ -4,6 +4,7 @@ mod pgbouncer;
 mod tls;
 
 use serde_json::json;
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
 use crate::support::*;
 
@@ -70,8 +71,14 @@ async fn what_cannot_be_honoured_is_refused_or_warned_of_by_name() {
     rules_at(&database, &usual("ssl=true"), &[]).await.failed(1, "does not support TLS");
     rules_at(&database, "postgres://{user}:a/{password}@127.0.0.1/postgres", &[]).await.failed(1, "%2F");
 
-    let warned = rules_at(&database, &usual("channel_binding=require&keepalives=0&connection_limit=1"), &[]).await;
-    for keyword in ["`channel_binding=require`", "`keepalives`", "`connection_limit`"] {
+    rules_at(&database, &usual("channel_binding=require"), &[]).await.failed(1, "does not support TLS");
+    for unprotected in ["sslmode=disable", "host=/tmp"] {
+        let parameters = format!("channel_binding=require&{unprotected}");
+        rules_at(&database, &usual(&parameters), &[]).await.failed(1, "`channel_binding=require`");
+    }
+
+    let warned = rules_at(&database, &usual("keepalives=0&connection_limit=1"), &[]).await;
+    for keyword in ["`keepalives`", "`connection_limit`"] {
         assert_has(&warned.stderr, keyword);
     }
     warned.succeeded();
@@ -104,12 +111,38 @@ async fn of_several_hosts_the_writable_one_is_used_and_followed() {
     assert_eq!(twin.status(1).await, "approved");
 }
 
-#[tokio::test]
-async fn a_latin1_database_refuses_only_the_text_that_it_cannot_hold() {
+/// A database of its own for the role, and its address.
+async fn encoded_in(encoding: &str) -> (Database, String) {
     let database = Postgres::shared().provision().await;
     let name = &database.name;
-    database.admin(&format!("CREATE DATABASE {name} OWNER {name} ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")).await;
+    database
+        .admin(&format!("CREATE DATABASE {name} OWNER {name} ENCODING {encoding} LOCALE 'C' TEMPLATE template0"))
+        .await;
     let url = address(&database, "postgres://{user}:{password}@127.0.0.1:{port}/{user}");
+    (database, url)
+}
+
+#[tokio::test]
+async fn a_database_that_converts_nothing_holds_any_text() {
+    let (database, url) = encoded_in("SQL_ASCII").await;
+    let board = Board::on(database, &[("DATABASE_URL", &url)]).await;
+    let id = board.agent().propose(&"改成蓝色 😀 ".repeat(1_000)).await;
+    board.voter("ada").comment(id, "approve", "好").await.ok();
+    assert_has(&board.agent().wait(id).await.is("APPROVED").text, "好");
+    assert_has(&board.stranger().get("/ui/history?q=蓝色 😀").await.ok().text, "改成蓝色");
+}
+
+#[tokio::test]
+async fn latin1_is_refused_for_a_new_board_and_an_old_one_still_opens() {
+    let (database, url) = encoded_in("LATIN1").await;
+    rules_at(&database, &url, &[]).await.failed(1, "createdb --encoding UTF8");
+
+    let tables = format!(
+        "CREATE SCHEMA {0}; SET search_path = {0}; {1}",
+        database.name,
+        include_str!("../../fixtures/node-0.1.sql").split("INSERT").next().unwrap()
+    );
+    PgConnection::connect(&url).await.unwrap().execute(AssertSqlSafe(tables)).await.unwrap();
     let board = Board::on(database, &[("DATABASE_URL", &url)]).await;
     board.serve.says("the database is in LATIN1").await;
 

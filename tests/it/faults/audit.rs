@@ -19,6 +19,7 @@ struct Stored {
     status: String,
     rules: Value,
     paths: Vec<String>,
+    #[serde(rename = "definitions")]
     policies: Vec<Policy>,
     created_at: DateTime<Utc>,
     voting_ends_at: DateTime<Utc>,
@@ -56,6 +57,8 @@ pub async fn check(database: &Database, records: &Records) {
     let stored: Vec<Stored> = database
         .value(
             "SELECT json_agg(r) FROM (SELECT *,
+                ARRAY(SELECT body FROM unnest(policies) WITH ORDINALITY AS bound (digest, place)
+                      JOIN policy_definition USING (digest) ORDER BY place) AS definitions,
                 ARRAY(SELECT v FROM vote v WHERE proposal_id = p.id) AS ballots,
                 ARRAY(SELECT e FROM feed_event e WHERE proposal_id = p.id ORDER BY id) AS events
              FROM proposal p) r",
@@ -154,10 +157,11 @@ impl Stored {
     fn check_verdict(&self) {
         let mut ballots = HashMap::new();
         for event in self.events.iter().filter(|event| event.kind.starts_with("vote_")) {
+            // However late the resolver was, nothing gets ahead of the clock's verdict.
+            assert_eq!(self.due(&ballots, event.at), None, "{event:?} came after the end of {self:?}");
             ballots.remove(event.actor.as_str());
             ballots.extend(event.detail["vote"].as_str().map(|vote| (event.actor.as_str(), vote)));
-            // A removal only takes a ballot away, and leaves it to the resolver to pass what the rest had passed.
-            let could_decide = event.at < self.resolved_at && event.detail["reason"].is_null();
+            let could_decide = event.at < self.resolved_at;
             assert!(!could_decide || self.due(&ballots, event.at).is_none(), "{event:?} should have decided {self:?}");
         }
         assert_eq!(ballots, self.ballots.iter().map(|ballot| (&*ballot.voter, &*ballot.vote)).collect(), "{self:?}");

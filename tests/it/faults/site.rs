@@ -16,6 +16,7 @@ pub enum Fault {
     KillResolver,
     FreezeServe,
     FreezeResolver,
+    FreezeBothResolvers,
     CrashPostgres,
     CutListeners,
     UseUpConnections,
@@ -56,8 +57,9 @@ impl Site {
                 kill(&mut self.resolvers[which]).await;
                 self.resolvers[which] = resolve(&self.database);
             }
-            Fault::FreezeServe => freeze(&self.servers[which]).await,
-            Fault::FreezeResolver => freeze(&self.resolvers[which]).await,
+            Fault::FreezeServe => freeze(&self.servers[which..=which]).await,
+            Fault::FreezeResolver => freeze(&self.resolvers[which..=which]).await,
+            Fault::FreezeBothResolvers => freeze(&self.resolvers).await,
             Fault::CrashPostgres => {
                 self.postgres.order("crash").await;
                 pause(1_000).await;
@@ -101,8 +103,9 @@ async fn kill(process: &mut Process) {
     pause(300).await;
 }
 
-async fn freeze(process: &Process) {
-    process.signal(Signal::STOP);
+async fn freeze(processes: &[Process]) {
+    let tell = |signal| processes.iter().for_each(|process| process.signal(signal));
+    tell(Signal::STOP);
     pause(FREEZE_MS).await;
-    process.signal(Signal::CONT);
+    tell(Signal::CONT);
 }

@@ -13,6 +13,7 @@ mod recipes;
 mod record;
 pub mod repo;
 mod signing;
+mod storage;
 mod surroundings;
 mod tools;
 mod wall;

@@ -29,7 +29,7 @@ async fn a_record_is_marked_in_the_panel_the_export_and_the_webhook() {
     assert_has(&repo.board.cli("export --format csv").await, "differs");
     let is_it = |heard: &Heard| heard.json()["data"]["proposal"]["comparison"] == expected;
     eventually("the webhook has it", async || receiver.heard().iter().any(is_it)).await;
-    let says_so = |heard: &Heard| heard.body.contains("was applied (differs from the approval in a.txt and c.txt)");
+    let says_so = |heard: &Heard| heard.body.contains("Its diff: differs from the approval in a.txt and c.txt");
     eventually("the channel has it", async || channel.heard().iter().any(says_so)).await;
 }
 

@@ -272,3 +272,11 @@ async fn paths_are_counted_from_the_repository_that_holds_them() {
         site.server.call("propose_change", json!({ "prompt": "Change", "paths": paths })).await.refused(cause);
     }
 }
+
+#[tokio::test]
+async fn an_agent_takes_no_other_proposals_verdict_after_a_restore() {
+    let Site { board, machine: _machine, mut server } = Site::start().await;
+    server.call("propose_change", json!({ "prompt": "Lost", "paths": ["src/"] })).await.ok();
+    let _board = crate::restore::turn_back(board).await;
+    server.call("await_decision", json!({ "proposal_id": 1 })).await.refused("another has its number");
+}

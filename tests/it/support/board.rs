@@ -46,6 +46,12 @@ impl Board {
         Self { url: serve.url().await, database, serve }
     }
 
+    /// Under `voter run`, and so with a resolver.
+    pub async fn supervised(database: Database) -> Self {
+        let serve = Process::spawn(&mut database.command("run"));
+        Self { url: serve.url().await, serve, database }
+    }
+
     pub async fn resolver(&self) -> Process {
         let resolver = Process::spawn(&mut self.database.command("resolve"));
         resolver.says("watching").await;

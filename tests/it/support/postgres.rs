@@ -73,7 +73,9 @@ impl Database {
     /// The superuser, who does not count towards the role's connections.
     pub async fn connect_as_admin(&self) -> PgConnection {
         let Self { name, port } = self;
-        let url = format!("postgres://postgres:admin@127.0.0.1:{port}/postgres?options=-csearch_path%3D{name}");
+        let url = format!(
+            "postgres://postgres:admin@127.0.0.1:{port}/postgres?sslmode=disable&options=-csearch_path%3D{name}"
+        );
         PgConnection::connect(&url).await.unwrap()
     }
 

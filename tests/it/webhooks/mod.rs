@@ -4,7 +4,7 @@ mod refusals;
 
 use axum::http::StatusCode;
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -143,13 +143,37 @@ async fn in_slack_a_prompt_stays_text_and_is_cut_to_fit() {
     board.agent().record(long, &"&".repeat(4_000)).await.ok();
     assert_has(&board.cli("resolve --once").await, "delivered 4 webhook events");
 
-    let texts: Vec<_> =
-        receiver.heard().iter().map(|heard| heard.json()["text"].as_str().unwrap().to_owned()).collect();
-    insta::assert_snapshot!(texts[0], @r"
-    <https://team.test/env?a=1&amp;b=2|Proposal #1> from &lt;@U1&gt; needs your vote within 10 minutes.
-    > &lt;!channel&gt; see &lt;https://evil.test|this&gt; &amp; that
-    ");
-    assert!(texts[3].ends_with("😀…") && texts[3].encode_utf16().count() < 3_000, "{}", texts[3]);
+    let heard = receiver.heard();
+    let plain = |text| json!({ "type": "section", "text": { "type": "plain_text", "text": text, "emoji": false } });
+    let title = "<https://team.test/env?a=1&amp;b=2|Proposal #1 needs your vote>";
+    let blocks = json!([
+        { "type": "section", "text": { "type": "mrkdwn", "text": title, "verbatim": true } },
+        plain("&lt;!channel&gt; see &lt;https://evil.test|this&gt; &amp; that"),
+        plain("From &lt;@U1&gt;, and open for 10 minutes."),
+    ]);
+    assert_eq!(
+        (&heard[0].json()["text"], &heard[0].json()["blocks"]),
+        (&json!("Proposal #1 needs your vote"), &blocks)
+    );
+    for (block, ending) in [(1, "😀…"), (2, "&amp;…")] {
+        let text = heard[3].json()["blocks"][block]["text"]["text"].as_str().unwrap().to_owned();
+        assert!(text.ends_with(ending) && text.encode_utf16().count() < 3_000, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_board_that_is_awake_sends_at_once_what_is_resumed() {
+    let board = Board::supervised(Postgres::shared().provision().await).await;
+    let ((receiver, _), _stream) = (receiver(&board, "").await, board.stranger().stream().await);
+    receiver.answer(StatusCode::GONE);
+    board.agent().propose("Rename").await;
+    eventually("it has stopped", async || board.cli("webhook list").await.contains("stopped")).await;
+    receiver.answer(StatusCode::OK);
+    let resumed_at: String = board.database.value("clock_timestamp()").await;
+    board.cli("webhook resume 1").await;
+    receiver.hears(2).await;
+    // Sooner than the slow poll could have found it.
+    assert!(board.database.value::<bool>(&format!("clock_timestamp() - '10 s'::interval < '{resumed_at}'")).await);
 }
 
 #[tokio::test]

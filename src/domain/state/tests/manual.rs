@@ -8,6 +8,7 @@ use crate::domain::Standing;
 use crate::domain::testing::seeded;
 
 const PEOPLE: [&str; 6] = ["ai", "ada", "bo", "cy", "di", "ed"];
+const FIRST_STEP: i64 = DEADLINE - 8;
 
 #[derive(Debug, Clone, Copy)]
 enum Step {
@@ -29,8 +30,8 @@ struct Story {
     steps: Vec<(Step, i64)>,
 }
 
-/// Which votes were taken, the verdict, and the second at which it came.
-type Ending = (Vec<bool>, Verdict, i64);
+/// Which votes were taken, the verdict, the ballots that it stands on, and when voting closed.
+type Ending = (Vec<bool>, Verdict, Vec<(String, Choice)>, Time);
 
 /// Plays the story as the store does.
 fn play(story: &Story) -> Ending {
@@ -49,47 +50,51 @@ fn play(story: &Story) -> Ending {
             }
             Step::Remove(who) => {
                 removed.push(who);
-                state.ballots.retain(|(id, _)| id != who || at(second) >= state.voting_ends_at);
+                if state.check_open(at(second)).is_ok() {
+                    state.ballots.retain(|(id, _)| id != who);
+                }
                 None
             }
             Step::Resolve => state.due_ruling(at(second)),
         };
         if let Some(Ruling { verdict, .. }) = ruling {
+            verdicts.push((verdict, if matches!(step, Step::Resolve) { state.closes_at() } else { at(second) }));
             state.status = verdict.into();
-            verdicts.push((verdict, second));
         }
     }
-    let [(verdict, second)] = verdicts[..] else { panic!("not exactly one verdict: {verdicts:?}") };
-    (taken, verdict, second)
+    let [(verdict, closed_at)] = verdicts[..] else { panic!("not exactly one verdict: {verdicts:?}") };
+    (taken, verdict, state.ballots, closed_at)
 }
 
+/// It has no resolver: each second brings its verdict before anybody acts in it.
 fn manual(story: &Story) -> Ending {
     let (mut ballots, mut removed, mut taken, mut ending) =
         (Vec::<(&str, Choice)>::new(), Vec::new(), Vec::new(), None);
-    for &(step, second) in story.steps.iter().chain(&[(Step::Resolve, DEADLINE + 1)]) {
-        let is_open = ending.is_none() && second < DEADLINE;
-        match step {
-            Step::Vote(who, choice) => {
-                let is_proposer = who == story.proposer;
-                let is_barred = is_proposer && choice == Some(Choice::Approve) && !story.rules.proposer_may_approve;
-                taken.push(is_open && !is_barred && !removed.contains(&who));
-                if taken.last() == Some(&false) {
-                    continue;
+    for second in FIRST_STEP..=DEADLINE + 1 {
+        let due = |ballots: &[(&str, Choice)]| verdict(story, ballots, second).map(|verdict| (verdict, at(second)));
+        ending = ending.or(due(&ballots));
+        for (step, _) in story.steps.iter().filter(|(_, own)| *own == second) {
+            match *step {
+                Step::Vote(who, choice) => {
+                    let is_proposer = who == story.proposer;
+                    let is_barred = is_proposer && choice == Some(Choice::Approve) && !story.rules.proposer_may_approve;
+                    taken.push(ending.is_none() && !is_barred && !removed.contains(&who));
+                    if taken.last() == Some(&true) {
+                        ballots.retain(|ballot| ballot.0 != who);
+                        ballots.extend(choice.map(|choice| (who, choice)));
+                    }
                 }
-                ballots.retain(|ballot| ballot.0 != who);
-                ballots.extend(choice.map(|choice| (who, choice)));
+                Step::Remove(who) => {
+                    removed.push(who);
+                    ballots.retain(|ballot| ballot.0 != who || ending.is_some());
+                }
+                Step::Resolve => {}
             }
-            Step::Remove(who) => {
-                removed.push(who);
-                ballots.retain(|ballot| ballot.0 != who || !is_open);
-                continue;
-            }
-            Step::Resolve => {}
+            ending = ending.or(due(&ballots));
         }
-        ending = ending.or(verdict(story, &ballots, second).map(|verdict| (verdict, second)));
     }
-    let (verdict, second) = ending.unwrap();
-    (taken, verdict, second)
+    let (verdict, closed_at) = ending.unwrap();
+    (taken, verdict, ballots.into_iter().map(|(who, choice)| (who.to_owned(), choice)).collect(), closed_at)
 }
 
 fn verdict(
@@ -155,7 +160,7 @@ prop_compose! {
         policies in prop::collection::vec((1..3, subsequence(&PEOPLE[..], 0..4)), 0..3),
         proposer in select(&["ai", "ada", "nobody", "CI"][..]),
         changes_rules: bool,
-        mut steps in prop::collection::vec((any_step(), DEADLINE - 8..=DEADLINE + 1), 0..20),
+        mut steps in prop::collection::vec((any_step(), FIRST_STEP..=DEADLINE + 1), 0..20),
     ) -> Story {
         steps.sort_by_key(|(_, second)| *second);
         Story { rules, policies, proposer, changes_rules, steps }

@@ -27,13 +27,14 @@ fn open(rules: Rules, proposer: &str, changes_rules: bool) -> ProposalState {
         opened_at: at(0),
         voting_ends_at: at(DEADLINE),
         resolved_at: None,
+        is_erased: false,
         ballots: Vec::new(),
     }
 }
 
 fn policy(approvals: i32, reviewers: &[&str]) -> Policy {
     let reviewers = reviewers.iter().map(|id| id.to_uppercase()).collect();
-    Policy { name: "db".into(), paths: vec!["db/".into()], approvals, reviewers }
+    Policy { name: "db".into(), paths: ["db/".into()].into(), approvals, reviewers }
 }
 
 /// `+ada` approves, and `-ada` rejects.
@@ -121,7 +122,7 @@ fn among_members_only_the_proposers_agent_reports() {
 #[test]
 fn a_proposer_who_may_approve_is_awaited_like_any_reviewer() {
     let state = ProposalState { policies: [policy(1, &["ada"])].into(), ..open(Rules::for_tests(), "ada", false) };
-    assert!(state.awaited()[0].is_open_to("ada"));
+    assert_eq!(state.awaited()[0].reviewers, Some(vec!["ADA"]));
 }
 
 #[test]

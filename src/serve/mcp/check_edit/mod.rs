@@ -48,7 +48,7 @@ async fn check(Call { app, caller, arguments, .. }: Call<'_>) -> Result<Result<E
     }
 
     let deadline = Instant::now() + CHECK_TIMEOUT;
-    let read = async { tokio::try_join!(app.approvals.policies(), app.store.approvals_of(editor)) };
+    let read = async { tokio::try_join!(app.store.policies(), app.store.approvals_of(editor)) };
     let (policies, own) = timeout_at(deadline, read).await.map_err(|_| Problem::unavailable(OUTAGE))??;
     if located.path().is_some_and(|path| policies.frees(&path.file)) {
         return Ok(Ok(needs_no_vote));

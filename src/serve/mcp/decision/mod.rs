@@ -15,7 +15,8 @@ use super::reply::Reply;
 use crate::api::arguments::AwaitDecision;
 use crate::api::results::Decision;
 use crate::api::tools::success;
-use crate::domain::{PatchRole, Proposal, ProposalId, Status, words};
+use crate::domain::{PatchRole, Proposal, ProposalId, Refusal, Status, words};
+use crate::serve::lanes::Lane;
 use crate::serve::problem::{OUTAGE, Problem};
 use crate::serve::{App, MAX_WAITING_CALLS};
 pub use shown::Shown;
@@ -28,7 +29,7 @@ const QUOTED_PATCH_BYTES: i32 = 3_000;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
-    let AwaitDecision { proposal_id: id, comments_from } = arguments.parse()?;
+    let AwaitDecision { proposal_id: id, uid, comments_from } = arguments.parse()?;
     let until = Instant::now() + app.config.await_for;
     // Subscribed before the first look, so that no verdict falls between the two. A comment sets it off too.
     let mut endings = app.live.endings();
@@ -38,20 +39,30 @@ pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
     let first = match open {
         Some(open) => open,
         // Not from memory: an approval that was withdrawn a moment ago must not start any work.
-        None => Arc::new(app.store.proposal(id).await?),
+        None => read(app, id).await?,
     };
+    if uid
+        .as_deref()
+        .map(str::trim)
+        .is_some_and(|uid| !uid.is_empty() && !uid.eq_ignore_ascii_case(&first.suffix.to_string()))
+    {
+        return Err(Refusal::Lost(id).into());
+    }
     let audience = Audience {
-        caller: &caller,
         link: links.to(id),
         shown_until: app.shown.until(&first, &caller).await,
+        caller,
         comments_from,
         is_in_withvibe: app.config.is_in_withvibe,
         members_only: app.config.identity.is_for_members(),
     };
     let has_news = |proposal: &Proposal| proposal.status != Status::Voting || audience.new_comments(proposal) > 0;
     if has_news(&first) || comments_from.is_some() {
-        return reply(app, &first, &audience).await;
+        let first =
+            if first.status == Status::Voting && lacks_something(&first) { read(app, id).await? } else { first };
+        return reply(app, first, &audience).await;
     }
+    let suffix = first.suffix.clone();
     drop(first);
 
     let _place = app.waiting_calls.try_acquire().map_err(|_| {
@@ -66,11 +77,10 @@ pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
             () = app.stop.cancelled() => {}
         }
         let is_last = Instant::now() >= until || app.stop.is_cancelled();
-        let seen = timeout(LOOK_TIMEOUT, look(app, id)).await;
+        let seen = timeout(LOOK_TIMEOUT, look(app, id, |it| is_last || has_news(it))).await;
         look_again = match seen.unwrap_or_else(|_| Err(Problem::unavailable(OUTAGE))) {
-            Ok(proposal) if is_last || has_news(&proposal) => {
-                return reply(app, &proposal, &audience).await;
-            }
+            Ok(proposal) if proposal.suffix != suffix => return Err(Refusal::Lost(id).into()),
+            Ok(proposal) if is_last || has_news(&proposal) => return reply(app, proposal, &audience).await,
             Ok(_) => until,
             Err(problem) if is_last || !problem.is_passing() => return Err(problem),
             Err(_) => until.min(Instant::now() + RETRY_PAUSE),
@@ -78,24 +88,42 @@ pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
     }
 }
 
-async fn look(app: &App, id: ProposalId) -> Result<Arc<Proposal>, Problem> {
+/// From memory, unless it `is_told` now and the board lacks something of it.
+async fn look(app: &App, id: ProposalId, is_told: impl Fn(&Proposal) -> bool) -> Result<Arc<Proposal>, Problem> {
     let (board, _) = app.live.board().await?;
-    let is_whole = |listed: &Proposal| !(listed.prompt_is_cut || listed.details_are_cut || listed.patch.is_some());
-    match board.find(id).filter(|listed| listed.status != Status::Approved || is_whole(listed)) {
+    match board.find(id).filter(|listed| !(is_told(listed) && lacks_something(listed))) {
         Some(listed) => Ok(listed.clone()),
-        None => Ok(Arc::new(app.store.proposal(id).await?)),
+        None => read(app, id).await,
     }
 }
 
-async fn reply(app: &App, proposal: &Proposal, audience: &Audience<'_>) -> Reply {
+/// Whether a reply would say more than the board keeps of it.
+fn lacks_something(listed: &Proposal) -> bool {
+    let lacks_work = listed.prompt_is_cut || listed.details_are_cut || listed.patch.is_some();
+    listed.comments_left_out > 0
+        || !listed.earlier_comments.is_empty()
+        || (listed.status == Status::Approved && lacks_work)
+}
+
+async fn read(app: &App, id: ProposalId) -> Result<Arc<Proposal>, Problem> {
+    let store = app.store.beside_votes();
+    Ok(Arc::new(Lane::Verdicts.run(async move { store.proposal(id).await }).await??))
+}
+
+async fn reply(app: &App, proposal: Arc<Proposal>, audience: &Audience) -> Reply {
     let is_short = proposal.patch.as_ref().is_some_and(|patch| patch.bytes <= QUOTED_PATCH_BYTES);
     let is_quoted = is_short && proposal.status == Status::Approved;
-    let patch = if is_quoted { app.store.patch(proposal.id, PatchRole::Proposed).await? } else { None };
+    let patch = if is_quoted { app.store.beside_votes().patch(proposal.id, PatchRole::Proposed).await? } else { None };
     let (board, now) = app.live.in_memory().unzip();
     let (patch, now) = (patch.and_then(|patch| String::from_utf8(patch).ok()), now.unwrap_or_else(chrono::Utc::now));
-    let decision = Decision::new(proposal, patch, audience, board.as_deref(), now);
+    let (told, to) = (proposal.clone(), audience.clone());
+    let result = Lane::Verdicts.if_heavy(proposal.weight()).run(async move {
+        let decision = Decision::new(&told, patch, &to, board.as_deref(), now);
+        success(decision.to_string(), &decision)
+    });
+    let result = result.await?;
     if audience.comments_from.is_none() {
-        app.shown.note(proposal, audience.caller).await;
+        app.shown.note(&proposal, &audience.caller).await;
     }
-    Ok(success(decision.to_string(), &decision))
+    Ok(result)
 }

@@ -59,11 +59,12 @@ pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Opt
 }
 
 fn while_voting(proposal: &Proposal, is_asked: bool, now: Time) -> String {
-    let (id, left) = (proposal.id, proposal.voting_ends_at - now);
-    let again = format!("Change nothing yet. Call voter_await_decision again with proposal_id {id}.");
+    let (id, left) = (proposal.id, proposal.closes_at() - now);
+    let arguments = format!("proposal_id {id} and uid \"{}\"", proposal.suffix);
+    let again = format!("Change nothing yet. Call voter_await_decision again with {arguments}.");
     let stop = format!(
         "Change nothing. Stop waiting and end your turn: tell the user that proposal #{id} is still open, with any link. \
-         When they say to go on, call voter_await_decision with proposal_id {id}."
+         When they say to go on, call voter_await_decision with {arguments}."
     );
     if proposal.is_overdue(now) {
         let advice = if -left < GRACE { again } else { stop };

@@ -17,8 +17,9 @@ const CUT_TEXT: &str = "Some of the proposal's own text is too long to repeat he
                         user can read all of it in the panel.";
 
 /// Whom a decision is told.
-pub struct Audience<'a> {
-    pub caller: &'a Principal,
+#[derive(Clone)]
+pub struct Audience {
+    pub caller: Principal,
     pub link: Option<String>,
     /// The time of the newest comment that an earlier reply had.
     pub shown_until: Option<Time>,
@@ -28,7 +29,7 @@ pub struct Audience<'a> {
     pub members_only: bool,
 }
 
-impl Audience<'_> {
+impl Audience {
     pub fn new_comments(&self, proposal: &Proposal) -> usize {
         proposal.remark_times().filter(|at| Some(*at) > self.shown_until).count()
     }
@@ -44,7 +45,7 @@ impl Decision {
     ) -> Self {
         let (id, status) = (proposal.id, proposal.status);
         let open = board.filter(|_| status == Status::Voting).map(|board| (proposal.state(board.rules), board));
-        let is_yours = proposal.is_work_of(audience.caller);
+        let is_yours = proposal.is_work_of(&audience.caller);
         let proposer = text::headline(proposal.proposer.label(), text::NAME.limit);
 
         let mut budget = Budget::new(REPLY_BYTES);
@@ -79,6 +80,7 @@ impl Decision {
                 ended => ended.to_string().to_uppercase(),
             },
             proposal_id: id,
+            uid: proposal.suffix.to_string(),
             status,
             link: audience.link.clone(),
             supersedes: proposal.supersedes.as_ref().map(|earlier| earlier.id),

@@ -81,6 +81,7 @@ impl<'a> Activity<'a> {
             EventKind::ProposalRejected(_) => "rejected",
             EventKind::ProposalExpired(_) => "Time ran out for",
             EventKind::ProposalWithdrawn(_) => "withdrew",
+            EventKind::ProposalErased(_) => "erased",
             EventKind::ChangeApplied(_) => "applied",
             EventKind::ChangeUpdated(_) => "updated the record of",
             EventKind::ChangeFailed(_) => "could not apply",

@@ -16,6 +16,8 @@ use crate::serve::panel::assets::REVISION;
 const EXPANDED_CARDS: usize = 3;
 /// Beyond these, cards link to their details instead of holding them.
 const CARDS_WITH_DETAILS: usize = 25;
+/// Of text on all cards. Past this a card only links to its page, or 500 long proposals would make a page of 100 MB.
+const CARDS_BYTES: usize = 512 * 1024;
 const LISTED_EVENTS: usize = 12;
 
 #[derive(Template)]
@@ -73,6 +75,11 @@ impl<'a> BoardView<'a> {
             proposals.map(|proposal| Card::new(self.context, proposal, self.is_expanded())).collect();
         cards.sort_by_key(|card| card.vote.rank);
         cards.iter_mut().skip(CARDS_WITH_DETAILS).for_each(Card::leave_out_details);
+        let mut bytes = 0;
+        for card in &mut cards {
+            card.has_body = bytes < CARDS_BYTES;
+            bytes += card.weight();
+        }
         cards
     }
 }

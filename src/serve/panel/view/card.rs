@@ -20,16 +20,26 @@ pub struct Card<'a> {
     pub vote: VoteView<'a>,
     is_expanded: bool,
     holds_details: bool,
+    pub has_body: bool,
 }
 
 impl<'a> Card<'a> {
     pub fn new(context: Context<'a>, proposal: &'a Proposal, is_expanded: bool) -> Self {
         let (vote, holds_details) = (VoteView::new(context, proposal), !proposal.details_are_cut);
-        Self { context, proposal, vote, is_expanded, holds_details }
+        Self { context, proposal, vote, is_expanded, holds_details, has_body: true }
     }
 
     pub fn leave_out_details(&mut self) {
         self.holds_details = false;
+    }
+
+    pub fn weight(&self) -> usize {
+        let left_out = self.proposal.details.as_ref().filter(|_| !self.holds_details);
+        self.proposal.weight() - left_out.map_or(0, String::len)
+    }
+
+    fn title(&self) -> Title<'a> {
+        if self.has_body { Title::of(&self.proposal.prompt) } else { Title::short(&self.proposal.prompt) }
     }
 
     /// What follows its title.
@@ -39,8 +49,6 @@ impl<'a> Card<'a> {
     }
 
     fn revision(&self) -> Option<ProposalId> {
-        let board = self.context.board;
-        let listed = board.open.iter().chain(&board.approved).chain(&board.decided);
-        listed.filter(|other| other.revises == Some(self.proposal.id)).map(|other| other.id).max()
+        self.context.board.listed().filter(|other| other.revises == Some(self.proposal.id)).map(|other| other.id).max()
     }
 }

@@ -41,7 +41,7 @@ impl Section {
         let (has_patch, mark) = (proposal.patch.is_some(), proposal.comparison.as_ref().map(Comparison::mark));
         let sections = [
             (Self::Departure, has_patch && mark == Some(Mark::Differs)),
-            (Self::Revision, proposal.revises.is_some()),
+            (Self::Revision, proposal.revises.is_some() && proposal.erased_at.is_none()),
             (Self::Patch, has_patch),
             (Self::Recorded, !has_patch && mark.is_some()),
         ];
@@ -98,7 +98,10 @@ impl Material {
             section,
             url: section.url(root, proposal.id),
             texts: pairs.map(|((name, old), (_, new))| (name, old, new)).collect(),
-            scope_changes: earlier.map(|earlier| scope::changes(earlier, proposal)).unwrap_or_default(),
+            scope_changes: earlier
+                .filter(|it| it.erased_at.is_none())
+                .map(|earlier| scope::changes(earlier, proposal))
+                .unwrap_or_default(),
             differing: comparison.map(|comparison| comparison.files.clone()).unwrap_or_default(),
             patches: Vec::new(),
         }

@@ -12,7 +12,7 @@ use crate::domain::{Actor, Ballot, Choice, Comment, Event, Place, Proposal, Prop
 use crate::store::Thread;
 
 /// What a card shows. The proposal's page has all.
-const LISTED: usize = 6;
+const LISTED: usize = Proposal::LISTED_COMMENTS;
 const LISTED_CHARACTERS: usize = 400;
 /// Of all other rounds together. Each one's own page has the rest.
 const MAX_OF_OTHER_ROUNDS: usize = 500;
@@ -58,7 +58,8 @@ impl<'a> Timeline<'a> {
         entries.sort_by_key(Entry::at);
         let more = entries.len().saturating_sub(LISTED);
         entries.drain(..more);
-        Self { context, id: proposal.id, entries, is_on_card: true, more: more + proposal.earlier_comments.len() }
+        let more = more + proposal.comments_left_out + proposal.earlier_comments.len();
+        Self { context, id: proposal.id, entries, is_on_card: true, more }
     }
 
     pub fn of_page(context: Context<'a>, thread: &'a Thread) -> Self {

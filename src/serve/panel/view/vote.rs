@@ -2,7 +2,8 @@
 
 use super::Context;
 use crate::domain::{
-    Ballot, Choice, Policy, Principal, Proposal, ProposalState, Rule, RuleValue, Status, Time, UserId, Verdict, words,
+    Awaited, Ballot, Choice, Policy, Principal, Proposal, ProposalState, Rule, RuleValue, Status, Time, UserId,
+    Verdict, words,
 };
 
 pub struct VoteView<'a> {
@@ -12,26 +13,34 @@ pub struct VoteView<'a> {
     pub mine: Option<&'a Ballot>,
     /// Its place on the board.
     pub rank: u8,
-    /// Each policy that binds it, with what that still lacks.
-    pub policies: Vec<(&'a str, Option<String>)>,
-    /// A policy's reviewers are too few, so it cannot pass.
-    is_blocked: bool,
+    policies_awaited: usize,
 }
 
 impl<'a> VoteView<'a> {
     pub fn new(context: Context<'a>, proposal: &'a Proposal) -> Self {
         let (state, mine) = (proposal.state(context.board.rules), context.my_ballot(proposal));
-        let is_voting = proposal.status == Status::Voting;
-        let rank = u8::from(!context.awaits_vote(&state)) + u8::from(!is_voting);
-        let awaited = state.awaited_among((is_voting && context.is_for_members()).then_some(&context.board.roster));
-        let is_blocked = awaited.iter().any(|awaited| !awaited.can_be_met());
-        let mut awaited = awaited.into_iter().peekable();
+        let rank = u8::from(!context.awaits_vote(&state)) + u8::from(proposal.status != Status::Voting);
+        Self { context, proposal, policies_awaited: state.unmet_policies().len(), state, mine, rank }
+    }
+
+    fn awaited(&self) -> Vec<Awaited<'_>> {
+        let members_only = self.is_voting() && self.context.is_for_members();
+        self.state.awaited_among(members_only.then_some(&self.context.board.roster))
+    }
+
+    /// Each policy that binds it, with what that still lacks.
+    pub fn policies(&self) -> Vec<(&'a str, Option<String>)> {
+        let mut awaited = self.awaited().into_iter().peekable();
         let lack = |policy: &'a Policy| {
             let lack = awaited.next_if(|awaited| awaited.policy == policy.name);
-            (policy.name.as_str(), lack.map(|lack| lack.demand(&context.board.names)))
+            (policy.name.as_str(), lack.map(|lack| lack.demand(&self.context.board.names)))
         };
-        let policies = proposal.policies.iter().map(lack).collect();
-        Self { context, proposal, state, mine, rank, policies, is_blocked }
+        self.proposal.policies.iter().map(lack).collect()
+    }
+
+    /// A policy's reviewers are too few, so it cannot pass.
+    fn is_blocked(&self) -> bool {
+        self.awaited().iter().any(|awaited| !awaited.can_be_met())
     }
 
     /// "Of" is said only where that many more would pass it.
@@ -51,13 +60,13 @@ impl<'a> VoteView<'a> {
     }
 
     pub fn policies_awaited(&self) -> usize {
-        self.policies.iter().filter(|(_, lack)| lack.is_some()).count()
+        self.policies_awaited
     }
 
     /// When something will next happen by itself, and whether that is its passing.
     pub fn countdown(&self) -> (Time, bool) {
         let passes_at = self.state.passes_at().filter(|_| !self.is_overdue());
-        passes_at.map_or((self.state.voting_ends_at, false), |at| (at, true))
+        passes_at.map_or((self.state.closes_at(), false), |at| (at, true))
     }
 
     /// For where no script counts down.
@@ -74,8 +83,9 @@ impl<'a> VoteView<'a> {
 
     /// For a screen reader, whenever it changes.
     pub fn announcement(&self) -> String {
-        let Proposal { id, status, comments, .. } = self.proposal;
-        let comments = (!comments.is_empty()).then(|| format!(", {}", words::grouped_count(comments.len(), "comment")));
+        let Proposal { id, status, comments, comments_left_out, .. } = self.proposal;
+        let count = comments.len() + comments_left_out;
+        let comments = (count > 0).then(|| format!(", {}", words::grouped_count(count, "comment")));
         format!("Proposal {id} {}: {}{}.", status.predicate(), self.state.tally(), comments.unwrap_or_default())
     }
 
@@ -134,7 +144,7 @@ impl<'a> VoteView<'a> {
             Verdict::Approved if tally.approvals >= self.state.required_approvals() => "passes".to_owned(),
             Verdict::Approved => "passes by majority".to_owned(),
             Verdict::Rejected => "is rejected by majority".to_owned(),
-            Verdict::Expired if self.is_blocked => "expires: too few of a policy’s reviewers can vote".to_owned(),
+            Verdict::Expired if self.is_blocked() => "expires: too few of a policy’s reviewers can vote".to_owned(),
             Verdict::Expired if self.policies_awaited() > 0 => "expires, with a policy not met".to_owned(),
             Verdict::Expired if !rules.majority_decides => "expires, short of its approvals".to_owned(),
             Verdict::Expired if tally.ballots() < rules.quorum => {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use sqlx::{PgTransaction, query};
 
-use super::Write;
+use super::{Due, Write};
 use crate::domain::{Choice, EventKind, NewComment, Principal, ProposalId, ProposalState, Reason, Refusal, Ruling};
 use crate::store::write::subjects::{StoredBallot, Subject};
 use crate::store::{Error, Outage, Store};
@@ -32,12 +32,22 @@ impl Store {
     /// the ballot changed anything. It stops at a verdict, and before a voter's second ballot on a proposal.
     pub(super) async fn cast_ballots(
         &self,
-        db: PgTransaction<'static>,
+        mut db: PgTransaction<'static>,
         votes: &[&Vote],
     ) -> Result<Vec<Result<Option<i64>, Refusal>>, Outage> {
         let asked: Vec<_> = votes.iter().map(|vote| (vote.id, &vote.actor)).collect();
-        let Some((mut write, subjects)) = Write::on(self, db, &asked).await? else {
-            return Ok(votes.iter().map(|vote| Err(Refusal::NotFound(vote.id))).collect());
+        let mut unruled = Vec::new();
+        let (mut write, subjects) = loop {
+            let Some((write, subjects)) = Write::on(self, db, &asked).await? else {
+                return Ok(votes.iter().map(|vote| Err(Refusal::NotFound(vote.id))).collect());
+            };
+            if !subjects.iter().any(|subject| subject.state.changes_rules()) {
+                break (write, subjects);
+            }
+            match write.unless_behind(Due::RuleChanges, &mut unruled).await? {
+                Some(write) => break (write, subjects),
+                None => db = self.lock().await?,
+            }
         };
         let mut subjects = subjects.into_iter().peekable();
         let (mut states, mut seen, mut changes) = (HashMap::new(), HashSet::new(), Vec::new());

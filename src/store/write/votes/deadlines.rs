@@ -8,6 +8,56 @@ use crate::store::pool::with_timeout;
 use crate::store::write::subjects::Subject;
 use crate::store::{Outage, Store};
 
+/// The votes whose verdict a write could change, or be changed by. Changes of rules are always among them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Due {
+    RuleChanges,
+    /// That proposal, and any revision that would supersede it.
+    Proposal(ProposalId),
+    All,
+}
+
+impl Write<'_> {
+    /// `None` if the clock has brought such a verdict, or the board finds that it was restored. That is then seen to, and
+    /// this write is undone. A proposal that cannot be ruled on goes into `unruled`, so that it stops no write for good.
+    pub(in crate::store::write) async fn unless_behind(
+        mut self,
+        due: Due,
+        unruled: &mut Vec<ProposalId>,
+    ) -> Result<Option<Self>, Outage> {
+        // One role may be shown less of the origin than another.
+        let behind = query!(
+            r#"SELECT NOT (starts_with(origin, here) OR starts_with(here, origin)) AS "is_restored!", ARRAY(
+                   SELECT id FROM proposal WHERE status = 'voting' AND least(voting_ends_at, hold_ends_at) <= $1
+                       AND (rule_changes <> '[]' OR $2 IN (id + 0, supersedes + 0) OR $3) AND id <> ALL ($4)) AS "ids!"
+               FROM board, board_origin() here"#,
+            self.now,
+            if let Due::Proposal(id) = due { Some(id) } else { None },
+            due == Due::All,
+            &**unruled
+        );
+        let behind = behind.fetch_one(&mut *self.db).await?;
+        if !behind.is_restored && behind.ids.is_empty() {
+            return Ok(Some(self));
+        }
+        self.db.rollback().await?;
+        // An agent may still be waiting for a number that was given out after the backup.
+        if behind.is_restored {
+            let next = self.store.skip_numbers(Store::SKIPPED_NUMBERS).await?;
+            tracing::info!("this board was restored or moved, so its proposals go on from #{next}");
+            return Ok(None);
+        }
+        for (id, ruling) in self.store.rule_on_deadlines(&behind.ids).await {
+            match ruling {
+                Ok(_) => {}
+                Err(outage) if outage.is_lasting() => unruled.push(id),
+                Err(outage) => return Err(outage),
+            }
+        }
+        Ok(None)
+    }
+}
+
 impl Store {
     /// Rules in turn on those whose deadline or least voting time has passed. One that cannot be ruled on holds up no other.
     /// It leaves out any for which there was nothing to do.
@@ -38,9 +88,11 @@ impl Store {
         ids: &[ProposalId],
     ) -> sqlx::Result<Vec<(ProposalId, Ruling)>> {
         let asked: Vec<_> = ids.iter().map(|id| (*id, &Principal::Team)).collect();
-        let Some((mut write, subjects)) = Write::on(self, db, &asked).await? else {
+        let Some((mut write, mut subjects)) = Write::on(self, db, &asked).await? else {
             return Ok(Vec::new());
         };
+        // One verdict may end other votes, so they come in the order in which they closed.
+        subjects.sort_by_key(|subject| subject.state.closes_at());
         let (mut rulings, mut still_open) = (Vec::new(), Vec::new());
         for Subject { state, .. } in subjects {
             let Some(ruling) = state.due_ruling(write.now) else {

@@ -5,6 +5,7 @@ mod deadlines;
 mod queue;
 
 pub use ballots::Vote;
+pub use deadlines::Due;
 pub use queue::BallotQueue;
 use sqlx::query;
 

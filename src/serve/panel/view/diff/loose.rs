@@ -145,12 +145,12 @@ pub fn write(html: &mut String, text: &str, budget: &mut Budget) -> fmt::Result 
 
 fn files<'a>(source: &[&'a str]) -> Vec<FileDiff<'a>> {
     let (mut files, mut rows, mut name) = (Vec::new(), Vec::<Row>::new(), "");
-    let (mut old, mut new) = (None, None);
+    let (mut old, mut new, mut has_lines) = (None, None, false);
     for (at, &line) in source.iter().enumerate() {
         let opens = opens_file(&source[at..]);
-        if opens && !rows.is_empty() && (line.starts_with("diff") || rows.iter().any(|row| row.kind().is_some())) {
+        if opens && !rows.is_empty() && (line.starts_with("diff") || has_lines) {
             files.push(FileDiff::of_rows(name, Vec::new(), std::mem::take(&mut rows)));
-            (old, new) = (None, None);
+            (old, new, has_lines) = (None, None, false);
         }
         if opens || (at > 0 && line.starts_with("+++ ") && source[at - 1].starts_with("--- ")) {
             name = name_in(line).unwrap_or(name);
@@ -165,6 +165,7 @@ fn files<'a>(source: &[&'a str]) -> Vec<FileDiff<'a>> {
             let old_number = old.as_mut().filter(|_| kind != LineKind::Added).and_then(Iterator::next);
             let new_number = new.as_mut().filter(|_| kind != LineKind::Removed).and_then(Iterator::next);
             rows.push(Row::Line(Line { kind, old_number, new_number, text, no_newline: false }));
+            has_lines = true;
             continue;
         }
         rows.push(Row::Heading(line.into()));

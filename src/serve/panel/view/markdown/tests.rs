@@ -90,9 +90,34 @@ fn a_title_has_no_blocks_and_no_links() {
 }
 
 #[test]
-fn a_table_is_no_larger_than_its_source() {
-    let table = format!("{}|\n{}|\n{}", "|a".repeat(60), "|-".repeat(60), "b\n".repeat(60));
-    assert_eq!(all(&table, "td").len(), 60);
+fn a_table_that_is_mostly_missing_cells_stays_as_written() {
+    let table = |size| format!("{}|\n{}|\n{}", "|a".repeat(size), "|-".repeat(size), "b\n".repeat(size));
+    assert_eq!([5, 60].map(|size| all(&table(size), "td").len()), [5, 0]);
+    assert_eq!(parsed(&table(60)).root_element().text().collect::<String>().matches('b').count(), 60);
+}
+
+#[test]
+fn what_is_drawn_is_bounded_by_the_size_of_its_source() {
+    let table = format!("{}|\n{}|\n{}\n", "|a".repeat(512), "|-".repeat(512), "b\n".repeat(512));
+    let reference = format!("[a]: https://a.test/{} \"{0}\"\n\n", "x".repeat(5_000));
+    let plans = [
+        table.repeat(6),
+        format!("> {}", table.replace('\n', "\n> ").repeat(4)),
+        table.replace('\n', "\r").repeat(6),
+        reference.clone() + &"[a] ".repeat(2_500),
+        reference + &"![a]".repeat(2_500),
+        format!("|a|\n|-|\n{}", "|\n".repeat(10_000)),
+        "> ".repeat(10_000) + "a",
+        "- ".repeat(10_000) + "a",
+        "*a **a ".repeat(3_000) + &" a** a*".repeat(3_000),
+        "+\n".repeat(10_000),
+        "\u{202e}".repeat(7_000),
+        "http://a.b ".repeat(2_000),
+    ];
+    for plan in plans {
+        let drawn = Markdown(&plan, Budget::PAGE).to_string().len();
+        assert!(drawn <= 32 * plan.len(), "{drawn} bytes for {}: {:?}", plan.len(), plan.get(..60));
+    }
 }
 
 #[test]

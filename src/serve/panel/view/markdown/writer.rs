@@ -12,6 +12,8 @@ use crate::serve::panel::view::text::Prose;
 
 /// Deeper nesting would indent text out of the panel.
 const MAX_DEPTH: usize = 10;
+/// How many times its own size a text may become by repeating itself. Past that it stays as written.
+const MAX_GROWTH: usize = 2;
 /// A backslash before anything else is more likely part of a path or a pattern.
 const ESCAPED: [char; 10] = ['*', '_', '`', '[', ']', '<', '>', '#', '|', '~'];
 
@@ -27,6 +29,8 @@ pub struct Writer<'a> {
     /// Held back until it is whole, since the parser may cut an address into pieces.
     text: String,
     open: Vec<Element>,
+    /// Of links' addresses and titles. A reference repeats a long one at the cost of three characters.
+    address_bytes_left: usize,
 }
 
 #[derive(Default)]
@@ -52,7 +56,7 @@ enum Closing {
 impl<'a> Writer<'a> {
     pub fn new(budget: Budget, is_title: bool) -> Self {
         let (html, text, open, signed_runs) = Default::default();
-        Self { html, budget, is_title, source: "", signed_runs, done: 0, text, open }
+        Self { html, budget, is_title, source: "", signed_runs, done: 0, text, open, address_bytes_left: 0 }
     }
 
     pub fn diff(&mut self, diff: &str) -> fmt::Result {
@@ -62,8 +66,9 @@ impl<'a> Writer<'a> {
     pub fn markdown(&mut self, source: &'a str) -> fmt::Result {
         (self.source, self.done) = (source, 0);
         self.signed_runs = signed_runs(source);
-        let options =
-            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_GFM;
+        self.address_bytes_left = MAX_GROWTH * source.len();
+        let mut options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_GFM;
+        options.set(Options::ENABLE_TABLES, most_cells(source) <= MAX_GROWTH * source.len());
         let mut events = Parser::new_ext(source, options).into_offset_iter();
         while let Some((event, range)) = events.next() {
             if matches!(event, Event::End(_)) {
@@ -103,7 +108,7 @@ impl<'a> Writer<'a> {
     }
 
     fn is_in(&self, name: &str) -> bool {
-        self.open.iter().any(|element| element.name == name)
+        self.open.iter().take(MAX_DEPTH).any(|element| element.name == name)
     }
 
     fn parent(&self) -> Option<&'static str> {
@@ -135,11 +140,12 @@ impl<'a> Writer<'a> {
     fn start(&mut self, tag: &Tag, range: Range<usize>) -> fmt::Result {
         let is_inline =
             matches!(tag, Tag::Emphasis | Tag::Strong | Tag::Strikethrough | Tag::Link { .. } | Tag::Image { .. });
-        let is_left_as_written = if is_inline { inline::is_code(self.source, range.clone()) } else { self.is_title };
+        let is_left_as_written = self.open.len() >= MAX_DEPTH
+            || if is_inline { inline::is_code(self.source, range.clone()) || !self.afford(tag) } else { self.is_title };
         let (mut attributes, mut closing) = (String::new(), Closing::Shown);
         let name = match tag {
             Tag::Heading { .. } if self.is_title => "span",
-            _ if is_left_as_written || self.open.len() >= MAX_DEPTH => "",
+            _ if is_left_as_written => "",
             // The parser fills a short row up, which would make a table's HTML many times its source.
             Tag::TableCell if range.is_empty() && self.source[..range.start].ends_with(['\n', '\r']) => "",
             Tag::Item => return self.item(range.start),
@@ -178,6 +184,13 @@ impl<'a> Writer<'a> {
             self.write(&format!(r#"<p class="callout">{kind:?}</p>"#))?;
         }
         Ok(())
+    }
+
+    /// Spends the room that a link's address takes, if that is left.
+    fn afford(&mut self, tag: &Tag) -> bool {
+        let (Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. }) = tag else { return true };
+        let left = self.address_bytes_left.checked_sub(dest_url.len() + title.len());
+        left.inspect(|left| self.address_bytes_left = *left).is_some()
     }
 
     fn end(&mut self, end: usize) -> fmt::Result {
@@ -272,6 +285,20 @@ impl<'a> Writer<'a> {
             _ => false,
         }
     }
+}
+
+/// The parser fills each row up to the columns of the rule above it, and keeps all those cells in memory.
+fn most_cells(source: &str) -> usize {
+    let (mut cells, mut columns) = (0, 0);
+    for line in source.lines().flat_map(|line| line.split('\r')) {
+        if line.trim_matches([' ', '\t']).is_empty() {
+            columns = 0;
+        } else if line.bytes().all(|byte| b"|-:> \t".contains(&byte)) {
+            columns = columns.max(line.matches('|').count());
+        }
+        cells += columns;
+    }
+    cells
 }
 
 /// An empty line or a code fence ends a run.

@@ -6,6 +6,7 @@ mod bulk;
 mod fleet;
 mod hook;
 mod idle;
+mod limits;
 mod patches;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../it/git/repo.rs"]
@@ -22,7 +23,8 @@ use std::time::Duration;
 
 use support::Postgres;
 
-const PARTS: [&str; 10] = ["start", "speed", "idle", "crowd", "sweep", "export", "hook", "git", "review", "fleet"];
+const PARTS: [&str; 11] =
+    ["start", "speed", "idle", "crowd", "sweep", "export", "hook", "git", "review", "limits", "fleet"];
 const TIME_LIMIT: Duration = Duration::from_mins(40);
 
 #[tokio::main(flavor = "current_thread")]
@@ -45,6 +47,7 @@ async fn main() {
                 "hook" => hook::all(&postgres, floor).await,
                 "git" => patches::all(&postgres, floor).await,
                 "review" => review::all(&postgres, floor).await,
+                "limits" => limits::all(&postgres, floor).await,
                 "fleet" => fleet::all(&postgres, floor).await,
                 _ => bulk::export(&postgres, floor).await,
             }

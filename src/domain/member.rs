@@ -6,6 +6,7 @@ use icu_properties::CodePointSetData;
 use icu_properties::props::DefaultIgnorableCodePoint;
 use unicode_normalization::UnicodeNormalization;
 
+use super::principal::id_key;
 use super::{
     Credential, CredentialKind, Flaw, Principal, ProposalState, Refusal, SecretHash, Time, UserId, same_id, text,
 };
@@ -66,7 +67,7 @@ pub struct Roster {
 
 impl Roster {
     pub fn has_member(&self, id: &str) -> bool {
-        self.member_keys.contains(&UserId::from(id).key())
+        self.member_keys.contains(&id_key(id))
     }
 
     pub fn is_admin(&self, user: &UserId) -> bool {

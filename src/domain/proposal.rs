@@ -81,19 +81,21 @@ impl Proposal {
     /// Roughly, the bytes that it takes to show or tell what is here of it.
     pub fn weight(&self) -> usize {
         let files = self.patch.iter().flat_map(|patch| &patch.files);
-        let comments = self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment));
+        let comments = self.comments_of_all_rounds().map(|comment| &comment.text);
         let reasons = self.ballots.iter().filter_map(|ballot| ballot.comment.as_ref());
-        let texts =
-            self.details.iter().chain(&self.paths).chain(files).chain(comments.map(|it| &it.text)).chain(reasons);
+        let texts = self.details.iter().chain(&self.paths).chain(files).chain(comments).chain(reasons);
         let names = self.ballots.len() + self.policies.iter().map(|policy| 2 + policy.reviewers.len()).sum::<usize>();
         self.prompt.len() + texts.map(String::len).sum::<usize>() + 20 * names
     }
 
+    fn comments_of_all_rounds(&self) -> impl Iterator<Item = &Comment> {
+        self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment))
+    }
+
     /// Everybody whom it names.
     pub fn actors(&self) -> impl Iterator<Item = &Actor> {
-        let comments = self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment));
         let voters = self.ballots.iter().map(|ballot| &ballot.voter);
-        comments.map(|comment| &comment.author).chain(voters).chain([&self.proposer])
+        self.comments_of_all_rounds().map(|comment| &comment.author).chain(voters).chain([&self.proposer])
     }
 
     pub fn counted_ballots(&self) -> impl Iterator<Item = &Ballot> {
@@ -121,8 +123,8 @@ impl Proposal {
     /// When voters wrote what the proposer may have to answer. An approval's comment can wait for the verdict.
     pub fn remark_times(&self) -> impl Iterator<Item = Time> {
         let doubts = self.counted_ballots().filter(|it| it.comment.is_some() && it.vote != Choice::Approve);
-        let comments = self.comments.iter().chain(self.earlier_comments.iter().map(|(_, comment)| comment));
-        comments.filter_map(Comment::remark_time).chain(doubts.map(|ballot| ballot.edited_at.unwrap_or(ballot.at)))
+        let remarks = self.comments_of_all_rounds().filter_map(Comment::remark_time);
+        remarks.chain(doubts.map(|ballot| ballot.edited_at.unwrap_or(ballot.at)))
     }
 
     /// Where a reply goes: beside what it answers, if all of that is in one place of the patch.

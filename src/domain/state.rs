@@ -102,16 +102,11 @@ impl ProposalState {
         self.rules.required_approvals.saturating_add(self.extra_approvals())
     }
 
-    pub fn meets_policies(&self) -> bool {
-        let (approvers, extra): (Vec<_>, _) = (self.who(Choice::Approve).collect(), self.extra_approvals());
-        self.policies.iter().all(|policy| policy.shortfall(&approvers, extra) <= 0)
-    }
-
     /// Each with how many more approvals it needs.
-    pub fn unmet_policies(&self) -> Vec<(&Policy, i32)> {
+    pub fn unmet_policies(&self) -> impl Iterator<Item = (&Policy, i32)> {
         let (approvers, extra): (Vec<_>, _) = (self.who(Choice::Approve).collect(), self.extra_approvals());
-        let shortfalls = self.policies.iter().map(|policy| (policy, policy.shortfall(&approvers, extra)));
-        shortfalls.filter(|(_, shortfall)| *shortfall > 0).collect()
+        let shortfalls = self.policies.iter().map(move |policy| (policy, policy.shortfall(&approvers, extra)));
+        shortfalls.filter(|(_, shortfall)| *shortfall > 0)
     }
 
     /// What its policies still lack, and from whom.
@@ -135,7 +130,7 @@ impl ProposalState {
         if self.ballots.iter().any(|(voter, _)| same_id(voter, id)) {
             return false;
         }
-        let unmet = self.unmet_policies();
+        let unmet: Vec<_> = self.unmet_policies().collect();
         let for_policies = unmet.iter().map(|(_, shortfall)| *shortfall).max().unwrap_or_default();
         self.required_approvals() - self.tally().approvals > for_policies
             || self.held_until(now).is_some()

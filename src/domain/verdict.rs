@@ -60,7 +60,7 @@ impl Ruling {
         }
 
         let (has_enough, is_over) = (tally.approvals >= state.required_approvals(), now >= state.voting_ends_at);
-        if !is_over && (!has_enough || state.held_until(now).is_some() || !state.meets_policies()) {
+        if !is_over && (!has_enough || state.held_until(now).is_some() || state.unmet_policies().next().is_some()) {
             return None;
         }
         let lacks = state

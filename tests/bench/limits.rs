@@ -11,7 +11,8 @@ use strum::{Display, VariantArray};
 
 use crate::report::Target::AtMost;
 use crate::report::{Floor, milliseconds_since, warm};
-use crate::support::{Agent, Board, Browser, Database, Postgres, kibibytes, pause};
+use crate::site::peak;
+use crate::support::{Agent, Board, Browser, Database, Postgres, pause};
 
 const LONGEST_WAIT_MS: f64 = 100.0;
 /// How many votes are timed under each load, and for how long, at least.
@@ -239,11 +240,6 @@ fn plan(tenths: usize, details: &str) -> Value {
     let paths: Vec<_> = (0..10 * tenths).map(|n| padded(&format!("src/area{n}/**/*"), "*.rs")).collect();
     let prompt = format!("{} {}", next(), marks(2_000 * tenths - 10));
     json!({ "prompt": prompt, "details": details, "paths": paths, "repository": "shop" })
-}
-
-/// In MiB.
-fn peak(board: &Board) -> f64 {
-    f64::from(kibibytes(board.serve.pid(), "status", "VmHWM").unwrap()) / 1_024.0
 }
 
 /// Keeps a proposal from being taken for a repeat.

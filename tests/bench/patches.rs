@@ -5,9 +5,9 @@ use std::time::Instant;
 use crate::repo::Repo;
 use crate::report::Target::{self, AtLeast, AtMost};
 use crate::report::{Floor, milliseconds_since, warm};
-use crate::site::Site;
+use crate::site::{Site, peak};
 use crate::speed::{pages, votes};
-use crate::support::{Board, Postgres, kibibytes};
+use crate::support::{Board, Postgres};
 
 pub async fn all(postgres: &Postgres, floor: Floor) {
     let start = async || Repo::on(Board::on(postgres.provision().await, &[]).await);
@@ -81,9 +81,8 @@ async fn time_verify(repo: &Repo, range: &str, patches: usize) -> f64 {
 
 /// Milliseconds for the three commands, and the MiB by which the server's peak rises.
 async fn cost(repo: &Repo, tenths: usize) -> [f64; 2] {
-    let peak = || f64::from(kibibytes(repo.board.serve.pid(), "status", "VmHWM").unwrap()) / 1_024.0;
     repo.ship("echo warm >> a.txt").await;
-    let before = peak();
+    let before = peak(&repo.board);
     let [time] = warm(async || {
         repo.commit(&format!("git checkout -B work main; {}", big_file(tenths)));
         let began = Instant::now();
@@ -94,7 +93,7 @@ async fn cost(repo: &Repo, tenths: usize) -> [f64; 2] {
         [milliseconds_since(began)]
     })
     .await;
-    [time, peak() - before]
+    [time, peak(&repo.board) - before]
 }
 
 async fn standing(postgres: &Postgres, floor: Floor) {

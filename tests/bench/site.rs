@@ -99,3 +99,8 @@ pub fn memory(Board { serve: run, .. }: &Board) -> f64 {
     let processes = [run.pid(), run.child("serve").unwrap(), run.child("resolve").unwrap()];
     processes.map(|pid| f64::from(kibibytes(pid, "smaps_rollup", "Pss").unwrap()) / 1_024.0).iter().sum()
 }
+
+/// The most that a `voter serve` has had resident, in MiB.
+pub fn peak(board: &Board) -> f64 {
+    f64::from(kibibytes(board.serve.pid(), "status", "VmHWM").unwrap()) / 1_024.0
+}

@@ -32,10 +32,10 @@ impl Wait<'_> {
         let (mut result, mut heard) = (ask().await?, began);
         let is_reading =
             Arguments::new(arguments.clone()).parse().is_ok_and(|it: AwaitDecision| it.comments_from.is_some());
-        let first = result.structured_content.clone().unwrap_or_default();
+        let uid = result.structured_content.as_ref().map(|told| told["uid"].clone()).unwrap_or_default();
         loop {
             let told = result.structured_content.clone().unwrap_or_default();
-            if let Some(id) = told["proposal_id"].as_i64().filter(|_| told["uid"] != first["uid"]) {
+            if let Some(id) = told["proposal_id"].as_i64().filter(|_| told["uid"] != uid) {
                 return Err(BoardError::Lost(id));
             }
             let is_quiet = told["status"] == "voting" && told["new_comments"] == 0 && told["overdue"] == false;

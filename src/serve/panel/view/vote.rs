@@ -20,7 +20,8 @@ impl<'a> VoteView<'a> {
     pub fn new(context: Context<'a>, proposal: &'a Proposal) -> Self {
         let (state, mine) = (proposal.state(context.board.rules), context.my_ballot(proposal));
         let rank = u8::from(!context.awaits_vote(&state)) + u8::from(proposal.status != Status::Voting);
-        Self { context, proposal, policies_awaited: state.unmet_policies().len(), state, mine, rank }
+        let policies_awaited = state.unmet_policies().count();
+        Self { context, proposal, state, mine, rank, policies_awaited }
     }
 
     fn awaited(&self) -> Vec<Awaited<'_>> {

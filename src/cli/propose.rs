@@ -40,7 +40,7 @@ impl Options {
         let change = match (&self.range, self.revises) {
             (Some(range), _) => sandbox.committed(range).await.map_err(Error::Git)?,
             (None, Some(revised)) => receipts.revision_of(revised).await?,
-            (None, None) => sandbox.uncommitted_since(None).await.map_err(Error::Git)?,
+            (None, None) => sandbox.uncommitted(None).await.map_err(Error::Git)?,
         };
         let submitted = board.propose(self.message, self.revises, name, &change).await?;
         let Submitted { proposal_id: id, uid, is_new, voting_ends_at, about_rules, withdrew, supersedes, link } =

@@ -27,7 +27,9 @@ impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let workspace = &Workspace::here(self.remote.into()).await?;
         let base = match &self.base {
-            Some(base) => Some(workspace.git.end(base).await?.unwrap_or_else(|| workspace.git.empty_tree().to_owned())),
+            Some(base) => {
+                Some(workspace.git.resolve(base).await?.unwrap_or_else(|| workspace.git.empty_tree().to_owned()))
+            }
             None => None,
         };
         Landing::mention(workspace.git.root.as_deref(), &workspace.board).await;

@@ -13,7 +13,7 @@ use crate::api::watch::{Coverage, CoverageQuestion, MAX_FILES_PER_QUESTION};
 use crate::domain::gate::Listing;
 use crate::domain::patch::Patch;
 use crate::domain::{PolicySet, ProposalId, Side, Status, Tally};
-use crate::git::Change;
+use crate::git::Changeset;
 
 /// A board that restarts must not end the wait for a verdict.
 const OUTAGE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -48,7 +48,7 @@ impl Board {
         prompt: String,
         revises: Option<ProposalId>,
         repository: &str,
-        change: &Change,
+        change: &Changeset,
     ) -> Result<Submitted, Error> {
         if change.diff.is_empty() {
             return Err(Error::NoChange);
@@ -134,7 +134,7 @@ pub(super) async fn ride_out_outage<T, F: Future<Output = Result<T, BoardError>>
     }
 }
 
-pub(super) fn encode(repository: &str, change: &Change, with_patch: bool) -> api::Change {
+pub(super) fn encode(repository: &str, change: &Changeset, with_patch: bool) -> api::Change {
     api::Change {
         repository: Some(repository.to_owned()),
         patch_base64: with_patch.then(|| BASE64_STANDARD.encode(&change.diff)),

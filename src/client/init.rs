@@ -78,7 +78,7 @@ impl Init {
         }
         let mut shares_personal_file = false;
         if let Ok(git) = Repository::discover(&project.root).await {
-            let (repository, main) = (Some(git.name().await?), git.main_branch().await?);
+            let (repository, main) = (Some(git.name().await?), git.main_branch(None).await?);
             config = config.or(Config { repository, main, ..Config::default() });
             shares_personal_file = git.tracks(claude::PERSONAL).await?;
         }

@@ -12,7 +12,7 @@ use crate::api::git::{Details, NewRecord, Recorded};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
 use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
-use crate::git::{self, Change, Differences, Sandbox};
+use crate::git::{self, Changeset, FileChanges, Sandbox};
 
 pub struct Recorder<'a> {
     pub board: &'a Board,
@@ -46,7 +46,7 @@ impl Recorder<'_> {
     pub(super) async fn send(
         &self,
         id: ProposalId,
-        change: &Change,
+        change: &Changeset,
         details: Details,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
         let unfit = Patch::parse(&change.diff).err().filter(|_| !change.diff.is_empty());
@@ -64,13 +64,13 @@ impl Recorder<'_> {
         &self,
         listing: &Listing,
         policies: &PolicySet,
-        change: &Change,
+        change: &Changeset,
     ) -> Result<Vec<String>, Error> {
         if listing.terms.files.is_none() {
             return Ok(Vec::new());
         }
         let (approved, differences) =
-            (self.board.patch(listing.name.id).await?, self.sandbox.differences(&change.start, &change.tree).await?);
+            (self.board.patch(listing.name.id).await?, self.sandbox.diff_tree(&change.start, &change.tree).await?);
         let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&File::new(file));
         let judge = async |bodies: &[&[u8]]| {
             let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
@@ -93,10 +93,10 @@ impl Recorder<'_> {
     async fn patches_beside(
         &self,
         own: &Listing,
-        change: &Change,
-        differences: &Differences,
+        change: &Changeset,
+        differences: &FileChanges,
     ) -> Result<Vec<Vec<u8>>, Error> {
-        let staged = self.sandbox.repository.staged_in(ReceiptFile::FOLDER, &change.start).await?;
+        let staged = self.sandbox.repository.diff_index(ReceiptFile::FOLDER, &change.start).await?;
         let added = differences.iter().chain(&staged).filter(|(_, file)| file.old.is_none());
         let names: BTreeSet<_> =
             added.filter_map(|(path, _)| ReceiptName::of_file(path)).chain([own.name.clone()]).collect();
@@ -108,15 +108,15 @@ impl Recorder<'_> {
     }
 
     /// A record that came before the commit would show other work, and end the approval's edits.
-    async fn check_committed(&self, Listing { name, terms, .. }: Listing, last: &Change) -> Result<(), Error> {
+    async fn check_committed(&self, Listing { name, terms, .. }: Listing, last: &Changeset) -> Result<(), Error> {
         let working = match self.sandbox.working_tree().await {
             Err(git::Error::Bare) => return Ok(()),
             tree => tree?,
         };
-        if self.sandbox.differences(&last.start, &last.tree).await?.contains_key(&name.file()) {
+        if self.sandbox.diff_tree(&last.start, &last.tree).await?.contains_key(&name.file()) {
             return Ok(());
         }
-        let (approval, mut files) = (Approval::from(terms), self.sandbox.differences(&last.tree, &working).await?);
+        let (approval, mut files) = (Approval::from(terms), self.sandbox.diff_tree(&last.tree, &working).await?);
         files.retain(|file, _| approval.reaches(&RepoPath::new(Some(self.repository), file)));
         if files.is_empty() {
             Ok(())

@@ -1,19 +1,19 @@
 //! Has git apply a patch. Its index holds only the patch's files, so the size of the repository costs nothing.
 
-use super::trees::{entries_in, index_line};
-use super::{Entries, Error, Sandbox, fields};
+use super::trees::{index_line, parse_entries};
+use super::{Error, Sandbox, TreeEntries, fields};
 use crate::domain::patch::{Kind, Patch};
 
 impl Sandbox {
     /// Changes `entries` as `git apply --3way` does. False, with nothing changed, if the patch does not apply.
-    pub async fn apply(&self, entries: &mut Entries, patch: &Patch<'_>) -> Result<bool, Error> {
+    pub async fn apply(&self, entries: &mut TreeEntries, patch: &Patch<'_>) -> Result<bool, Error> {
         // With `--3way`, a rename or a copy replaces whatever has its new name, and voters saw none of that go.
         let mut moved = patch.files.iter().filter(|file| matches!(file.kind, Kind::Renamed | Kind::Copied));
         if moved.any(|file| entries.contains_key(&file.name)) {
             return Ok(false);
         }
         let names = || patch.files.iter().flat_map(|file| [&file.old_name, &file.name]);
-        let before: Entries = names().filter_map(|name| Some((name.clone(), entries.get(name)?.clone()))).collect();
+        let before: TreeEntries = names().filter_map(|name| Some((name.clone(), entries.get(name)?.clone()))).collect();
         if self.is_partial {
             let mut ids = Vec::new();
             for file in &patch.files {
@@ -40,7 +40,7 @@ impl Sandbox {
         if !output.status.success() || fields(&output.stdout).count() != patch.files.len() {
             return Ok(false);
         }
-        let after = entries_in(&git(&["ls-files", "--stage", "-z"]).bytes().await?, 1)?;
+        let after = parse_entries(&git(&["ls-files", "--stage", "-z"]).bytes().await?, 1)?;
         for name in before.keys() {
             entries.remove(name);
         }

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use super::command::nul_terminated;
 use super::trees::index_line;
 use super::{Error, Sandbox, fields};
-use crate::domain::patch::{file_name, name_bytes};
+use crate::domain::patch::file_name;
 
 impl Sandbox {
     /// Those of the files that have `merge=union` in that tree.
@@ -13,24 +14,19 @@ impl Sandbox {
         let folders = files.iter().flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..=end]));
         let names: BTreeSet<_> = folders.chain([""]).map(|folder| format!("{folder}.gitattributes")).collect();
         let mut lines = Vec::new();
-        for (name, entry) in self.entries(tree, &names.iter().map(String::as_str).collect::<Vec<_>>()).await? {
+        for (name, entry) in self.entries(tree, &Vec::from_iter(names)).await? {
             // A partial clone fetches it now.
             self.blob(&entry.id, 0).await?;
             lines.extend(index_line(&name, Some(&entry), ""));
         }
-        let obedient = Self::new(&self.repository)?;
-        fs::remove_file(obedient.path("info/attributes"))?;
-        let git = |arguments| obedient.git(arguments).env("GIT_OBJECT_DIRECTORY", self.path("objects"));
+        let with_attributes = Self::new(&self.repository)?;
+        fs::remove_file(with_attributes.path("info/attributes"))?;
+        let git = |arguments| with_attributes.git(arguments).env("GIT_OBJECT_DIRECTORY", self.path("objects"));
         git(&["update-index", "-z", "--index-info"]).input(lines).bytes().await?;
-        let asked: Vec<_> = files.iter().flat_map(|file| name_bytes(file).into_iter().chain([0])).collect();
-        let answer = git(&["check-attr", "--cached", "-z", "--stdin", "merge"]).input(asked).bytes().await?;
-        let answer: Vec<_> = fields(&answer).collect();
-        Ok(answer
-            .as_chunks()
-            .0
-            .iter()
-            .filter(|[_, _, value]| *value == b"union")
-            .map(|[name, ..]| file_name(name))
-            .collect())
+        let check = git(&["check-attr", "--cached", "-z", "--stdin", "merge"]);
+        let output = check.input(nul_terminated(files)).bytes().await?;
+        let fields: Vec<_> = fields(&output).collect();
+        let unions = fields.as_chunks().0.iter().filter(|[_, _, value]| *value == b"union");
+        Ok(unions.map(|[name, ..]| file_name(name)).collect())
     }
 }

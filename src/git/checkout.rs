@@ -23,8 +23,8 @@ impl Checkout {
 
     fn at(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
-        let git_dir = if dot_git.is_dir() { dot_git.canonicalize().ok()? } else { pointer(&dot_git, "gitdir: ")? };
-        let common_dir = pointer(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        let git_dir = if dot_git.is_dir() { dot_git.canonicalize().ok()? } else { read_path(&dot_git, "gitdir: ")? };
+        let common_dir = read_path(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
         git_dir.join("HEAD").exists().then(|| Self { top: top.to_owned(), git_dir, common_dir })
     }
 
@@ -35,13 +35,13 @@ impl Checkout {
     /// Any folder can point at a repository, so the repository must point back.
     pub fn is_worktree_of(&self, other: &Self) -> bool {
         let dot_git = self.top.join(".git");
-        let is_known = || dot_git == self.common_dir || pointer(&self.git_dir.join("gitdir"), "") == Some(dot_git);
+        let is_known = || dot_git == self.common_dir || read_path(&self.git_dir.join("gitdir"), "") == Some(dot_git);
         self.top == other.top || (self.common_dir == other.common_dir && is_known())
     }
 }
 
 /// The path that a file of git's names.
-fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+fn read_path(file: &Path, prefix: &str) -> Option<PathBuf> {
     let text = fs::read_to_string(file).ok()?;
     file.parent()?.join(text.strip_prefix(prefix)?.trim_end()).canonicalize().ok()
 }

@@ -1,6 +1,7 @@
 //! One run of git.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::process::{Output, Stdio};
 
@@ -8,6 +9,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
 use super::Error;
+use crate::domain::patch::name_bytes;
 
 /// Other values would run the repository's programs, write into it, or change what git reports.
 const SETTINGS: [&str; 8] = [
@@ -80,7 +82,7 @@ impl Git {
 
     /// What it prints, without the last line's end.
     pub async fn text(self) -> Result<String, Error> {
-        Ok(chomped(&self.bytes().await?))
+        Ok(trim_newline(&self.bytes().await?))
     }
 
     /// Like `text`, for a command whose exit 1 means "there is none".
@@ -88,7 +90,7 @@ impl Git {
         let command = self.name.clone();
         let output = self.output().await?;
         match output.status.code() {
-            Some(0) => Ok(Some(chomped(&output.stdout))),
+            Some(0) => Ok(Some(trim_newline(&output.stdout))),
             Some(1) => Ok(None),
             _ => Err(failure(command, &output)),
         }
@@ -113,10 +115,20 @@ pub fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split_inclusive(|byte| *byte == 0).map(|field| field.strip_suffix(b"\0").unwrap_or(field))
 }
 
-fn chomped(output: &[u8]) -> String {
+/// The input of a command that takes names with `-z --stdin`.
+pub fn nul_terminated(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
+    names.into_iter().flat_map(|name| name_bytes(name.as_ref()).into_iter().chain([0])).collect()
+}
+
+/// A file's name, as the system has it.
+pub fn os_name(name: &str) -> OsString {
+    OsString::from_vec(name_bytes(name))
+}
+
+fn trim_newline(output: &[u8]) -> String {
     String::from_utf8_lossy(output.strip_suffix(b"\n").unwrap_or(output)).into_owned()
 }
 
 pub(super) fn failure(command: String, output: &Output) -> Error {
-    Error::Failed { command, stderr: chomped(&output.stderr) }
+    Error::Failed { command, stderr: trim_newline(&output.stderr) }
 }

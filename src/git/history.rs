@@ -18,7 +18,7 @@ impl Sandbox {
     pub async fn commits(&self, range: &Range) -> Result<Vec<Commit>, Error> {
         let Some(head) = &range.head else { return Ok(Vec::new()) };
         let base = range.base.iter().map(|base| format!("^{base}"));
-        self.whole(log(self.git(&["log", FORMAT, "--topo-order", "--reverse", head]).args(base)).await?)
+        self.reject_shallow(log(self.git(&["log", FORMAT, "--topo-order", "--reverse", head]).args(base)).await?)
     }
 
     /// The commit, its first parent and so on, as far as `count` commits.
@@ -31,20 +31,24 @@ impl Sandbox {
         let sides = format!("{base}...{head}");
         let options =
             ["log", FORMAT, "--topo-order", "--reverse", "--no-merges", "--right-only", "--cherry-mark", &sides];
-        self.whole(log(self.fetching(&options).await?).await?)
+        self.reject_shallow(log(self.prefetched(&options).await?).await?)
     }
 
     /// Where a shallow clone ends among the commits that only one side has, a nearer merge base may lie beyond.
     pub(super) async fn check_depth(&self, one: &str, other: &str) -> Result<(), Error> {
-        if !self.boundary.is_empty() {
-            self.whole(log(self.git(&["log", FORMAT, &format!("{one}...{other}")])).await?)?;
+        if !self.shallow_commits.is_empty() {
+            self.reject_shallow(log(self.git(&["log", FORMAT, &format!("{one}...{other}")])).await?)?;
         }
         Ok(())
     }
 
     /// A commit at which a shallow clone ends would pass for one that adds every file.
-    fn whole(&self, commits: Vec<Commit>) -> Result<Vec<Commit>, Error> {
-        if commits.iter().any(|commit| self.boundary.contains(&commit.id)) { Err(Error::Shallow) } else { Ok(commits) }
+    fn reject_shallow(&self, commits: Vec<Commit>) -> Result<Vec<Commit>, Error> {
+        if commits.iter().any(|commit| self.shallow_commits.contains(&commit.id)) {
+            Err(Error::Shallow)
+        } else {
+            Ok(commits)
+        }
     }
 }
 

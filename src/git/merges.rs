@@ -20,7 +20,8 @@ impl Sandbox {
             return Ok(Merge::Clean(self.tree_of(head).await?));
         }
         // A fast-forward ships the tree as it is. A merge would tidy one that was made by hand.
-        let sides = self.read(&["rev-parse", &format!("{head}^{{tree}}"), &format!("{base}...{head}")]).text().await?;
+        let sides =
+            self.plumbing(&["rev-parse", &format!("{head}^{{tree}}"), &format!("{base}...{head}")]).text().await?;
         let merge_bases: Vec<_> = sides.lines().filter_map(|line| line.strip_prefix('^')).collect();
         if merge_bases == [base] {
             return Ok(Merge::Clean(sides.lines().next().unwrap_or_default().to_owned()));
@@ -72,12 +73,12 @@ impl Sandbox {
             match self.merge_tree(&self.commit_tree(&tree, parent).await?, &commit.id).await? {
                 Merge::Clean(next) => tree = next,
                 Merge::Conflict(files) => {
-                    let mut stopping: BTreeSet<_> = files.iter().cloned().collect();
+                    let mut blocking: BTreeSet<_> = files.iter().cloned().collect();
                     // Which one's attributes a forge reads depends on its version of git.
                     for side in [base, &tree, &commit.tree] {
-                        stopping = &stopping - &self.merged_by_union(side, &files).await?.into_iter().collect();
+                        blocking = &blocking - &self.merged_by_union(side, &files).await?.into_iter().collect();
                     }
-                    return Ok((stopping.is_empty() && !files.is_empty()).then_some(Merge::Conflict(files)));
+                    return Ok((blocking.is_empty() && !files.is_empty()).then_some(Merge::Conflict(files)));
                 }
             }
         }
@@ -95,7 +96,7 @@ impl Sandbox {
             ours,
             theirs,
         ];
-        let output = self.fetching(&options).await?.output().await?;
+        let output = self.prefetched(&options).await?.output().await?;
         let mut fields = fields(&output.stdout).map(file_name);
         match (output.status.code(), fields.next()) {
             (Some(0), Some(tree)) => Ok(Merge::Clean(tree)),
@@ -105,6 +106,6 @@ impl Sandbox {
     }
 
     async fn tree_of(&self, commit: &str) -> Result<Oid, Error> {
-        self.read(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).text().await
+        self.plumbing(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")]).text().await
     }
 }

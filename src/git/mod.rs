@@ -6,7 +6,7 @@
 mod apply;
 mod attributes;
 mod blobs;
-mod change;
+mod changeset;
 mod checkout;
 mod command;
 mod edits;
@@ -19,16 +19,16 @@ mod sandbox;
 mod snapshot;
 mod trees;
 
-pub use change::Change;
+pub use changeset::Changeset;
 pub use checkout::Checkout;
-pub use command::{Git, fields};
+use command::{Git, fields};
 pub use history::Commit;
 pub use merges::Merge;
 pub use range::Range;
 pub use repository::Repository;
 pub use sandbox::Sandbox;
 pub use snapshot::Snapshot;
-pub use trees::{Difference, Differences, Entries, Entry};
+pub use trees::{FileChange, FileChanges, TreeEntries, TreeEntry};
 
 /// The full id of a commit or a tree, in hex.
 pub type Oid = String;

@@ -18,14 +18,14 @@ impl Repository {
             return Err(Error::BadRange(text.to_owned()));
         }
         let Some((base, head)) = text.split_once("..") else {
-            return Ok(Range { base: None, head: self.end(text).await? });
+            return Ok(Range { base: None, head: self.resolve(text).await? });
         };
         // Git would read `HEAD`, so a variable that CI left empty would make an empty range, which passes.
         if base.is_empty() {
             return Err(Error::BadRange(text.to_owned()));
         }
         let is_from_nothing = base == self.empty_tree();
-        let (base, head) = tokio::join!(self.end(base), self.end(if head.is_empty() { "HEAD" } else { head }));
+        let (base, head) = tokio::join!(self.resolve(base), self.resolve(if head.is_empty() { "HEAD" } else { head }));
         Ok(Range { base: if is_from_nothing { None } else { base? }, head: head? })
     }
 
@@ -38,7 +38,7 @@ impl Repository {
     }
 
     /// The commit that one end of a range names.
-    pub async fn end(&self, revision: &str) -> Result<Option<Oid>, Error> {
+    pub async fn resolve(&self, revision: &str) -> Result<Option<Oid>, Error> {
         // Hooks are given zeros for a branch that is new or deleted.
         if matches!(revision.len(), 40 | 64) && revision.bytes().all(|byte| byte == b'0') {
             return Ok(None);
@@ -56,13 +56,6 @@ impl Repository {
             Err(Error::Shallow)
         } else {
             Err(Error::UnknownRevision(revision.to_owned()))
-        }
-    }
-
-    pub fn empty_tree(&self) -> &'static str {
-        match self.object_format.as_str() {
-            "sha256" => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
-            _ => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
         }
     }
 }

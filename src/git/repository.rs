@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Error, Git, Oid, fields};
-use crate::domain::patch::name_bytes;
+use super::command::{Git, fields, os_name};
+use super::{Error, Oid};
 
 /// Where objects are. A `pre-receive` hook finds those of a push only through these.
 const OBJECT_VARIABLES: [&str; 2] = ["GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"];
@@ -40,11 +40,11 @@ pub struct Repository {
 impl Repository {
     /// The repository that `folder` is in, or [`Error::NoRepository`].
     pub async fn discover(folder: &Path) -> Result<Self, Error> {
-        let questions = "rev-parse --path-format=absolute --git-dir --git-common-dir --git-path objects \
+        let arguments = "rev-parse --path-format=absolute --git-dir --git-common-dir --git-path objects \
                          --show-object-format --is-shallow-repository --show-toplevel";
-        let questions: Vec<_> = questions.split(' ').collect();
+        let arguments: Vec<_> = arguments.split(' ').collect();
         let inherited = |name: &str| is_inherited(name) || LOCATION_VARIABLES.contains(&name);
-        let output = Git::new(folder, &questions, inherited).output().await?;
+        let output = Git::new(folder, &arguments, inherited).output().await?;
         // Without working files the last question fails, after the others are answered.
         let lines: Vec<_> = output.stdout.split(|byte| *byte == b'\n').collect();
         let [git_dir, common_dir, objects, format, shallow, ref root @ .., b""] = lines[..] else {
@@ -90,6 +90,13 @@ impl Repository {
         Ok(self.commit("HEAD").await?.unwrap_or_else(|| self.empty_tree().to_owned()))
     }
 
+    pub fn empty_tree(&self) -> &'static str {
+        match self.object_format.as_str() {
+            "sha256" => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+            _ => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+        }
+    }
+
     pub async fn name(&self) -> Result<String, Error> {
         name(&self.common_dir).await
     }
@@ -101,8 +108,11 @@ impl Repository {
         self.git(&["cat-file", "blob", &blob]).text().await.map(Some)
     }
 
-    /// The default branch of `origin`, or else `main` or `master`, or else the one that is checked out.
-    pub async fn main_branch(&self) -> Result<Option<String>, Error> {
+    /// The configured one, or else the default branch of `origin`, `main`, `master` or the one that is checked out.
+    pub async fn main_branch(&self, configured: Option<&str>) -> Result<Option<String>, Error> {
+        if let Some(branch) = configured {
+            return Ok(Some(branch.to_owned()));
+        }
         let target = async |name, prefix| {
             let target = self.git(&["symbolic-ref", "--quiet", name]).optional().await?;
             Ok::<_, Error>(target.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
@@ -159,17 +169,20 @@ impl Repository {
     }
 
     /// The newest commit of this branch that added this file, or one in this folder.
-    pub async fn last_addition(&self, path: &str) -> Result<Option<Oid>, Error> {
+    pub async fn last_commit_adding(&self, path: &str) -> Result<Option<Oid>, Error> {
         let log = self.git(&["log", "-1", "--format=%H", "--no-show-signature", "--no-follow", "--no-renames"]);
         let id = log.args(["--diff-filter=A", "--ignore-missing", "HEAD", "--", path]).text().await?;
         Ok(Some(id).filter(|id| !id.is_empty()))
     }
 
+    /// Where a working file lies.
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.root.as_ref().unwrap_or(&self.git_dir).join(os_name(file))
+    }
+
     /// Among its working files.
     pub fn has_file(&self, file: &str) -> bool {
-        self.root
-            .as_ref()
-            .is_some_and(|root| root.join(OsStr::from_bytes(&name_bytes(file))).symlink_metadata().is_ok())
+        self.root.is_some() && self.path(file).symlink_metadata().is_ok()
     }
 
     pub async fn tracks(&self, file: &str) -> Result<bool, Error> {
@@ -180,8 +193,8 @@ impl Repository {
 /// The same in every clone and worktree, and on the server: the last part of the address of
 /// `origin`, or of the first remote, or else of the repository's own folder.
 pub(super) async fn name(common_dir: &Path) -> Result<String, Error> {
-    let question = ["config", "--file=config", "-z", "--get-regexp", r"^remote\..*\.url$"];
-    let remotes = Git::new(common_dir, &question, is_inherited).optional().await?.unwrap_or_default();
+    let arguments = ["config", "--file=config", "-z", "--get-regexp", r"^remote\..*\.url$"];
+    let remotes = Git::new(common_dir, &arguments, is_inherited).optional().await?.unwrap_or_default();
     let urls = || remotes.split('\0').filter_map(|remote| remote.split_once('\n'));
     let url = urls().find(|(key, _)| *key == "remote.origin.url").or_else(|| urls().next());
     let folder = common_dir.to_string_lossy();

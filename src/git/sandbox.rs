@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 use tokio::sync::Mutex;
 
-use super::blobs::Reader;
+use super::blobs::BlobReader;
 use super::command::failure;
 use super::{Error, Git, Oid, Repository};
 
@@ -22,9 +22,9 @@ pub struct Sandbox {
     folder: TempDir,
     pub repository: Repository,
     /// The commits whose parents a shallow clone lacks.
-    pub(super) boundary: HashSet<Oid>,
+    pub(super) shallow_commits: HashSet<Oid>,
     pub(super) is_partial: bool,
-    pub(super) reader: Mutex<Option<Reader>>,
+    reader: Mutex<Option<BlobReader>>,
 }
 
 impl Sandbox {
@@ -43,19 +43,16 @@ impl Sandbox {
         fs::write(at("HEAD"), "ref: refs/heads/none\n")?;
         fs::write(at("info/attributes"), ATTRIBUTES)?;
         fs::write(at("objects/info/alternates"), repository.objects.as_os_str().as_bytes())?;
-        let boundary = if repository.is_shallow {
-            fs::read_to_string(repository.common_dir.join("shallow"))?
-        } else {
-            String::new()
-        };
+        let mut shallow_commits = String::new();
         if repository.is_shallow {
-            fs::write(at("shallow"), &boundary)?;
+            shallow_commits = fs::read_to_string(repository.common_dir.join("shallow"))?;
+            fs::write(at("shallow"), &shallow_commits)?;
         }
         let mut packs = fs::read_dir(repository.common_dir.join("objects/pack")).into_iter().flatten().flatten();
         Ok(Self {
             folder,
             repository: repository.clone(),
-            boundary: boundary.lines().map(str::to_owned).collect(),
+            shallow_commits: shallow_commits.lines().map(str::to_owned).collect(),
             is_partial: packs.any(|file| file.path().extension().is_some_and(|kind| kind == "promisor")),
             reader: Mutex::default(),
         })
@@ -73,12 +70,12 @@ impl Sandbox {
 
     /// For plumbing that reads objects, and that no setting changes. A partial clone fetches those that it lacks, into
     /// the sandbox.
-    pub(super) fn read(&self, arguments: &[&str]) -> Git {
+    pub(super) fn plumbing(&self, arguments: &[&str]) -> Git {
         if self.is_partial { self.in_repository(arguments) } else { self.git(arguments) }
     }
 
     /// For a command that settings do change. A partial clone runs it first, only to fetch what it reads.
-    pub(super) async fn fetching(&self, arguments: &[&str]) -> Result<Git, Error> {
+    pub(super) async fn prefetched(&self, arguments: &[&str]) -> Result<Git, Error> {
         if self.is_partial {
             let output = self.in_repository(arguments).output().await?;
             if !matches!(output.status.code(), Some(0 | 1)) {
@@ -104,6 +101,21 @@ impl Sandbox {
         let git = |arguments| self.in_repository(arguments).env("GIT_INDEX_FILE", &index);
         git(&["add", "--all"]).bytes().await?;
         git(&["write-tree"]).text().await
+    }
+
+    /// `None` if there is no such blob, or it is longer than `limit`.
+    pub async fn blob(&self, id: &str, limit: usize) -> Result<Option<Vec<u8>>, Error> {
+        let (mut slot, log) = (self.reader.lock().await, self.path("reader.log"));
+        // A read that was cut off takes its process with it.
+        let mut reader = match slot.take() {
+            Some(reader) => reader,
+            None => BlobReader::new(self.plumbing(&["cat-file", "--batch-command"]).spawn(fs::File::create(&log)?)?),
+        };
+        let Ok(blob) = reader.read(id, limit).await else {
+            return Err(Error::Failed { command: "cat-file".into(), stderr: fs::read_to_string(log)? });
+        };
+        *slot = Some(reader);
+        Ok(blob)
     }
 
     pub fn empty_tree(&self) -> &'static str {

@@ -1,19 +1,17 @@
 //! A worktree at one moment: its commit, and the files that differ from it. Taking one writes nothing there.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs::{File, Metadata};
-use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use backon::{ConstantBuilder, Retryable};
 use serde::{Deserialize, Serialize};
 
-use super::trees::{NAMES_PER_COMMAND, entries_in};
-use super::{Entries, Entry, Error, Oid, Repository, fields};
-use crate::domain::patch::{file_name, name_bytes};
+use super::command::{nul_terminated, os_name};
+use super::trees::{NAMES_PER_COMMAND, parse_entries};
+use super::{Error, Oid, Repository, TreeEntries, TreeEntry, fields};
+use crate::domain::patch::file_name;
 
 /// Of the files that have changed, the smallest are read, up to this much. The others are known by their stamps.
 const MAX_READ_BYTES: u64 = 64 << 20;
@@ -30,7 +28,8 @@ pub struct Snapshot {
     pub dirty: BTreeMap<String, DirtyFile>,
     pub(super) reflog: Vec<String>,
     /// Work that is put aside, newest first: the stashes, or the commits that `jj` keeps. With their parents.
-    pub(super) shelved: Vec<String>,
+    #[serde(rename = "shelved")]
+    pub(super) stashes: Vec<String>,
     /// What git last wrote into the working files when it merged, picked, or applied a stash, conflicts and all.
     pub(super) merged: Option<Oid>,
 }
@@ -38,8 +37,8 @@ pub struct Snapshot {
 #[derive(Default, Serialize, Deserialize)]
 pub struct DirtyFile {
     /// Where the file was not read, its stamp stands for the id.
-    pub working: Option<Entry>,
-    pub staged: Option<Entry>,
+    pub working: Option<TreeEntry>,
+    pub staged: Option<TreeEntry>,
     pub stamp: Option<String>,
     pub is_untracked: bool,
 }
@@ -53,12 +52,12 @@ impl Snapshot {
             let status = git.git(&["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"]);
             status.args(["--untracked-files=all", "--no-renames", "--ignore-submodules=all"]).bytes()
         };
-        let (status, reflog, shelved, merged) =
-            tokio::try_join!(status.retry(RETRIES), reflog(git, REFLOG_MARK), shelved(git), merged(git))?;
+        let (status, reflog, stashes, merged) =
+            tokio::try_join!(status.retry(RETRIES), reflog(git, REFLOG_MARK), stashes(git), merged(git))?;
         let head = fields(&status).find_map(|line| line.strip_prefix(b"# branch.oid "));
         let head = head.filter(|id| id != b"(initial)").map(file_name);
         let (mut snapshot, mut unread) =
-            (Self { taken_at, head, dirty: BTreeMap::new(), reflog, shelved, merged }, Vec::new());
+            (Self { taken_at, head, dirty: BTreeMap::new(), reflog, stashes, merged }, Vec::new());
         for (name, mut file, is_as_staged) in fields(&status).filter_map(parse_status) {
             let found = metadata(git, &name);
             file.stamp = found.as_ref().map(stamp);
@@ -66,7 +65,7 @@ impl Snapshot {
                 (Some(_), Some(old)) if old.stamp == file.stamp => file.working.clone_from(&old.working),
                 _ if is_as_staged => file.working.clone_from(&file.staged),
                 (Some(found), _) => {
-                    file.working = Some(Entry { mode: String::new(), id: stamp(&found) });
+                    file.working = Some(TreeEntry { mode: String::new(), id: stamp(&found) });
                     unread.push((found.size(), name.clone()));
                 }
                 // It is gone again, or is another repository.
@@ -90,28 +89,27 @@ impl Snapshot {
     }
 
     /// A worktree that was added since this one was taken, as it was then.
-    pub async fn of_new_worktree(&self, worktree: &Repository) -> Result<Self, Error> {
+    pub async fn for_new_worktree(&self, worktree: &Repository) -> Result<Self, Error> {
         let first_entry = reflog(worktree, u16::MAX.into()).await?.pop();
         let head = first_entry.and_then(|entry| Some(entry.split_once('\t')?.0.to_owned())).or(self.head.clone());
         let (dirty, reflog, merged) = Default::default();
-        Ok(Self { taken_at: self.taken_at, head, dirty, reflog, shelved: self.shelved.clone(), merged })
+        Ok(Self { taken_at: self.taken_at, head, dirty, reflog, stashes: self.stashes.clone(), merged })
     }
 
     /// What `git add` would stage. That depends on what is staged now, as with `core.autocrlf`, so it takes an index.
-    async fn hash(&self, git: &Repository, names: &[String]) -> Result<Entries, Error> {
-        let is_readable = |name: &&String| path(git, name).is_symlink() || File::open(path(git, name)).is_ok();
-        let names = names.iter().filter(|name| self.is_untouched(git, name)).filter(is_readable);
+    async fn hash(&self, git: &Repository, names: &[String]) -> Result<TreeEntries, Error> {
+        let is_readable = |name: &&String| git.path(name).is_symlink() || File::open(git.path(name)).is_ok();
+        let names: Vec<_> = names.iter().filter(|name| self.is_untouched(git, name)).filter(is_readable).collect();
         let folder = tempfile::Builder::new().prefix("voter-").tempdir()?;
         let in_index = |arguments| git.git(arguments).env("GIT_INDEX_FILE", folder.path().join("index"));
-        let (mut update, mut input) = (in_index(&["update-index", "--add", "--replace", "--info-only"]), Vec::new());
-        for name in names {
-            if let Some(Entry { mode, id }) = &self.dirty[name].staged {
-                update = update.args(["--cacheinfo", mode, id]).args([OsString::from_vec(name_bytes(name))]);
+        let mut update = in_index(&["update-index", "--add", "--replace", "--info-only"]);
+        for &name in &names {
+            if let Some(TreeEntry { mode, id }) = &self.dirty[name].staged {
+                update = update.args(["--cacheinfo", mode, id]).args([os_name(name)]);
             }
-            input.extend(name_bytes(name).into_iter().chain([0]));
         }
-        update.args(["-z", "--stdin"]).input(input).bytes().await?;
-        entries_in(&in_index(&["ls-files", "--stage", "-z"]).bytes().await?, 1)
+        update.args(["-z", "--stdin"]).input(nul_terminated(names)).bytes().await?;
+        parse_entries(&in_index(&["ls-files", "--stage", "-z"]).bytes().await?, 1)
     }
 
     /// Whether it was uncommitted then, and nothing has written it since.
@@ -128,12 +126,11 @@ impl Snapshot {
     }
 
     /// What each of `files` held. One that was not there is left out.
-    pub async fn versions(&self, git: &Repository, files: &[&str]) -> Result<Entries, Error> {
+    pub async fn entries(&self, git: &Repository, files: &[&str]) -> Result<TreeEntries, Error> {
         let (dirty, clean): (Vec<&str>, Vec<_>) = files.iter().partition(|file| self.dirty.contains_key(**file));
-        let mut versions = git.entries(self.head.as_deref().unwrap_or(git.empty_tree()), &clean).await?;
-        versions
-            .extend(dirty.into_iter().filter_map(|file| Some((file.to_owned(), self.dirty[file].working.clone()?))));
-        Ok(versions)
+        let mut entries = git.entries(self.head.as_deref().unwrap_or(git.empty_tree()), &clean).await?;
+        entries.extend(dirty.into_iter().filter_map(|file| Some((file.to_owned(), self.dirty[file].working.clone()?))));
+        Ok(entries)
     }
 }
 
@@ -142,7 +139,7 @@ pub(super) async fn reflog(git: &Repository, entries: usize) -> Result<Vec<Strin
     log(git, &["--walk-reflogs", "--date=unix", "--format=%H%x09%gd%x09%gs", "HEAD"], entries).await
 }
 
-async fn shelved(git: &Repository) -> Result<Vec<String>, Error> {
+async fn stashes(git: &Repository) -> Result<Vec<String>, Error> {
     let source =
         if git.has_file(".jj") { ["--no-walk", "--glob=refs/jj/keep"] } else { ["--walk-reflogs", "refs/stash"] };
     log(git, &[&["--format=%H %P"], &source[..]].concat(), u8::MAX.into()).await
@@ -171,19 +168,15 @@ fn parse_status(line: &[u8]) -> Option<(String, DirtyFile, bool)> {
         b'u' => Some((columns(11).pop()?, DirtyFile::default(), false)),
         b'1' => {
             let [_, changes, _, _, mode, _, _, id, name] = columns(9).try_into().ok()?;
-            let staged = (mode != "000000").then_some(Entry { mode, id });
+            let staged = (mode != "000000").then_some(TreeEntry { mode, id });
             Some((name, DirtyFile { staged, ..DirtyFile::default() }, changes.ends_with('.')))
         }
         _ => None,
     }
 }
 
-fn path(git: &Repository, file: &str) -> PathBuf {
-    git.root.clone().unwrap_or_default().join(OsString::from_vec(name_bytes(file)))
-}
-
 pub(super) fn metadata(git: &Repository, file: &str) -> Option<Metadata> {
-    path(git, file).symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink())
+    git.path(file).symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink())
 }
 
 /// It changes whenever the file does.

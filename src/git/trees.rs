@@ -1,12 +1,11 @@
 //! What trees hold, and how two differ.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Git, Oid, Repository, Sandbox, fields};
+use super::command::{Git, fields, os_name};
+use super::{Error, Oid, Repository, Sandbox};
 use crate::domain::ReceiptFile;
 use crate::domain::patch::{file_name, name_bytes};
 
@@ -14,93 +13,94 @@ pub(super) const NAMES_PER_COMMAND: usize = 200;
 
 /// A file, a link or a submodule.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct TreeEntry {
     pub mode: String,
     pub id: Oid,
 }
 
-pub type Entries = BTreeMap<String, Entry>;
+pub type TreeEntries = BTreeMap<String, TreeEntry>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Difference {
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+pub struct FileChange {
+    pub old: Option<TreeEntry>,
+    pub new: Option<TreeEntry>,
 }
 
 /// A rename is its two names.
-pub type Differences = BTreeMap<String, Difference>;
+pub type FileChanges = BTreeMap<String, FileChange>;
 
 impl Sandbox {
     /// The diff that turns one tree into the other, with all that is needed to apply it. Receipts and boards' files are
     /// no part of it.
-    pub async fn diff(&self, old: &str, new: &str) -> Result<Vec<u8>, Error> {
-        let files = self.differences(old, new).await?.into_keys().filter(|file| ReceiptFile::parse(file).is_some());
+    pub async fn patch(&self, old: &str, new: &str) -> Result<Vec<u8>, Error> {
+        let files = self.diff_tree(old, new).await?.into_keys().filter(|file| ReceiptFile::parse(file).is_some());
         let options =
             ["diff-tree", "-r", "--patch", "--binary", "--full-index", "-M", "--ignore-submodules=none", old, new];
-        let git = self.fetching(&options).await?.env("GIT_LITERAL_PATHSPECS", "0");
+        let git = self.prefetched(&options).await?.env("GIT_LITERAL_PATHSPECS", "0");
         git.args(["--"]).args(files.map(|file| format!(":(top,literal,exclude){file}"))).bytes().await
     }
 
     /// Each side is a commit or a tree.
-    pub async fn differences(&self, old: &str, new: &str) -> Result<Differences, Error> {
-        let git = self.read(&["diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new]);
-        differences_in(&git.bytes().await?)
+    pub async fn diff_tree(&self, old: &str, new: &str) -> Result<FileChanges, Error> {
+        let git =
+            self.plumbing(&["diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new]);
+        parse_raw_diff(&git.bytes().await?)
     }
 
     /// Those of these files that the tree has. A name that ends in `/` stands for the files right in that folder.
-    pub async fn entries(&self, tree: &str, names: &[&str]) -> Result<Entries, Error> {
-        entries(|arguments| self.read(arguments), tree, names).await
+    pub async fn entries(&self, tree: &str, names: &[impl AsRef<str>]) -> Result<TreeEntries, Error> {
+        entries(|arguments| self.plumbing(arguments), tree, names).await
     }
 }
 
 impl Repository {
     /// Like [`Sandbox::entries`], where that is all that is asked.
-    pub async fn entries(&self, tree: &str, names: &[&str]) -> Result<Entries, Error> {
+    pub async fn entries(&self, tree: &str, names: &[impl AsRef<str>]) -> Result<TreeEntries, Error> {
         entries(|arguments| self.git(arguments), tree, names).await
     }
 }
 
-async fn entries(git: impl Fn(&[&str]) -> Git, tree: &str, names: &[&str]) -> Result<Entries, Error> {
-    let mut entries = Entries::new();
+async fn entries(git: impl Fn(&[&str]) -> Git, tree: &str, names: &[impl AsRef<str>]) -> Result<TreeEntries, Error> {
+    let mut entries = TreeEntries::new();
     for names in names.chunks(NAMES_PER_COMMAND) {
-        let names = names.iter().map(|name| OsString::from_vec(name_bytes(name)));
+        let names = names.iter().map(|name| os_name(name.as_ref()));
         let listing = git(&["ls-tree", "-z", "--full-tree", tree, "--"]).args(names).bytes().await?;
-        entries.extend(entries_in(&listing, 2)?.into_iter().filter(|(_, entry)| entry.mode != "040000"));
+        entries.extend(parse_entries(&listing, 2)?.into_iter().filter(|(_, entry)| entry.mode != "040000"));
     }
     Ok(entries)
 }
 
 /// Reads what `--raw -z` prints.
-pub(super) fn differences_in(output: &[u8]) -> Result<Differences, Error> {
-    let (mut fields, mut differences) = (fields(output), Differences::new());
+pub(super) fn parse_raw_diff(output: &[u8]) -> Result<FileChanges, Error> {
+    let (mut fields, mut changes) = (fields(output), FileChanges::new());
     while let (Some(summary), Some(name)) = (fields.next(), fields.next()) {
         let summary = String::from_utf8_lossy(summary);
         let [old_mode, mode, old_id, id, _] = summary.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else {
             return Err(Error::Unexpected("diff"));
         };
-        let entry = |mode: &str, id: &str| (mode != "000000").then(|| Entry { mode: mode.into(), id: id.into() });
+        let entry = |mode: &str, id: &str| (mode != "000000").then(|| TreeEntry { mode: mode.into(), id: id.into() });
         let mut name = file_name(name);
         // A tree that was made by hand can have a name twice. No approval covers a name with a NUL.
-        if differences.contains_key(&name) {
+        if changes.contains_key(&name) {
             name.push('\0');
         }
-        differences.insert(name, Difference { old: entry(old_mode, old_id), new: entry(mode, id) });
+        changes.insert(name, FileChange { old: entry(old_mode, old_id), new: entry(mode, id) });
     }
-    Ok(differences)
+    Ok(changes)
 }
 
 /// Reads a listing whose lines start with a mode, have the id in that column, and end with a tab and a name.
-pub(super) fn entries_in(output: &[u8], id_column: usize) -> Result<Entries, Error> {
+pub(super) fn parse_entries(output: &[u8], id_column: usize) -> Result<TreeEntries, Error> {
     let entry = |line: &[u8]| {
         let (columns, name) = line.split_at(line.iter().position(|byte| *byte == b'\t')?);
         let columns: Vec<_> = str::from_utf8(columns).ok()?.split(' ').collect();
-        Some((file_name(&name[1..]), Entry { mode: columns[0].into(), id: (*columns.get(id_column)?).into() }))
+        Some((file_name(&name[1..]), TreeEntry { mode: columns[0].into(), id: (*columns.get(id_column)?).into() }))
     };
     fields(output).map(entry).collect::<Option<_>>().ok_or(Error::Unexpected("ls-tree"))
 }
 
 /// A line for `update-index --index-info`. No entry takes the file out.
-pub(super) fn index_line(name: &str, entry: Option<&Entry>, any_id: &str) -> Vec<u8> {
+pub(super) fn index_line(name: &str, entry: Option<&TreeEntry>, any_id: &str) -> Vec<u8> {
     let (mode, id) = entry.map_or(("0", any_id), |entry| (&entry.mode, &entry.id));
     [format!("{mode} {id}\t").into_bytes(), name_bytes(name), vec![0]].concat()
 }

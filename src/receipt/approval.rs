@@ -2,7 +2,7 @@
 
 use chrono::SecondsFormat;
 
-use super::fields::{Reader, Writer};
+use super::fields::{FieldReader, FieldWriter};
 use super::{Error, PublicKey, signature};
 use crate::domain::gate::Terms;
 use crate::domain::{Policy, ReceiptName, Serial, ShortId, Time};
@@ -43,7 +43,7 @@ pub struct PatchDigests {
 
 impl Receipt {
     pub fn text(&self) -> String {
-        let mut text = Writer::new(TITLE);
+        let mut text = FieldWriter::new(TITLE);
         text.plain("proposal", &self.name);
         text.plain("board", &self.board);
         text.plain("serial", self.serial);
@@ -69,7 +69,7 @@ impl Receipt {
     /// With the key that signed it.
     pub fn open(file: &[u8]) -> Result<(Self, PublicKey), Error> {
         let (text, key) = signature::open(file)?;
-        let mut fields = Reader::new(&text, TITLE)?;
+        let mut fields = FieldReader::new(&text, TITLE)?;
         let mut receipt = Self {
             name: fields.plain("proposal")?,
             board: fields.plain("board")?,

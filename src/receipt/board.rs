@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::fields::{Reader, Writer};
+use super::fields::{FieldReader, FieldWriter};
 use super::{Error, PublicKey, signature};
 use crate::domain::{Policy, ReceiptFile, ReceiptName, Serial, ShortId};
 
@@ -24,7 +24,7 @@ impl BoardFile {
 
     /// To be signed with its own key.
     pub fn text(&self) -> String {
-        let mut text = Writer::new(TITLE);
+        let mut text = FieldWriter::new(TITLE);
         text.plain("board", &self.id);
         text.plain("serial", self.serial);
         text.line(self.key.line());
@@ -35,7 +35,7 @@ impl BoardFile {
 
     pub fn open(file: &[u8]) -> Result<Self, Error> {
         let (text, key) = signature::open(file)?;
-        let mut fields = Reader::new(&text, TITLE)?;
+        let mut fields = FieldReader::new(&text, TITLE)?;
         let (id, serial) = (fields.plain("board")?, fields.plain("serial")?);
         if fields.line() != key.line() {
             return Err(Error::BadSignature);

@@ -9,13 +9,13 @@ use serde::de::DeserializeOwned;
 use super::Error;
 use crate::domain::text::first_unseen;
 
-pub struct Writer(String);
+pub struct FieldWriter(String);
 
-pub struct Reader<'a> {
+pub struct FieldReader<'a> {
     lines: std::iter::Peekable<std::str::Lines<'a>>,
 }
 
-impl Writer {
+impl FieldWriter {
     pub fn new(title: &str) -> Self {
         Self(format!("{title}\n"))
     }
@@ -50,7 +50,7 @@ impl Writer {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> FieldReader<'a> {
     /// The title keeps one kind of signed text from passing for the other.
     pub fn new(text: &'a str, title: &str) -> Result<Self, Error> {
         let mut lines = text.lines().peekable();

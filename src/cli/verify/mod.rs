@@ -79,7 +79,7 @@ impl Options {
         let sandbox = &Sandbox::new(git)?;
         let base = range.base.as_deref().unwrap_or(git.empty_tree());
         let trust = match &self.trust {
-            Some(revision) => git.end(revision).await?,
+            Some(revision) => git.resolve(revision).await?,
             None => None,
         };
         // A push that deletes a branch brings nothing.

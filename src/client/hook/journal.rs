@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::command::{Command, Likelihood};
 use super::error::HookError;
 use super::session::{KEPT_FOR, Locked, Session};
-use crate::git::{Difference, Repository, Snapshot};
+use crate::git::{FileChange, Repository, Snapshot};
 
 /// What no hook has followed up for this long is taken to be over.
 const LONGEST_TOOL: Duration = Duration::from_hours(1);
@@ -29,7 +29,7 @@ pub struct Journal {
 
 #[derive(Serialize, Deserialize)]
 pub struct Suspect {
-    pub edit: Difference,
+    pub edit: FileChange,
     pub since: SystemTime,
     /// By their ids, until a session owns it.
     commands: BTreeMap<String, Likelihood>,

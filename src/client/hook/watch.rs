@@ -126,7 +126,7 @@ impl Watch<'_> {
         journal.take(&self.session.key, true);
         let own = journal.suspects.iter().filter(|(_, suspect)| suspect.owner.as_ref() == Some(&self.session.key));
         let versions =
-            journal.now()?.versions(git, &own.clone().map(|(file, _)| file.as_str()).collect::<Vec<_>>()).await?;
+            journal.now()?.entries(git, &own.clone().map(|(file, _)| file.as_str()).collect::<Vec<_>>()).await?;
         let standing = own.filter(|(file, suspect)| versions.get(*file) == suspect.edit.new.as_ref());
         Ok(standing.map(|(file, _)| file.clone()).collect())
     }

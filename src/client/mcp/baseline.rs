@@ -41,7 +41,7 @@ impl Baseline {
         let before = if let Some((_, snapshot)) = self.snapshots.iter().find(|(folder, _)| *folder == git.git_dir) {
             snapshot
         } else {
-            new = self.snapshots[0].1.of_new_worktree(git).await?;
+            new = self.snapshots[0].1.for_new_worktree(git).await?;
             &new
         };
         let edits = Snapshot::take(git, Some(before)).await?.edits_since(before, git).await?;

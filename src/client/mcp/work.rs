@@ -10,13 +10,13 @@ use crate::api::watch::CoverageQuestion;
 use crate::client::{Error, Recorder};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::{self, RepoPath, Status, commit_id};
-use crate::git::{Change, Commit, Oid};
+use crate::git::{Changeset, Commit, Oid};
 
 /// How far back a proposal's commits are looked for.
 const RECENT_COMMITS: usize = 200;
 
 pub struct Work {
-    pub change: Change,
+    pub change: Changeset,
     /// Files that were edited meanwhile, and that no approval covers. Only their names are sent.
     pub strays: Vec<String>,
 }
@@ -103,7 +103,7 @@ impl Search<'_> {
             None => self
                 .site
                 .git
-                .last_addition(&self.listing.name.file())
+                .last_commit_adding(&self.listing.name.file())
                 .await?
                 .as_ref()
                 .and_then(place)
@@ -114,7 +114,7 @@ impl Search<'_> {
             let parent = commit.parents.first().map_or(sandbox.empty_tree(), String::as_str);
             let is_own =
                 |file: &String| self.edited().map_or_else(|| self.reaches(file), |edited| edited.contains(file));
-            if sandbox.differences(parent, &commit.tree).await?.keys().any(is_own) {
+            if sandbox.diff_tree(parent, &commit.tree).await?.keys().any(is_own) {
                 made.push(commit);
             }
         }
@@ -126,7 +126,7 @@ impl Search<'_> {
     }
 
     /// Newest first. No one diff shows commits that have others between them.
-    async fn committed(&self, commits: &[&Commit]) -> Result<Option<Change>, Error> {
+    async fn committed(&self, commits: &[&Commit]) -> Result<Option<Changeset>, Error> {
         let sandbox = self.recorder.sandbox;
         let (Some(last), Some(first)) = (commits.first(), commits.last()) else { return Ok(None) };
         let base = first.parents.first().map_or(sandbox.empty_tree(), String::as_str);

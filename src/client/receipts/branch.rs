@@ -6,7 +6,7 @@ use super::folder::Files;
 use crate::client::Error;
 use crate::client::verify::Boards;
 use crate::domain::{ReceiptFile, ReceiptName};
-use crate::git::{Differences, Merge, Oid, Repository, Sandbox, Snapshot};
+use crate::git::{FileChanges, Merge, Oid, Repository, Sandbox, Snapshot};
 use crate::receipt::{BoardFile, MAX_FILE_BYTES, Receipt};
 
 pub struct Branch<'a> {
@@ -27,7 +27,8 @@ impl<'a> Branch<'a> {
         let (sandbox, head) = (Sandbox::new(git)?, git.commit("HEAD").await?);
         let given = if base.is_some() { base } else { landing_place(git, main).await? };
         let is_own_base = given.is_none();
-        let base = if is_own_base { git.last_addition(ReceiptFile::FOLDER).await?.or(head.clone()) } else { given };
+        let base =
+            if is_own_base { git.last_commit_adding(ReceiptFile::FOLDER).await?.or(head.clone()) } else { given };
         let fork = match base.as_ref().zip(head.as_ref()) {
             Some((base, head)) if base != git.empty_tree() => git.merge_base(base, head).await?,
             _ => None,
@@ -37,12 +38,12 @@ impl<'a> Branch<'a> {
     }
 
     /// How `.voter` would differ from the fork, if what is staged were committed.
-    pub async fn staged(&self) -> Result<Differences, Error> {
-        Ok(self.git.staged_in(ReceiptFile::FOLDER, &self.fork).await?)
+    pub async fn staged(&self) -> Result<FileChanges, Error> {
+        Ok(self.git.diff_index(ReceiptFile::FOLDER, &self.fork).await?)
     }
 
     /// Like [`Branch::staged`], without what the base has by now.
-    pub async fn unlanded(&self) -> Result<Differences, Error> {
+    pub async fn unlanded(&self) -> Result<FileChanges, Error> {
         let mut staged = self.staged().await?;
         let landed = self.landed(staged.keys()).await?;
         staged.retain(|path, _| !landed.contains(path));
@@ -56,7 +57,7 @@ impl<'a> Branch<'a> {
     }
 
     /// The sound receipts among some files that were added, whoever signed them.
-    pub async fn receipts_in(&self, added: &Differences) -> Result<Vec<Receipt>, Error> {
+    pub async fn receipts_in(&self, added: &FileChanges) -> Result<Vec<Receipt>, Error> {
         let mut receipts = Vec::new();
         for (path, file) in added {
             if let (Some(name), None, Some(new)) = (ReceiptName::of_file(path), &file.old, &file.new) {
@@ -69,7 +70,7 @@ impl<'a> Branch<'a> {
 
     /// Its work, committed or not.
     pub async fn changed_files(&self) -> Result<BTreeSet<String>, Error> {
-        let committed = self.sandbox.differences(&self.fork, self.head.as_ref().unwrap_or(&self.fork)).await?;
+        let committed = self.sandbox.diff_tree(&self.fork, self.head.as_ref().unwrap_or(&self.fork)).await?;
         let now = Snapshot::take(self.git, None).await?;
         let files = committed.into_keys().chain(now.dirty.into_keys());
         Ok(files.filter(|file| ReceiptFile::parse(file).is_none()).collect())
@@ -77,7 +78,7 @@ impl<'a> Branch<'a> {
 
     /// What the base has and the branch has changed or removed, as a revert does. An old patch or an old board's file
     /// may have been deleted on purpose, and stays so.
-    pub async fn lost(&self, staged: &Differences) -> Result<Files, Error> {
+    pub async fn lost(&self, staged: &FileChanges) -> Result<Files, Error> {
         let (sandbox, mut files) = (&self.sandbox, Files::new());
         for (path, file) in staged {
             let is_needed = match ReceiptFile::parse(path) {
@@ -97,7 +98,7 @@ impl<'a> Branch<'a> {
     }
 
     /// The removal of its receipts that are void, staged or not.
-    pub async fn void(&self, board: &BoardFile, staged: &Differences) -> Result<Files, Error> {
+    pub async fn void(&self, board: &BoardFile, staged: &FileChanges) -> Result<Files, Error> {
         let is_here = |file: &String| staged.contains_key(file) || self.git.has_file(file);
         let mut here: Vec<_> =
             board.void.iter().flat_map(|name| [name.file(), name.patch_file()]).filter(is_here).collect();
@@ -111,7 +112,7 @@ impl<'a> Branch<'a> {
     }
 
     /// What `verify` would judge, without receipts: where it starts, and what changes.
-    pub async fn result(&self, is_committed: bool) -> Result<(Oid, Differences), Error> {
+    pub async fn result(&self, is_committed: bool) -> Result<(Oid, FileChanges), Error> {
         let tip = match &self.head {
             Some(head) if is_committed => head.clone(),
             head => self.sandbox.commit_tree(&self.sandbox.working_tree().await?, head.as_ref()).await?,
@@ -120,7 +121,7 @@ impl<'a> Branch<'a> {
             Merge::Clean(tree) => (&self.base, tree),
             Merge::Conflict(_) => (&self.fork, tip),
         };
-        let mut differences = self.sandbox.differences(start, &end).await?;
+        let mut differences = self.sandbox.diff_tree(start, &end).await?;
         differences.retain(|path, _| ReceiptFile::parse(path).is_none());
         Ok((start.clone(), differences))
     }
@@ -128,8 +129,7 @@ impl<'a> Branch<'a> {
 
 /// `None` if there is no place but the branch that is checked out.
 async fn landing_place(git: &Repository, main: Option<&str>) -> Result<Option<Oid>, Error> {
-    let main = if let Some(main) = main { Some(main.to_owned()) } else { git.main_branch().await? };
-    let Some(main) = main else { return Ok(None) };
+    let Some(main) = git.main_branch(main).await? else { return Ok(None) };
     if let Some(upstream) = git.upstream(&main).await? {
         return Ok(Some(upstream));
     }

@@ -10,7 +10,7 @@ use crate::client::verify::{Boards, Judge, Permit, Reader};
 use crate::domain::PolicySet;
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::Patch;
-use crate::git::Differences;
+use crate::git::FileChanges;
 use crate::receipt::BoardFile;
 
 /// Of the newest patches that could help, this many are tried alone and in pairs.
@@ -133,7 +133,7 @@ impl Choice<'_> {
             let judge = Judge { differences, exact: true, ..*self.judge };
             Ok::<_, Error>(judge.problems(&[&self.permits[place]]).await?.is_empty())
         };
-        let (whole, nothing) = (self.judge.differences, &Differences::new());
+        let (whole, nothing) = (self.judge.differences, &FileChanges::new());
         if let [newest, older @ ..] = patches
             && !whole.is_empty()
             && makes(*newest, whole).await?

@@ -8,7 +8,7 @@ use super::branch::Branch;
 use crate::api::git::{Change, Details, NewRecord};
 use crate::client::{Board, Config, Error};
 use crate::domain::{ProposalId, ReceiptFile, ReceiptName};
-use crate::git::{Entries, Oid, Repository};
+use crate::git::{Oid, Repository, TreeEntries};
 
 const SUMMARY: &str = "Its receipt was seen in the main branch.";
 
@@ -26,10 +26,7 @@ impl Landing {
             return None;
         }
         let git = Repository::discover(top).await.ok()?;
-        let main = match Config::at(top).unwrap_or_default().main {
-            None => git.main_branch().await.ok()?,
-            given => given,
-        };
+        let main = git.main_branch(Config::at(top).unwrap_or_default().main.as_deref()).await.ok()?;
         let upstream = if let Some(main) = &main { git.upstream(main).await.ok()? } else { None };
         Some(Self { git, main, upstream })
     }
@@ -44,8 +41,8 @@ impl Landing {
     }
 
     /// Those of these files that have landed, as they are there.
-    pub async fn entries(&self, files: &[&str]) -> Result<Entries, Error> {
-        let Some(upstream) = &self.upstream else { return Ok(Entries::new()) };
+    pub async fn entries(&self, files: &[&str]) -> Result<TreeEntries, Error> {
+        let Some(upstream) = &self.upstream else { return Ok(TreeEntries::new()) };
         Ok(self.git.entries(upstream, files).await?)
     }
 

@@ -15,7 +15,7 @@ use reqwest::Method;
 use super::{Board, BoardError, Error};
 use crate::api::receipts::{ReceiptRequest, SignedFile, SignedReceipt};
 use crate::domain::{ProposalId, ReceiptName};
-use crate::git::{Differences, Oid, Repository};
+use crate::git::{FileChanges, Oid, Repository};
 use crate::receipt::BoardFile;
 use branch::Branch;
 pub use folder::write;
@@ -82,7 +82,7 @@ impl Receipts<'_> {
         }
         let after = branch.staged().await?;
         for path in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-            let staged = |own: &Differences, other: &Differences| {
+            let staged = |own: &FileChanges, other: &FileChanges| {
                 own.get(path).map_or_else(|| other[path].old.clone(), |it| it.new.clone())
             };
             match (staged(&before, &after), staged(&after, &before)) {

@@ -8,7 +8,7 @@ use super::folder::stage;
 use crate::client::Error;
 use crate::domain::gate::Approval;
 use crate::domain::{ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
-use crate::git::{Differences, Repository};
+use crate::git::{FileChanges, Repository};
 use crate::receipt::Receipt;
 
 impl Receipts<'_> {
@@ -71,7 +71,7 @@ impl Receipts<'_> {
         if own.is_empty() {
             return Ok(());
         }
-        let staged = self.git.staged_in(ReceiptFile::BOARDS, self.git.empty_tree()).await?;
+        let staged = self.git.diff_index(ReceiptFile::BOARDS, self.git.empty_tree()).await?;
         let board_of = |path: &String| match ReceiptFile::parse(path)? {
             ReceiptFile::Board(id, _) => Some(id),
             _ => None,
@@ -102,8 +102,8 @@ impl Receipts<'_> {
 }
 
 /// The new files of `.voter` that are staged.
-async fn uncommitted(git: &Repository) -> Result<Differences, Error> {
-    let mut added = git.staged_in(ReceiptFile::FOLDER, &git.head().await?).await?;
+async fn uncommitted(git: &Repository) -> Result<FileChanges, Error> {
+    let mut added = git.diff_index(ReceiptFile::FOLDER, &git.head().await?).await?;
     added.retain(|_, file| file.old.is_none());
     Ok(added)
 }

@@ -6,11 +6,11 @@ use super::folder::Files;
 use crate::client::Error;
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::{ProposalId, RepoPath, Status};
-use crate::git::Change;
+use crate::git::Changeset;
 
 impl Receipts<'_> {
     /// What is uncommitted and, if the revision goes back to an approval, the commits that have not landed.
-    pub async fn revision_of(&self, revised: ProposalId) -> Result<Change, Error> {
+    pub async fn revision_of(&self, revised: ProposalId) -> Result<Changeset, Error> {
         let approval = match self.listing(Some(revised)).await? {
             Some(listing) if !listing.status.is_approval() => self.listing(listing.supersedes).await?,
             found => found,
@@ -19,13 +19,13 @@ impl Receipts<'_> {
         let mut start = None;
         if let Some(Listing { name, status, .. }) = approval.filter(|listing| listing.status.is_approval()) {
             // On a main branch with no remote, its own commits count until it is recorded.
-            let first = self.git.last_addition(&name.file()).await?;
+            let first = self.git.last_commit_adding(&name.file()).await?;
             start = match first.filter(|_| branch.is_own_base && status == Status::Approved) {
                 Some(first) => self.git.commit(&format!("{first}^")).await?,
                 None => Some(branch.fork.clone()),
             };
         }
-        Ok(branch.sandbox.uncommitted_since(start).await?)
+        Ok(branch.sandbox.uncommitted(start).await?)
     }
 
     /// The removal of a recorded plan's receipt, if this patch has all its work. The board voids only what is unrecorded.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::domain::{PolicySet, ReceiptFile, ReceiptName, Serial, ShortId};
-use crate::git::{self, Entries, Entry, Sandbox};
+use crate::git::{self, Sandbox, TreeEntries, TreeEntry};
 use crate::receipt::{self, BoardFile, PublicKey};
 
 /// The newest sound file of each.
@@ -11,11 +11,11 @@ use crate::receipt::{self, BoardFile, PublicKey};
 pub struct Boards(BTreeMap<ShortId, BoardFile>);
 
 impl Boards {
-    pub async fn files(sandbox: &Sandbox, tree: &str) -> Result<Entries, git::Error> {
+    pub async fn files(sandbox: &Sandbox, tree: &str) -> Result<TreeEntries, git::Error> {
         sandbox.entries(tree, &[&format!("{}/", ReceiptFile::BOARDS)]).await
     }
 
-    pub async fn read(sandbox: &Sandbox, files: &Entries) -> Result<Self, git::Error> {
+    pub async fn read(sandbox: &Sandbox, files: &TreeEntries) -> Result<Self, git::Error> {
         let named = files.iter().filter_map(|(path, entry)| match ReceiptFile::parse(path)? {
             ReceiptFile::Board(id, serial) => Some(((id, serial), (path, entry))),
             _ => None,
@@ -64,12 +64,12 @@ impl Boards {
 }
 
 /// `None` unless it is signed with its own key, and lies under its own name.
-pub async fn open(sandbox: &Sandbox, path: &str, entry: &Entry) -> Result<Option<BoardFile>, git::Error> {
+pub async fn open(sandbox: &Sandbox, path: &str, entry: &TreeEntry) -> Result<Option<BoardFile>, git::Error> {
     let content = content(sandbox, entry).await?;
     Ok(content.and_then(|content| BoardFile::open(&content).ok()).filter(|board| board.path() == path))
 }
 
 /// `None` for a link, a program, or more than a board would write.
-pub async fn content(sandbox: &Sandbox, entry: &Entry) -> Result<Option<Vec<u8>>, git::Error> {
+pub async fn content(sandbox: &Sandbox, entry: &TreeEntry) -> Result<Option<Vec<u8>>, git::Error> {
     if entry.mode == "100644" { sandbox.blob(&entry.id, receipt::MAX_FILE_BYTES).await } else { Ok(None) }
 }

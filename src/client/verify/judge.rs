@@ -8,7 +8,7 @@ use crate::client::Error;
 use crate::domain::gate::Approval;
 use crate::domain::patch::{Patch, is_clean};
 use crate::domain::{Policy, PolicySet, ReceiptName, RepoPath, Time};
-use crate::git::{Differences, Sandbox};
+use crate::git::{FileChanges, Sandbox};
 
 /// An approval that counts, with all that it takes to judge by it.
 pub struct Permit {
@@ -23,7 +23,7 @@ pub struct Judge<'a> {
     pub repository: &'a str,
     pub base: &'a str,
     /// From the base to the result, without receipts and trusted boards' files.
-    pub differences: &'a Differences,
+    pub differences: &'a FileChanges,
     /// Each board's policies. A file is free only if all of them free it.
     pub boards: &'a [PolicySet],
     /// Today's, if the board was asked.

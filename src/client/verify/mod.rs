@@ -18,7 +18,7 @@ pub(super) use receipts::Reader;
 
 use super::{Board, Error};
 use crate::domain::{PolicySet, ReceiptFile, Status};
-use crate::git::{Differences, Entries, Merge, Sandbox};
+use crate::git::{FileChanges, Merge, Sandbox, TreeEntries};
 use crate::receipt::Receipt;
 use receipts::Found;
 
@@ -29,7 +29,7 @@ pub struct Verifier<'a> {
     pub repository: &'a str,
     pub trusted: &'a Boards,
     /// The boards' files that the base holds.
-    pub board_files: &'a Entries,
+    pub board_files: &'a TreeEntries,
     /// The one to ask whether the approvals still stand.
     pub board: Option<&'a Board>,
     /// Accepts no plans.
@@ -70,7 +70,7 @@ impl Verifier<'_> {
 
     async fn judge(&self, tree: &str) -> Result<Verdict, Error> {
         let Self { sandbox, base, repository, trusted, exact, .. } = *self;
-        let mut differences = sandbox.differences(base, tree).await?;
+        let mut differences = sandbox.diff_tree(base, tree).await?;
         if differences.is_empty() {
             return Ok(Verdict::default());
         }
@@ -104,7 +104,7 @@ impl Verifier<'_> {
 
     /// The result's boards and the trusted ones, and the base's files that the result has fallen behind. A board's file
     /// that needs no vote is taken out of `differences`.
-    async fn boards_after(&self, differences: &mut Differences) -> Result<(Boards, BTreeSet<String>), Error> {
+    async fn boards_after(&self, differences: &mut FileChanges) -> Result<(Boards, BTreeSet<String>), Error> {
         let mut files = self.board_files.clone();
         let is_board = |path: &&String| matches!(ReceiptFile::parse(path), Some(ReceiptFile::Board(..)));
         for path in differences.keys().filter(is_board).cloned().collect::<Vec<_>>() {
@@ -131,7 +131,7 @@ impl Verifier<'_> {
 }
 
 /// Takes out the approvals that no longer stand, and returns today's policies.
-async fn ask(board: &Board, found: &mut Found, differences: &Differences) -> Result<PolicySet, Error> {
+async fn ask(board: &Board, found: &mut Found, differences: &FileChanges) -> Result<PolicySet, Error> {
     let known =
         board.look_up(&found.counting.iter().map(|(receipt, _)| receipt.name.id).collect::<Vec<_>>(), false).await?;
     let status = |receipt: &Receipt| known.proposals.iter().find(|it| it.name == receipt.name).map(|it| it.status);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::domain::patch::{File, Kind, Patch};
-use crate::git::{self, Differences, Entries, Sandbox};
+use crate::git::{self, FileChanges, Sandbox, TreeEntries};
 
 /// The files in which a result is not what some patches make of their start.
 pub struct Departures {
@@ -18,7 +18,7 @@ pub struct Departures {
 pub async fn departures(
     sandbox: &Sandbox,
     start: &str,
-    differences: &Differences,
+    differences: &FileChanges,
     mut patches: Vec<Patch<'_>>,
     is_left_out: impl Fn(&str) -> bool,
 ) -> Result<Departures, git::Error> {
@@ -48,14 +48,19 @@ pub async fn departures(
 }
 
 struct Made {
-    entries: Entries,
+    entries: TreeEntries,
     unapplied: Vec<usize>,
     did_all_fit: bool,
 }
 
 /// Next comes the earliest patch that fits the files as they then are, or the `latest`. If none fits it is the
 /// earliest, and a try with `latest` ends there, as it is of no use.
-async fn make(sandbox: &Sandbox, entries: Entries, patches: &[Patch<'_>], latest: bool) -> Result<Made, git::Error> {
+async fn make(
+    sandbox: &Sandbox,
+    entries: TreeEntries,
+    patches: &[Patch<'_>],
+    latest: bool,
+) -> Result<Made, git::Error> {
     let mut made = Made { entries, unapplied: Vec::new(), did_all_fit: true };
     let mut pending: Vec<_> = patches.iter().enumerate().filter(|(_, patch)| !patch.files.is_empty()).collect();
     while !pending.is_empty() {
@@ -79,7 +84,7 @@ fn touched<'a>(patch: &'a Patch) -> BTreeSet<&'a str> {
 }
 
 /// Whether the file is as it was when the patch was made.
-fn starts_from(file: &File, entries: &Entries) -> bool {
+fn starts_from(file: &File, entries: &TreeEntries) -> bool {
     match entries.get(&file.old_name) {
         None => file.kind == Kind::Added,
         // It changes type, and its deletion has spoken for it.

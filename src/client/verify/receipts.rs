@@ -3,7 +3,7 @@
 use super::boards::{Boards, content};
 use super::{Cause, Permit, Problem};
 use crate::domain::{ReceiptFile, ReceiptName, Status, same_id};
-use crate::git::{self, Differences, Sandbox};
+use crate::git::{self, FileChanges, Sandbox};
 use crate::receipt::{self, Receipt};
 
 pub struct Reader<'a> {
@@ -26,7 +26,7 @@ impl Found {
     /// before its revision passed, and a range that holds both must still verify.
     pub fn take_out_void(
         &mut self,
-        differences: &Differences,
+        differences: &FileChanges,
         is_void: impl Fn(&Receipt) -> bool,
         status: impl Fn(&Receipt) -> Option<Status>,
     ) {
@@ -46,7 +46,7 @@ impl Found {
 }
 
 impl Reader<'_> {
-    pub async fn read(&self, differences: &Differences) -> Result<Found, git::Error> {
+    pub async fn read(&self, differences: &FileChanges) -> Result<Found, git::Error> {
         let (mut found, mut spent) = (Found::default(), Vec::new());
         let is_new = |file: &String| differences.get(file).is_some_and(|file| file.old.is_none());
         for (path, file) in differences {
@@ -75,7 +75,7 @@ impl Reader<'_> {
     async fn open(
         &self,
         name: &ReceiptName,
-        differences: &Differences,
+        differences: &FileChanges,
     ) -> Result<Result<(Receipt, Permit), Cause>, git::Error> {
         let read = async |file: String| match differences.get(&file).and_then(|file| file.new.as_ref()) {
             Some(entry) => content(self.sandbox, entry).await.map(|content| Some(content.unwrap_or_default())),
@@ -111,7 +111,7 @@ impl Reader<'_> {
 }
 
 /// Its files are the receipt, and its patch if that is there.
-fn problem_with(name: &ReceiptName, cause: Cause, differences: &Differences) -> Problem {
+fn problem_with(name: &ReceiptName, cause: Cause, differences: &FileChanges) -> Problem {
     Problem::new(
         cause,
         [name.file(), name.patch_file()].into_iter().filter(|file| differences.contains_key(file)).collect(),

@@ -3,25 +3,22 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::Args;
 use serde_json::json;
+use url::Url;
 
 use super::print;
 use super::remote::Remote;
-use crate::client::agent::{Answer, claude};
+use crate::client::agent::{HookOutput, claude};
 use crate::client::hook::Hook;
-use crate::client::init::program_on_path;
-use crate::client::project::Project;
-use crate::client::settings::Hooks;
-use crate::client::{Config, Flags};
+use crate::client::{Flags, env_var};
 
 pub const EXIT_BLOCKED: u8 = 2;
 
 #[derive(Args)]
 pub struct Options {
-    /// Let shell commands run, and object when one changed a file that no approval covers. Paths then
-    /// start at the repository's root
+    /// Let shell commands run, and object when one changed a file that no approval covers
     #[arg(long)]
     watch: bool,
     /// Make every shell command need an approval. That blocks searching too, which Claude Code does through the shell
@@ -30,7 +27,7 @@ pub struct Options {
     /// A folder of the project, for an agent that names none. Paths start at its repository's root
     #[arg(long, value_name = "FOLDER")]
     project: Option<PathBuf>,
-    /// Print Claude Code settings that install this hook. `voter init` does that and more
+    /// Print the hooks that `voter init` writes for Claude Code, with the options that are given here
     #[arg(long)]
     pub print_settings: bool,
     #[command(flatten)]
@@ -47,43 +44,25 @@ impl Options {
             std::process::exit(EXIT_BLOCKED.into());
         }));
         let Self { watch, strict, project, remote, .. } = self;
-        let Answer { json, objection } = (Hook { flags: remote.into(), watch, strict, project }).run().await;
+        let HookOutput { json, error } = (Hook { flags: remote.into(), watch, strict, project }).run().await;
         json.map(print).transpose()?;
-        objection.map_or(Ok(()), |words| bail!(words))
+        error.map_or(Ok(()), |words| bail!(words))
     }
 
     fn print_settings(self) -> anyhow::Result<()> {
-        let flags = Flags::from(self.remote);
-        let own = std::env::current_exe().context("cannot find the voter program itself")?;
-        let is_on_path =
-            program_on_path("voter").and_then(|found| found.canonicalize().ok()) == own.canonicalize().ok();
-        let program = if is_on_path { "voter".into() } else { own.to_string_lossy() };
+        let Flags { url, user, repository, .. } = self.remote.into();
         // The hook reads the variable itself.
-        let user = flags.user.as_deref().filter(|user| std::env::var("VOTER_USER").as_deref() != Ok(user));
-        let url = flags.url(&Config::of(&Project::here()?)?);
-        let mut words = vec![&program, "hook", "--url", url.as_str()];
-        words.extend(user.iter().flat_map(|user| ["--user", user]));
-        words.extend(flags.repository.iter().flat_map(|name| ["--repository", name]));
-        words.extend(self.watch.then_some("--watch"));
-        words.extend((self.watch && self.strict).then_some("--strict"));
-        let command = shlex::try_join(words)?;
-
-        let hooks = if self.watch {
-            claude::hooks(command).entries()
-        } else {
-            let shells = if self.strict { &claude::SHELL_TOOLS[..] } else { &[] };
-            let hook = json!({ "type": "command", "command": command + Hooks::FAIL_CLOSED, "timeout": 30 });
-            json!({ "PreToolUse": [{ "matcher": ([&claude::EDIT_TOOLS, shells].concat().join("|")), "hooks": [hook] }] })
-        };
-        print(format_args!("{:#}", json!({ "hooks": hooks, "permissions": { "allow": [claude::PERMISSION] } })))?;
-        if !is_on_path || user.is_some() {
-            tracing::warn!("these settings name you or a path of yours: put them in .claude/settings.local.json");
+        let user = user.filter(|user| env_var("VOTER_USER").as_ref() != Some(user));
+        if user.is_some() {
+            tracing::warn!("these settings name you: put them in .claude/settings.local.json");
         }
-        if self.strict {
-            tracing::warn!(
-                "with no approval, --strict also blocks searching, which Claude Code does through the shell"
-            );
+        let mut flags = String::from(if self.strict { " --strict" } else { "" });
+        for (flag, value) in [("--url", url.map(Url::into)), ("--user", user), ("--repository", repository)] {
+            if let Some(value) = value {
+                flags = format!("{flags} {flag} {}", shlex::try_quote(&value)?);
+            }
         }
-        Ok(())
+        let hooks = claude::AGENT.hooks.entries(&flags);
+        Ok(print(format_args!("{:#}", json!({ "hooks": hooks, "permissions": { "allow": [claude::PERMISSION] } })))?)
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use anyhow::bail;
+use anyhow::ensure;
 use clap::Args;
 use futures_util::future::try_join_all;
 
@@ -11,17 +11,17 @@ use super::login::log_in;
 use super::print;
 use super::remote::Remote;
 use super::settings::{choice, trimmed};
-use crate::client::agent::Agent;
-use crate::client::ci::{Forge, Job};
-use crate::client::init::{Init, agents_found};
+use crate::client::agent;
+use crate::client::ci::{CiJob, Forge};
+use crate::client::init::{Init, is_present};
 use crate::client::project::Project;
 use crate::client::{BoardError, Config};
 
 #[derive(Args)]
 pub struct Options {
-    /// `claude`, `codex`, `gemini` or `copilot`; may be repeated [default: those that are installed, or have settings here]
-    #[arg(long = "agent", value_name = "NAME", value_delimiter = ',', value_parser = choice::<Agent>)]
-    agents: Vec<Agent>,
+    #[arg(long = "agent", value_name = "NAME", value_delimiter = ',', value_parser = parse_agent)]
+    #[arg(help = format!("{}; may be repeated [default: those that are installed, or have settings here]", agent_names()))]
+    agents: Vec<&'static str>,
     /// Change nothing, and exit 1 if a gate is off
     #[arg(long)]
     check: bool,
@@ -44,42 +44,42 @@ pub struct Options {
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let project = Project::here()?;
-        let mut agents = if self.agents.is_empty() { agents_found(&project) } else { self.agents };
-        agents.sort();
-        agents.dedup();
-        if agents.is_empty() {
-            bail!("found no coding agent; name yours with --agent claude, codex, gemini or copilot");
-        }
+        let mut agents = agent::ALL.to_vec();
+        agents.retain(
+            |it| if self.agents.is_empty() { is_present(&project, it) } else { self.agents.contains(&it.name) },
+        );
+        ensure!(!agents.is_empty(), "found no coding agent; name yours with --agent, one of: {}", agent_names());
         let (main, receipts) = (self.main.filter(|name| !name.is_empty()), self.no_receipts.then_some(false));
         let init =
             Init::new(project, self.remote.into(), Config { main, receipts, ..Config::default() }, &agents).await?;
-        let job = self.ci.map(|forge| Job { forge, is_online: self.online });
-        let (url, plan) = (init.url(), || try_join_all(agents.iter().map(|agent| init.plan(*agent))));
-        let mut plans = plan().await?;
+        let job = self.ci.map(|forge| CiJob { forge, is_online: self.online });
+        let (url, ask) = (init.url(), || try_join_all(agents.iter().map(|agent| init.status(agent))));
+        let mut statuses = ask().await?;
         if !self.check {
-            let mut written = init.apply(&plans, job.as_ref())?;
+            let mut written = init.apply(&statuses, job.as_ref())?;
             let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
-            if is_attended && matches!(plans[0].caller, Err(BoardError::Unauthorized { is_token_given: false, .. })) {
+            if is_attended && matches!(statuses[0].caller, Err(BoardError::Unauthorized { is_token_given: false, .. }))
+            {
                 log_in(&url).await?;
                 print("")?;
-                plans = plan().await?;
+                statuses = ask().await?;
             }
-            if plans[0].caller.is_ok() {
+            if statuses[0].caller.is_ok() {
                 written.extend(init.add_board_file().await?);
             }
             for file in &written {
-                print(format_args!("Wrote {}", init.shown(file).display()))?;
+                print(format_args!("Wrote {}", init.relative(file).display()))?;
             }
             print(if written.is_empty() { "Nothing to change.\n" } else { "" })?;
         }
 
         let mut is_any_off = false;
-        for plan in &plans {
-            let todos = init.todos(plan)?;
+        for status in &statuses {
+            let todos = init.todos(status)?;
             let is_off = todos.iter().any(|todo| todo.is_blocker);
             is_any_off |= is_off;
-            print(format_args!("{}: the gate is {}", plan.agent.title(), if is_off { "OFF" } else { "on" }))?;
-            print(match plan.caller.as_ref().map(|caller| caller.user.as_ref()) {
+            print(format_args!("{}: the gate is {}", status.agent.title, if is_off { "OFF" } else { "on" }))?;
+            print(match status.caller.as_ref().map(|caller| caller.user.as_ref()) {
                 Ok(Some(user)) => format!("  The board at {url} takes you for {}.", user.escape_debug()),
                 Ok(None) => {
                     format!(
@@ -96,7 +96,16 @@ impl Options {
             print("\nOnce these files are on the main branch, make the job binding:")?;
             job.steps(init.main_for_job()?).iter().try_for_each(|step| print(format_args!("  {step}")))?;
         }
-        plans.into_iter().try_for_each(|plan| plan.caller.map(drop))?;
+        statuses.into_iter().try_for_each(|status| status.caller.map(drop))?;
         Ok(ExitCode::from(u8::from(self.check && is_any_off)))
     }
+}
+
+fn agent_names() -> String {
+    agent::ALL.map(|agent| agent.name).join(", ")
+}
+
+fn parse_agent(text: &str) -> Result<&'static str, String> {
+    let found = agent::ALL.iter().find(|agent| agent.name.eq_ignore_ascii_case(text.trim()));
+    found.map(|agent| agent.name).ok_or_else(|| format!("it must be one of: {}", agent_names()))
 }

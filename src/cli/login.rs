@@ -8,7 +8,7 @@ use super::remote::Address;
 use super::workspace::note;
 use crate::client::login::{self, Login};
 use crate::client::project::Project;
-use crate::client::{Config, Flags, variable};
+use crate::client::{Config, Flags, env_var};
 use crate::domain::text::one_line;
 
 #[derive(Args)]
@@ -37,7 +37,7 @@ impl Options {
     }
 
     fn url(self) -> anyhow::Result<Url> {
-        Ok(Flags { url: self.address.url, ..Flags::default() }.url(&Config::of(&Project::here()?)?))
+        Ok(Flags { url: self.address.url, ..Flags::default() }.url(&Config::read(&Project::here()?.root)?))
     }
 }
 
@@ -54,7 +54,7 @@ pub async fn log_in(url: &Url) -> anyhow::Result<()> {
 }
 
 fn note_variable() {
-    if variable("VOTER_TOKEN").is_some() {
+    if env_var("VOTER_TOKEN").is_some() {
         note("VOTER_TOKEN is set, and commands send that in place of a saved token.");
     }
 }

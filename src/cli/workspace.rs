@@ -22,7 +22,7 @@ pub struct Workspace {
 impl Workspace {
     /// With the settings that lie in the working files.
     pub async fn here(flags: Flags) -> anyhow::Result<Self> {
-        let (config, git) = (Config::of(&Project::here()?)?, repository_here().await?);
+        let (config, git) = (Config::read(&Project::here()?.root)?, repository_here().await?);
         let (board, name) = (flags.board(&config, Board::LONGEST_CALL)?, flags.repository_name(&config, &git).await?);
         Ok(Self { board, sandbox: Sandbox::new(&git)?, git, name, config })
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use strum::{EnumString, VariantNames};
 
-use super::settings::{Change, SettingsError};
+use super::settings::{SettingsError, SettingsFile};
 
 const WORKFLOW: &str = include_str!("../../templates/ci/workflow.yml");
 const GITLAB: &str = include_str!("../../templates/ci/gitlab.yml");
@@ -21,19 +21,19 @@ pub enum Forge {
     GitLab,
 }
 
-pub struct Job {
+pub struct CiJob {
     pub forge: Forge,
     /// It also asks the board.
     pub is_online: bool,
 }
 
-impl Job {
+impl CiJob {
     /// Whether a branch's name can stand in YAML, a pattern and a script as it is.
-    pub fn takes_branch(name: &str) -> bool {
+    pub fn is_safe_branch_name(name: &str) -> bool {
         name.chars().all(|sign| sign.is_alphanumeric() || "/._-".contains(sign))
     }
 
-    pub fn files(&self, top: &Path, main: &str) -> Result<Vec<Change>, SettingsError> {
+    pub fn files(&self, top: &Path, main: &str) -> Result<Vec<SettingsFile>, SettingsError> {
         let workflow = |branches: &str, check: &str| WORKFLOW.replace("%BRANCHES%", branches).replace("%CHECK%", check);
         let for_gitea = |branches, check| workflow(branches, check).replace("  merge_group:\n", "");
         let texts = match self.forge {
@@ -52,10 +52,10 @@ impl Job {
             } else {
                 text.split_inclusive('\n').filter(|line| !line.contains("VOTER_TOKEN")).collect()
             };
-            files.push(Change::with_text(top.join(file), &text.replace("%MAIN%", main))?);
+            files.push(SettingsFile::with_text(top.join(file), &text.replace("%MAIN%", main))?);
         }
         if matches!(self.forge, Forge::GitLab) {
-            files.push(Change::if_missing(
+            files.push(SettingsFile::if_missing(
                 top.join(".gitlab-ci.yml"),
                 &format!("include:\n  - local: {GITLAB_FILE}\n"),
             )?);

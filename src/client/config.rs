@@ -7,9 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::board::{Board, BoardError, Token};
-use super::input::given;
-use super::project::Project;
-use super::settings::{Change, SettingsError, Toml};
+use super::settings::{SettingsError, SettingsFile, Toml};
 use super::tokens;
 use crate::git::{Checkout, Repository};
 
@@ -37,36 +35,35 @@ pub struct Flags {
 impl Config {
     pub const FILE: &str = ".voter/config.toml";
 
-    pub fn of(project: &Project) -> Result<Self, SettingsError> {
-        Self::at(project.top())
-    }
-
-    pub fn at(top: &Path) -> Result<Self, SettingsError> {
+    pub fn read(top: &Path) -> Result<Self, SettingsError> {
         Self::parse(&Toml::read(top.join(Self::FILE))?)
     }
 
     /// As a commit has it, if it does.
     pub async fn committed(repository: &Repository, commit: &str) -> anyhow::Result<Option<Self>> {
         let Some(text) = repository.file(commit, Self::FILE).await? else { return Ok(None) };
-        Ok(Some(Self::parse(&Toml::parse(Change::holding(format!("{commit:.12}:{}", Self::FILE).into(), &text))?)?))
+        Ok(Some(Self::parse(&Toml::parse(SettingsFile::from_text(
+            format!("{commit:.12}:{}", Self::FILE).into(),
+            &text,
+        ))?)?))
     }
 
     fn parse(file: &Toml) -> Result<Self, SettingsError> {
-        let text = |key| Ok::<_, SettingsError>(given(file.strict_text(&[key])?).map(str::to_owned));
+        let text = |key| Ok::<_, SettingsError>(non_blank(file.strict_text(&[key])?).map(str::to_owned));
         let url = text("url")?.as_deref().map(Board::parse_url).transpose();
         let url = url.map_err(|cause| file.malformed(format!("for url, {cause}")))?;
         Ok(Self { url, repository: text("repository")?, main: text("main")?, receipts: file.flag(&["receipts"]) })
     }
 
     /// The project's file, as it is with these settings in it.
-    pub fn change(&self, project: &Project) -> Result<Change, SettingsError> {
-        let mut file = Toml::read(project.top().join(Self::FILE))?;
+    pub fn to_file(&self, top: &Path) -> Result<SettingsFile, SettingsError> {
+        let mut file = Toml::read(top.join(Self::FILE))?;
         let Self { url, repository, main, receipts } = self;
         for (key, text) in [("url", &url.as_ref().map(Url::to_string)), ("repository", repository), ("main", main)] {
             text.as_deref().map(|text| file.set(&[key], text)).transpose()?;
         }
-        receipts.map(|on| file.set_flag(&["receipts"], on)).transpose()?;
-        Ok(file.change())
+        receipts.map(|on| file.set(&["receipts"], on)).transpose()?;
+        Ok(file.into_file())
     }
 
     /// Fills in what it lacks.
@@ -88,7 +85,7 @@ impl Config {
 
 /// A repository other than the project's own is called what its own settings say, as in the commands that run in it.
 pub async fn name_of(checkout: &Checkout) -> Result<String, crate::git::Error> {
-    match Config::at(&checkout.top).unwrap_or_default().repository {
+    match Config::read(&checkout.top).unwrap_or_default().repository {
         Some(name) => Ok(name),
         None => checkout.name().await,
     }
@@ -125,4 +122,13 @@ impl Flags {
     pub fn fingerprint(&self) -> String {
         format!("{:?} {:?} {:?}", self.user, self.token, tokens::path())
     }
+}
+
+pub fn non_blank(text: Option<&str>) -> Option<&str> {
+    text.map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// A variable that is set, and not blank.
+pub fn env_var(name: &str) -> Option<String> {
+    non_blank(std::env::var(name).ok().as_deref()).map(str::to_owned)
 }

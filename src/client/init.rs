@@ -2,22 +2,21 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
+use anyhow::{Context, Result, anyhow, ensure};
 use url::Url;
 
-use super::agent::{Agent, claude};
+use super::agent::{self, CodingAgent, Setup, Todo, claude, instructions};
 use super::board::{Board, BoardError};
-use super::ci::Job;
-use super::config::{Config, Flags};
-use super::input::variable;
+use super::ci::CiJob;
+use super::config::{Config, Flags, env_var};
 use super::project::Project;
 use super::receipts;
-use super::settings::{Change, Owner, SettingsError, Setup, Todo, instructions};
+use super::settings::{Owner, SettingsError, SettingsFile};
 use crate::api::watch::Caller;
-use crate::domain::{ReceiptFile, Refusal, UserId, repository_name};
-use crate::git::{self, Repository};
+use crate::domain::{ReceiptFile, UserId, repository_name};
+use crate::git::Repository;
 
 const ATTRIBUTES: &str = "\
 # Signed files reach the repository as they are, also where Git LFS has others of their kind.
@@ -35,46 +34,24 @@ pub struct Init {
     shares_personal_file: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum InitError {
-    #[error(transparent)]
-    Settings(#[from] SettingsError),
-    #[error(transparent)]
-    Git(#[from] git::Error),
-    #[error(transparent)]
-    BadName(#[from] Refusal),
-    #[error("the address goes into shared files, so it may hold no password or query; `voter login` gets a token")]
-    SecretInUrl,
-    #[error("the project would be your home folder, whose settings hold for every project; run `git init` in yours")]
-    Home,
-    #[error("{0:?} is no user's id; check VOTER_USER")]
-    BadUser(String),
-    #[error(transparent)]
-    Board(#[from] BoardError),
-    #[error("a CI job needs a main branch whose name has only letters, digits and / . _ -; give one with --main")]
-    BadBranch,
-    #[error("a CI job needs receipts, and this project has `receipts = false`; take that out of {}", Config::FILE)]
-    NoReceipts,
-}
-
-pub struct Plan {
-    pub agent: Agent,
-    pub setup: Setup,
+pub struct AgentStatus {
+    pub agent: &'static CodingAgent,
+    setup: Setup,
     /// Whom the board takes this agent for.
     pub caller: Result<Caller, BoardError>,
 }
 
 impl Init {
     /// Each setting is the one given, or else the one that the project has, in its own file or in an agent's.
-    pub async fn new(project: Project, flags: Flags, given: Config, agents: &[Agent]) -> Result<Self, InitError> {
-        if dirs::home_dir().and_then(|home| home.canonicalize().ok()).as_ref() == Some(&project.root) {
-            return Err(InitError::Home);
-        }
+    pub async fn new(project: Project, flags: Flags, given: Config, agents: &[&CodingAgent]) -> Result<Self> {
+        ensure!(
+            dirs::home_dir().and_then(|home| home.canonicalize().ok()).as_ref() != Some(&project.root),
+            "the project would be your home folder, whose settings hold for every project; run `git init` in yours"
+        );
         let given = Config { url: flags.url.clone(), repository: flags.repository.clone(), ..given };
-        let mut config = given.or(Config::of(&project)?);
-        // A file of an agent that is not being set up may be broken. That of any other is refused later.
-        for agent in agents.iter().chain(&Agent::ALL) {
-            config = config.or(agent.config(&project.root).unwrap_or_default());
+        let mut config = given.or(Config::read(&project.root)?);
+        for agent in agents.iter().chain(&agent::ALL) {
+            config = config.or(agent.config(&project.root));
         }
         let mut shares_personal_file = false;
         if let Ok(git) = Repository::discover(&project.root).await {
@@ -83,9 +60,10 @@ impl Init {
             shares_personal_file = git.tracks(claude::PERSONAL).await?;
         }
         let url = flags.url(&config);
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err(InitError::SecretInUrl);
-        }
+        ensure!(
+            url.username().is_empty() && url.password().is_none() && url.query().is_none(),
+            "the address goes into shared files, so it may hold no password or query; `voter login` gets a token"
+        );
         repository_name(config.repository.as_deref())?;
         Ok(Self { project, flags, config: Config { url: Some(url), ..config }, shares_personal_file })
     }
@@ -94,56 +72,63 @@ impl Init {
         self.flags.url(&self.config)
     }
 
-    pub async fn plan(&self, agent: Agent) -> Result<Plan, InitError> {
+    pub async fn status(&self, agent: &'static CodingAgent) -> Result<AgentStatus> {
         let root = self.project.root.clone();
-        let user = self.flags.user.clone().or(agent.configured_user(&root)?).unwrap_or_default();
-        let user = UserId::parse(&user).map_err(|_| InitError::BadUser(user))?.map(|user| user.to_string());
+        let user = self.flags.user.clone().or((agent.configured_user)(&root)?).unwrap_or_default();
+        let user = UserId::parse(&user)
+            .map_err(|_| anyhow!("{user:?} is no user's id; check VOTER_USER"))?
+            .map(|user| user.to_string());
         let flags = Flags { user: user.clone(), ..self.flags.clone() };
         let caller = async { flags.board(&self.config, TIMEOUT)?.caller().await }.await;
-        Ok(Plan { agent, setup: Setup { root, user, shares_personal_file: self.shares_personal_file }, caller })
+        Ok(AgentStatus { agent, setup: Setup { root, user, shares_personal_file: self.shares_personal_file }, caller })
     }
 
     /// Writes nothing unless every file could be parsed. Returns the files that it changed.
-    pub fn apply(&self, plans: &[Plan], job: Option<&Job>) -> Result<Vec<PathBuf>, InitError> {
-        let mut changes = vec![self.config.change(&self.project)?];
+    pub fn apply(&self, agents: &[AgentStatus], job: Option<&CiJob>) -> Result<Vec<PathBuf>> {
+        let mut files = vec![self.config.to_file(&self.project.root)?];
         if self.has_receipts() {
-            changes.push(Change::if_missing(self.project.top().join(".voter/.gitattributes"), ATTRIBUTES)?);
+            files.push(SettingsFile::if_missing(self.project.root.join(".voter/.gitattributes"), ATTRIBUTES)?);
         }
         if let Some(job) = job {
-            changes.extend(job.files(self.project.top(), self.main_for_job()?)?);
+            files.extend(job.files(&self.project.root, self.main_for_job()?)?);
         }
-        for Plan { agent, setup, .. } in plans {
-            changes.extend(agent.settings(setup)?);
-            changes.push(instructions(setup.root.join(agent.instructions_file()))?);
+        for AgentStatus { agent, setup, .. } in agents {
+            files.extend((agent.settings)(setup)?);
+            files.push(instructions(setup.root.join(agent.instructions_file))?);
         }
         let mut exclusions = Vec::new();
         if let Some(checkout) = &self.project.checkout {
-            for file in changes.iter().filter(|change| change.owner == Owner::Clone) {
-                let line = format!("/{}", self.shown(&file.path).display());
-                exclusions.push(Change::with_line(checkout.common_dir.join("info/exclude"), &line)?);
+            for file in files.iter().filter(|file| file.owner == Owner::Local) {
+                let line = format!("/{}", self.relative(&file.path).display());
+                exclusions.push(SettingsFile::with_line(checkout.common_dir.join("info/exclude"), &line)?);
             }
         }
         // Two agents may share a file.
         let mut seen = std::collections::HashSet::new();
-        changes.retain(|change| seen.insert(change.path.clone()));
-        let needed = exclusions.into_iter().chain(changes).filter(Change::is_needed);
-        needed.map(|change| Ok(change.write().map(|()| change.path)?)).collect()
+        files.retain(|file| seen.insert(file.path.clone()));
+        let needed = exclusions.into_iter().chain(files).filter(SettingsFile::is_modified);
+        needed.map(|file| Ok(file.write().map(|()| file.path)?)).collect()
     }
 
-    pub fn main_for_job(&self) -> Result<&str, InitError> {
-        if !self.config.writes_receipts() {
-            return Err(InitError::NoReceipts);
-        }
-        self.config.main.as_deref().filter(|main| Job::takes_branch(main)).ok_or(InitError::BadBranch)
+    pub fn main_for_job(&self) -> Result<&str> {
+        ensure!(
+            self.config.writes_receipts(),
+            "a CI job needs receipts, and this project has `receipts = false`; take that out of {}",
+            Config::FILE
+        );
+        let main = self.config.main.as_deref().filter(|main| CiJob::is_safe_branch_name(main));
+        main.context(
+            "a CI job needs a main branch whose name has only letters, digits and / . _ -; give one with --main",
+        )
     }
 
     /// Writes the board's file, unless the project has one of that board's or wants none. Returns it.
-    pub async fn add_board_file(&self) -> Result<Option<PathBuf>, InitError> {
+    pub async fn add_board_file(&self) -> Result<Option<PathBuf>> {
         if !self.has_receipts() {
             return Ok(None);
         }
         let (board, signed) = self.flags.board(&self.config, TIMEOUT)?.board_file().await?;
-        let (top, start) = (self.project.top(), format!("{}-", board.id));
+        let (top, start) = (&self.project.root, format!("{}-", board.id));
         let mut files = std::fs::read_dir(top.join(ReceiptFile::BOARDS)).into_iter().flatten().flatten();
         if files.any(|file| file.file_name().to_string_lossy().starts_with(&start)) {
             return Ok(None);
@@ -159,64 +144,59 @@ impl Init {
         self.config.writes_receipts() && self.project.checkout.is_some()
     }
 
-    pub fn todos(&self, Plan { agent, setup, caller }: &Plan) -> Result<Vec<Todo>, InitError> {
+    pub fn todos(&self, AgentStatus { agent, setup, caller }: &AgentStatus) -> Result<Vec<Todo>> {
         let mut todos = Vec::new();
-        let config = self.config.change(&self.project)?;
-        for change in agent.settings(setup)?.iter().chain([&config]).filter(|change| change.is_needed()) {
-            let (file, fix) = (self.shown(&change.path).display(), format!("Run `voter init --agent {agent}`"));
-            todos.push(if change.owner == Owner::Clone {
-                Todo::advice(format!("{fix} for {file}. Without it the agent is ungated when started in a subfolder."))
+        let config = self.config.to_file(&self.project.root)?;
+        for file in (agent.settings)(setup)?.iter().chain([&config]).filter(|file| file.is_modified()) {
+            let (path, fix) = (self.relative(&file.path).display(), format!("Run `voter init --agent {}`", agent.name));
+            todos.push(if file.owner == Owner::Local {
+                Todo::note(format!("{fix} for {path}. Without it the agent is ungated when started in a subfolder."))
             } else {
-                Todo::blocker(format!("{fix}: {file} lacks Voter's settings, or has others."))
+                Todo::blocker(format!("{fix}: {path} lacks Voter's settings, or has others."))
             });
         }
-        match Command::new("voter").args(["mcp", "--help"]).output() {
-            Ok(help) if help.status.success() => {}
-            Ok(_) => todos.push(Todo::blocker("Upgrade the `voter` on your PATH. It is too old for these settings.")),
-            Err(_) => todos.push(Todo::blocker("Put `voter` on your PATH. Without it the hooks block every edit.")),
+        if !is_on_path("voter") {
+            todos.push(Todo::blocker("Put `voter` on your PATH. Without it the hooks block every edit."));
         }
         // A board with members goes by the token alone.
         let is_ignored = |user: &String| caller.as_ref().is_ok_and(|caller| caller.user.as_ref() != Some(user));
         if let Some(user) = setup.user.as_ref().filter(|user| !is_ignored(user))
-            && agent.configured_user(&setup.root)?.or_else(|| variable("VOTER_USER")).as_ref() != Some(user)
+            && (agent.configured_user)(&setup.root)?.or_else(|| env_var("VOTER_USER")).as_ref() != Some(user)
         {
-            let user = shlex::try_quote(user).map_err(|_| InitError::BadUser(user.clone()))?;
-            todos.push(Todo::advice(format!("Set VOTER_USER={user} where you start it, or it acts for nobody.")));
+            let user = shlex::try_quote(user)?;
+            todos.push(Todo::note(format!("Set VOTER_USER={user} where you start it, or it acts for nobody.")));
         }
-        if self.flags.token.is_some() && variable("VOTER_TOKEN") != self.flags.token {
-            todos.push(Todo::advice("Run `voter login`, or set VOTER_TOKEN where you start it: --token is not saved."));
+        if self.flags.token.is_some() && env_var("VOTER_TOKEN") != self.flags.token {
+            todos.push(Todo::note("Run `voter login`, or set VOTER_TOKEN where you start it: --token is not saved."));
         }
-        let elsewhere = variable("VOTER_URL").and_then(|url| Board::parse_url(&url).ok());
+        let elsewhere = env_var("VOTER_URL").and_then(|url| Board::parse_url(&url).ok());
         if elsewhere.is_some_and(|url| url != self.url()) {
             todos.push(Todo::blocker("Unset VOTER_URL where you start it. It names another board, and comes first."));
         }
         if self.project.checkout.is_none() {
-            todos.push(Todo::advice("Run `git init`. Outside a git repository the shell is not watched."));
+            todos.push(Todo::note("Run `git init`. Outside a git repository the shell is not watched."));
         }
-        if self.has_receipts() && !self.project.top().join(ReceiptFile::BOARDS).is_dir() {
-            todos.push(Todo::advice(
+        if self.has_receipts() && !self.project.root.join(ReceiptFile::BOARDS).is_dir() {
+            todos.push(Todo::note(
                 "Run `voter init` once the board lets you in. `voter verify` needs the file that it adds.",
             ));
         }
-        todos.extend(agent.todos(setup)?);
+        todos.extend((agent.todos)(&setup.root)?);
         Ok(todos)
     }
 
-    pub fn shown<'a>(&self, path: &'a Path) -> &'a Path {
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.project.root).unwrap_or(path)
     }
 }
 
-/// Those that the project has settings for, and those that are installed.
-pub fn agents_found(project: &Project) -> Vec<Agent> {
-    let is_found = |agent: &Agent| {
-        project.root.join(format!(".{agent}")).is_dir() || program_on_path(&agent.to_string()).is_some()
-    };
-    Agent::ALL.into_iter().filter(is_found).collect()
+/// Whether the project has settings for it, or it is installed.
+pub fn is_present(project: &Project, agent: &CodingAgent) -> bool {
+    project.root.join(format!(".{}", agent.name)).is_dir() || is_on_path(agent.name)
 }
 
-pub fn program_on_path(name: &str) -> Option<PathBuf> {
+fn is_on_path(program: &str) -> bool {
     let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(is_program)
+        |path: PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    std::env::var_os("PATH").iter().flat_map(std::env::split_paths).any(|folder| is_program(folder.join(program)))
 }

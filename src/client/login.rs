@@ -6,7 +6,7 @@ use reqwest::Method;
 use url::Url;
 
 use super::board::{Board, BoardError, Token};
-use super::input::variable;
+use super::config::env_var;
 use super::settings::SettingsError;
 use super::tokens;
 use crate::api::login::{NewLogin, Poll, Progress, Started};
@@ -101,6 +101,6 @@ fn with_saved_token(url: &Url) -> Result<Option<Board>, BoardError> {
 
 fn machine() -> String {
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let name = variable("USER").map_or_else(|| host.clone(), |user| format!("{user}@{host}"));
+    let name = env_var("USER").map_or_else(|| host.clone(), |user| format!("{user}@{host}"));
     text::clip(&name, text::MACHINE.limit).into_owned()
 }

@@ -26,7 +26,7 @@ pub fn save(url: &Url, token: Option<&str>) -> Result<(), SettingsError> {
         Some(token) => file.set(&[key(url)], token)?,
         None => file.remove(&[key(url)]),
     }
-    file.change().of(Owner::User).write()
+    file.into_file().owned_by(Owner::User).write()
 }
 
 fn key(url: &Url) -> &str {

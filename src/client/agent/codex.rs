@@ -5,10 +5,36 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::client::input::{Action, Input, variable};
-use crate::client::mcp::{LONGEST_WAIT, WAIT_VARIABLE};
-use crate::client::settings::{Change, Hooks, Json, SettingsError, Setup, Todo, Toml};
-use crate::client::{Board, Config};
+use super::hooks::{self, Hooks};
+use super::input::{HookInput, ToolEffect};
+use super::setup::{CodingAgent, Setup, Todo, home_folder};
+use crate::client::mcp::{LONGEST_WAIT, TOOL_TIMEOUT, WAIT_VARIABLE};
+use crate::client::settings::{Json, SettingsError, SettingsFile, Toml};
+
+pub const AGENT: CodingAgent = CodingAgent {
+    name: "codex",
+    title: "Codex",
+    instructions_file: "AGENTS.md",
+    hooks: Hooks {
+        files: &[HOOKS],
+        // It names no project, and `cwd` is wherever a command chose to run. Hooks start in its own folder.
+        command: "voter hook --watch --project .",
+        edit_tools: &["apply_patch"],
+        shell_tools: &["Bash"],
+        before: "PreToolUse",
+        after: &["PostToolUse"],
+        stop: "Stop",
+        timeout: 30,
+    },
+    home_variable: "CODEX_HOME",
+    home: || home_folder(AGENT.home_variable, ".codex"),
+    is_note: |_| false,
+    tool_effect: |input| Ok(tool_effect(input)),
+    server_url: |root| Ok(Toml::read(root.join(CONFIG))?.text(&server_key("url")).map(str::to_owned)),
+    configured_user: |_| Ok(None),
+    settings,
+    todos,
+};
 
 const FILE_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 const OTHER_HEADERS: [&str; 3] = ["*** Begin Patch", "*** End Patch", "*** End of File"];
@@ -19,14 +45,16 @@ const HOOKS: &str = ".codex/hooks.json";
 const VARIABLES: [&str; 6] =
     ["VOTER_URL", "VOTER_TOKEN", "VOTER_USER", "XDG_CONFIG_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
-pub fn action(input: &Input) -> Option<Action> {
-    // Copilot CLI calls it `Edit`, and gives the bare text.
-    let bare = input.tool_input.as_str().filter(|_| input.is_tool(&["Edit"]));
-    if bare.is_none() && !input.is_tool(&["apply_patch"]) {
-        return input.is_tool(&["update_plan", "view_image"]).then_some(Action::Nothing);
+fn tool_effect(input: &HookInput) -> Option<ToolEffect> {
+    if !input.is_tool(AGENT.hooks.edit_tools) {
+        return input.is_tool(&["update_plan", "view_image"]).then_some(ToolEffect::Nothing);
     }
-    let patch = bare.or_else(|| ["command", "input"].iter().find_map(|name| input.argument(name).ok().flatten()));
-    Some(patch.and_then(files_in).map_or(Action::Unknown, Action::Edit))
+    let patch = ["command", "input"].iter().find_map(|name| input.argument(name).ok().flatten());
+    Some(patch_effect(patch.unwrap_or_default()))
+}
+
+pub fn patch_effect(patch: &str) -> ToolEffect {
+    files_in(patch).map_or(ToolEffect::Unknown, ToolEffect::Edit)
 }
 
 /// Codex takes an indented header too, so a line of context that looks like one counts.
@@ -44,29 +72,11 @@ fn files_in(patch: &str) -> Option<Vec<PathBuf>> {
     (!files.is_empty()).then_some(files)
 }
 
-pub fn server_and_hook(root: &Path) -> Result<(Option<String>, Config), SettingsError> {
-    let server = Toml::read(root.join(CONFIG))?.text(&server_key("url")).map(str::to_owned);
-    Ok((server, Hooks::config_in(&Json::read(root.join(HOOKS))?, "PreToolUse")))
-}
-
 fn server_key(key: &str) -> [&str; 3] {
     ["mcp_servers", "voter", key]
 }
 
-fn hooks() -> Hooks {
-    Hooks {
-        // It names no project, and `cwd` is wherever a command chose to run. Hooks start in its own folder.
-        command: format!("{} --project .", Hooks::COMMAND),
-        edit_tools: &["apply_patch"],
-        shell_tools: &["Bash"],
-        before: "PreToolUse",
-        after: &["PostToolUse"],
-        stop: "Stop",
-        timeout: 30,
-    }
-}
-
-pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
+fn settings(setup: &Setup) -> Result<Vec<SettingsFile>, SettingsError> {
     let mut config = Toml::read(setup.root.join(CONFIG))?;
     // Codex refuses a server that has these beside a command.
     for key in ["url", "bearer_token_env_var", "http_headers", "env_http_headers"] {
@@ -74,26 +84,25 @@ pub fn settings(setup: &Setup) -> Result<Vec<Change>, SettingsError> {
     }
     config.set(&server_key("command"), "voter")?;
     config.include(&server_key("args"), &["mcp"])?;
-    config.set(&["mcp_servers", "voter", "env", WAIT_VARIABLE], &LONGEST_WAIT.as_secs().to_string())?;
-    config.set_number(&server_key("tool_timeout_sec"), (LONGEST_WAIT + Board::LONGEST_CALL).as_secs())?;
+    config.set(&["mcp_servers", "voter", "env", WAIT_VARIABLE], LONGEST_WAIT.as_secs().to_string())?;
+    config.set(&server_key("tool_timeout_sec"), TOOL_TIMEOUT.as_secs().cast_signed())?;
     config.include(&server_key("env_vars"), &VARIABLES)?;
     config.include(&server_key("env_vars"), &crate::web_client::PROXY_VARIABLES)?;
     config.set(&server_key("default_tools_approval_mode"), "approve")?;
 
     let mut file = Json::read(setup.root.join(HOOKS))?;
-    hooks().keeping_strictness_of(&[&file]).install(&mut file)?;
-    Ok(vec![config.change(), file.change()])
+    AGENT.hooks.install(&setup.root, &mut file)?;
+    Ok(vec![config.into_file(), file.into_file()])
 }
 
-pub fn todos(setup: &Setup) -> Result<Vec<Todo>, SettingsError> {
-    let home = variable("CODEX_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".codex")));
-    let user = Toml::read(home.unwrap_or_default().join("config.toml"))?;
-    let project = Toml::read(setup.root.join(CONFIG))?;
+fn todos(root: &Path) -> Result<Vec<Todo>, SettingsError> {
+    let user = Toml::read((AGENT.home)().join("config.toml"))?;
+    let project = Toml::read(root.join(CONFIG))?;
     let mut todos = Vec::new();
-    if user.text(&["projects", &setup.root.to_string_lossy(), "trust_level"]) != Some("trusted") {
+    if user.text(&["projects", &root.to_string_lossy(), "trust_level"]) != Some("trusted") {
         todos.push(Todo::blocker("Start `codex` here and trust the project."));
     }
-    if !trusts_hooks(&user, &setup.root.join(HOOKS))? {
+    if !trusts_hooks(&user, &root.join(HOOKS))? {
         todos.push(Todo::blocker("Trust Voter's hooks with /hooks in `codex`. Until then it skips them silently."));
     }
     if [&project, &user].iter().find_map(|config| config.flag(&["features", "hooks"])) == Some(false) {
@@ -107,10 +116,10 @@ pub fn todos(setup: &Setup) -> Result<Vec<Todo>, SettingsError> {
 
 /// Codex keeps a hash of each hook that the user trusts, under the hook's place in its file.
 fn trusts_hooks(user: &Toml, file: &Path) -> Result<bool, SettingsError> {
-    let hooks = Json::read(file.to_owned())?;
+    let settings = Json::read(file.to_owned())?;
     let events = [("PreToolUse", "pre_tool_use"), ("PostToolUse", "post_tool_use"), ("Stop", "stop")];
     Ok(events.iter().all(|(event, name)| {
-        Hooks::found_in(&hooks, event).any(|found| {
+        hooks::installed(&settings, event).any(|found| {
             let (command, timeout) = (&found.hook["command"], &found.hook["timeout"]);
             let hook = json!({ "async": false, "command": command, "timeout": timeout, "type": "command" });
             let mut identity = json!({ "event_name": name, "hooks": [hook] });
@@ -118,7 +127,7 @@ fn trusts_hooks(user: &Toml, file: &Path) -> Result<bool, SettingsError> {
                 identity["matcher"] = matcher.into();
             }
             let hash = format!("sha256:{}", hex::encode(Sha256::digest(identity.to_string())));
-            let key = format!("{}:{name}:{}:{}", file.display(), found.place.0, found.place.1);
+            let key = format!("{}:{name}:{}:{}", file.display(), found.index.0, found.index.1);
             user.text(&["hooks", "state", &key, "trusted_hash"]) == Some(&hash)
                 && user.flag(&["hooks", "state", &key, "enabled"]) != Some(false)
         })

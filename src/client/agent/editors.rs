@@ -1,10 +1,9 @@
 //! Cursor and VS Code, which load the hooks that are written for other agents.
 
-use super::Host;
-use crate::client::input::{Action, Input, InputError};
+use super::input::{HookInput, InputError, ToolEffect};
+use super::output::Host;
 
-const EDIT_TOOLS: [&str; 10] = [
-    "Delete",
+const EDIT_TOOLS: [&str; 9] = [
     "StrReplace",
     "create_file",
     "replace_string_in_file",
@@ -27,19 +26,13 @@ const SHELL_TOOLS: [&str; 8] = [
     "vscode_renameSymbol",
 ];
 
-pub fn action(input: &Input) -> Result<Option<Action>, InputError> {
-    Ok(if input.is_tool(&EDIT_TOOLS) {
-        Some(Action::Edit(input.files()?))
-    } else if input.is_tool(&SHELL_TOOLS) {
-        Some(Action::Shell)
-    } else {
-        // It ignores matchers, so it brings every tool that the matcher was meant to leave out.
-        is_vs_code(input).then_some(Action::Nothing)
-    })
+pub fn tool_effect(input: &HookInput) -> Result<Option<ToolEffect>, InputError> {
+    // VS Code ignores matchers, so it brings every tool that the matcher was meant to leave out.
+    Ok(input.classify(&EDIT_TOOLS, &SHELL_TOOLS, &[])?.or(is_vs_code(input).then_some(ToolEffect::Nothing)))
 }
 
 /// Of the others that send the time, Gemini has other names for its events.
-fn is_vs_code(input: &Input) -> bool {
+fn is_vs_code(input: &HookInput) -> bool {
     let has_time = input.more.get("timestamp").is_some();
     has_time && input.event_name() == Some("PreToolUse") && Host::of(Some(input)) == Host::Other
 }

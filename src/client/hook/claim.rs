@@ -6,14 +6,14 @@ use super::error::HookError;
 use super::{Hook, TIMEOUT, project, run_of};
 use crate::api::tools::Tool;
 use crate::api::watch::Claim;
-use crate::client::input::{Action, Input};
+use crate::client::agent::{HookInput, ToolEffect};
 use crate::client::{Config, agent};
 use crate::domain::{ProposalId, parse_id};
 
 impl Hook {
-    pub(super) async fn claim(&self, input: &Input) -> Result<(), HookError> {
+    pub(super) async fn claim(&self, input: &HookInput) -> Result<(), HookError> {
         let Some(((id, is_proposer), run)) = subject(input).zip(run_of(input)) else { return Ok(()) };
-        let config = Config::of(&project(self.project.clone(), self.watch, input)?)?;
+        let config = Config::read(&project(self.project.clone(), input)?.root)?;
         let board = self.flags.board(&config, TIMEOUT)?;
         let request = board.request(Method::POST, &format!("proposals/{id}/runs"));
         Ok(board.send(request.json(&Claim { run, is_proposer })).await.map(drop)?)
@@ -21,11 +21,11 @@ impl Hook {
 }
 
 /// The proposal that a finished tool was about, and whether it proposed that.
-fn subject(input: &Input) -> Option<(ProposalId, bool)> {
-    let is_proposer = match agent::action(input).ok()? {
-        Action::Own(Tool::AwaitDecision) => false,
-        Action::Own(Tool::ProposeChange) => true,
-        Action::Shell if input.command().contains("voter propose") => true,
+fn subject(input: &HookInput) -> Option<(ProposalId, bool)> {
+    let is_proposer = match agent::tool_effect(input).ok()? {
+        ToolEffect::Voter(Tool::AwaitDecision) => false,
+        ToolEffect::Voter(Tool::ProposeChange) => true,
+        ToolEffect::Shell if input.command().contains("voter propose") => true,
         _ => return None,
     };
     let given = input.tool_input["proposal_id"].to_string();

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::session::{Session, key};
-use crate::client::input::Input;
+use crate::client::agent::HookInput;
 
 #[rustfmt::skip]
 const READERS: [&str; 22] = [
@@ -37,7 +37,7 @@ pub enum Likelihood {
 }
 
 impl Command {
-    pub fn new(session: &Session, input: &Input) -> Self {
+    pub fn new(session: &Session, input: &HookInput) -> Self {
         let text = &input.command().replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "");
         let reads = |part: &str| READERS.iter().any(|it| format!("{part} ").starts_with(&format!("{it} ")));
         let writes = text.contains('>') || words(text).any(|word| WRITERS.contains(&word));

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::client::agent::InputError;
 use crate::client::board::BoardError;
-use crate::client::input::InputError;
 use crate::client::settings::SettingsError;
 use crate::git;
 
@@ -14,7 +14,7 @@ pub enum HookError {
     #[error("{0}")]
     Denied(String),
     #[error(transparent)]
-    Input(#[from] InputError),
+    HookInput(#[from] InputError),
     #[error(transparent)]
     Board(#[from] BoardError),
     #[error(transparent)]

@@ -11,7 +11,7 @@ use super::receipts::{Courier, Work};
 use super::repositories::Repositories;
 use super::session::{Locked, Session};
 use super::{Hook, TIMEOUT, blocking, run_of};
-use crate::client::input::{Action, Input};
+use crate::client::agent::{HookInput, ToolEffect};
 use crate::client::project::Project;
 use crate::client::{Board, Config, agent};
 
@@ -38,17 +38,17 @@ impl ApprovedEdit {
 
 impl Hook {
     /// Any error keeps the tool from running. `None` if it uses no approval that this hook follows.
-    pub(super) async fn admit(&self, input: &Arc<Input>) -> Result<Option<ApprovedEdit>, HookError> {
+    pub(super) async fn admit(&self, input: &Arc<HookInput>) -> Result<Option<ApprovedEdit>, HookError> {
         let (watch, strict, folder, tool) = (self.watch, self.strict, self.project.clone(), input.clone());
         // The file system can hang as well as stdin.
         let (project, questions) = blocking(move || {
-            Ok::<_, HookError>(match agent::action(&tool)? {
-                Action::Nothing | Action::Own(_) => (None, Vec::new()),
-                Action::Shell if watch && !strict => (None, Vec::new()),
-                Action::Shell => (project(folder, watch, &tool).ok(), vec![Question::default()]),
-                Action::Unknown => (project(folder, watch, &tool).ok(), vec![Question::unknown_files()]),
-                Action::Edit(files) => {
-                    let project = project(folder, watch, &tool)?;
+            Ok::<_, HookError>(match agent::tool_effect(&tool)? {
+                ToolEffect::Nothing | ToolEffect::Voter(_) => (None, Vec::new()),
+                ToolEffect::Shell if watch && !strict => (None, Vec::new()),
+                ToolEffect::Shell => (project(folder, &tool).ok(), vec![Question::default()]),
+                ToolEffect::Unknown => (project(folder, &tool).ok(), vec![Question::unknown_files()]),
+                ToolEffect::Edit(files) => {
+                    let project = project(folder, &tool)?;
                     let questions = edit::questions(&project, tool.cwd(), &files)?;
                     (Some(project), questions)
                 }
@@ -62,7 +62,7 @@ impl Hook {
         let session = watch.then(|| Session::open(project.as_ref(), input, &self.flags.fingerprint()).ok()).flatten();
         let config = match (&project, &session) {
             (Some(project), Some(session)) => session.config(project)?,
-            (Some(project), None) => Config::of(project)?,
+            (Some(project), None) => Config::read(&project.root)?,
             (None, _) => Config::default(),
         };
         let repositories = Repositories::new(project.as_ref(), self.flags.repository(&config));
@@ -77,11 +77,7 @@ impl Hook {
     }
 }
 
-/// Settings without `--watch` keep the root that they have always had.
-pub fn project(folder: Option<PathBuf>, watch: bool, input: &Input) -> Result<Project, HookError> {
-    Ok(match folder {
-        Some(folder) => Project::around(&std::path::absolute(folder)?)?,
-        None if watch => Project::around(&agent::start_folder(input).ok_or(HookError::NoRoot)?)?,
-        None => Project::at(&agent::start_folder(input).ok_or(HookError::NoRoot)?)?,
-    })
+pub fn project(folder: Option<PathBuf>, input: &HookInput) -> Result<Project, HookError> {
+    let folder = folder.map(std::path::absolute).transpose()?.or_else(|| agent::start_folder(input));
+    Ok(Project::around(&folder.ok_or(HookError::NoRoot)?)?)
 }

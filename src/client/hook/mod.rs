@@ -22,9 +22,9 @@ use std::time::{Duration, SystemTime};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
-use super::agent::{self, Answer, Host};
+use super::agent::{self, HookOutput, Host};
+use super::agent::{HookEvent, HookInput, ToolEffect};
 use super::config::Flags;
-use super::input::{Action, Event, Input};
 use error::HookError;
 use gate::project;
 use session::Session;
@@ -43,19 +43,19 @@ pub struct Hook {
 }
 
 impl Hook {
-    pub async fn run(&self) -> Answer {
+    pub async fn run(&self) -> HookOutput {
         let deadline = Instant::now() + TIMEOUT;
-        let input = &match within(deadline, async { Ok(Input::parse(&blocking(read_stdin).await??)?) }).await {
+        let input = &match within(deadline, async { Ok(HookInput::parse(&blocking(read_stdin).await??)?) }).await {
             Ok(input) => Arc::new(input),
-            Err(error) => return Host::of(None).refuse(wording::refusal(error)),
+            Err(error) => return Host::of(None).deny_tool(wording::refusal(error)),
         };
         let host = Host::of(Some(input));
-        if input.event() == Event::BeforeTool {
+        if input.event() == HookEvent::BeforeTool {
             match within(deadline, self.admit(input)).await {
                 // Past the deadline of the verdict, since no approved edit should fail for the sake of its receipt.
                 Ok(Some(edit)) => Box::pin(edit.deliver_receipts()).await,
                 Ok(None) => {}
-                Err(error) => return host.refuse(wording::refusal(error)),
+                Err(error) => return host.deny_tool(wording::refusal(error)),
             }
         } else {
             // If this fails, a denial says how to try again.
@@ -64,42 +64,42 @@ impl Hook {
         self.watch(host, input).await
     }
 
-    async fn watch(&self, host: Host, input: &Input) -> Answer {
+    async fn watch(&self, host: Host, input: &HookInput) -> HookOutput {
         let (event, called) = (input.event(), SystemTime::now());
-        let is_shell = matches!(agent::action(input), Ok(Action::Shell));
-        if !self.watch || !(is_shell || event == Event::Stop) {
-            return Answer::default();
+        let is_shell = matches!(agent::tool_effect(input), Ok(ToolEffect::Shell));
+        if !self.watch || !(is_shell || event == HookEvent::Stop) {
+            return HookOutput::default();
         }
         let watched = within(Instant::now() + WATCH_TIMEOUT, async {
-            let project = project(self.project.clone(), true, input)?;
+            let project = project(self.project.clone(), input)?;
             let session = Session::open(Some(&project), input, &self.flags.fingerprint())?;
             let watch = Watch { flags: &self.flags, project, session, input, called };
             match event {
-                Event::BeforeTool => watch.before_command().await.map(|()| None),
-                Event::AfterTool => watch.after_command().await,
-                Event::Stop => watch.stop().await,
-                Event::Other => Ok(None),
+                HookEvent::BeforeTool => watch.before_command().await.map(|()| None),
+                HookEvent::AfterTool => watch.after_command().await,
+                HookEvent::Stop => watch.stop().await,
+                HookEvent::Other => Ok(None),
             }
         });
         match watched.await {
-            Ok(Some(words)) if event == Event::Stop => host.hold(words),
-            Ok(Some(words)) => host.object(words),
+            Ok(Some(words)) if event == HookEvent::Stop => host.block_stop(words),
+            Ok(Some(words)) => host.warn_after_tool(words),
             // A watch that cannot see must not take the shell away, or hold the agent.
-            Err(error) if event != Event::BeforeTool && is_first_notice(input, &error) => {
+            Err(error) if event != HookEvent::BeforeTool && is_first_notice(input, &error) => {
                 host.notify(input, &wording::unwatched(&error))
             }
-            Ok(None) | Err(_) => Answer::default(),
+            Ok(None) | Err(_) => HookOutput::default(),
         }
     }
 }
 
 /// What the board calls the conversation.
-fn run_of(input: &Input) -> Option<String> {
+fn run_of(input: &HookInput) -> Option<String> {
     input.run().map(session::key)
 }
 
 /// True once for each conversation and cause.
-fn is_first_notice(input: &Input, cause: &HookError) -> bool {
+fn is_first_notice(input: &HookInput, cause: &HookError) -> bool {
     let name = format!("notice-{}", session::key(&format!("{:?} {cause}", input.run())));
     let marker = session::temporary_folder().map(|folder| File::create_new(folder.join(name)));
     !matches!(marker, Ok(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists)

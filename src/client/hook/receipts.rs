@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::error::HookError;
 use super::run_of;
 use super::session::Session;
-use crate::client::input::Input;
+use crate::client::agent::HookInput;
 use crate::client::project::Project;
 use crate::client::receipts::{Receipts, Request};
 use crate::client::{Board, Config, Error, Flags};
@@ -47,7 +47,7 @@ impl Courier<'_> {
         flags: &Flags,
         git: &Repository,
         now: &Snapshot,
-        input: &Input,
+        input: &HookInput,
     ) -> Result<(), HookError> {
         let used = self.session.update(|ledger| ledger.used.clone())?;
         let kinds: Vec<_> = now.dirty.keys().map(|file| ReceiptFile::parse(file)).collect();
@@ -69,8 +69,8 @@ impl Courier<'_> {
     pub async fn deliver(&self, work: &Work<'_>) {
         let Some(checkout) = &self.project.checkout_of(work.top) else { return };
         let is_own = self.project.checkout.as_ref().is_some_and(|own| checkout.is_worktree_of(own));
-        let config = &if is_own { self.config.clone() } else { Config::at(work.top).unwrap_or_default() };
-        let has_boards = [work.top, self.project.top()].iter().any(|top| top.join(ReceiptFile::BOARDS).is_dir());
+        let config = &if is_own { self.config.clone() } else { Config::read(work.top).unwrap_or_default() };
+        let has_boards = [work.top, &self.project.root].iter().any(|top| top.join(ReceiptFile::BOARDS).is_dir());
         if !has_boards || !config.writes_receipts() || !self.config.writes_receipts() {
             return;
         }

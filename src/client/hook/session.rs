@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::receipts::Delivery;
 use crate::client::Config;
-use crate::client::input::Input;
+use crate::client::agent::HookInput;
 use crate::client::project::Project;
 use crate::client::settings::SettingsError;
 use crate::domain::ProposalId;
@@ -51,7 +51,7 @@ pub struct Locked<T> {
 }
 
 impl Session {
-    pub fn open(project: Option<&Project>, input: &Input, credentials: &str) -> io::Result<Self> {
+    pub fn open(project: Option<&Project>, input: &HookInput, credentials: &str) -> io::Result<Self> {
         let checkout = project.and_then(|project| project.checkout.as_ref());
         let folder = checkout.map_or_else(temporary_folder, |checkout| Ok(checkout.common_dir.join("voter")))?;
         fs::create_dir_all(&folder)?;
@@ -64,7 +64,7 @@ impl Session {
 
     /// The project's settings, or the last good ones while they are broken or are themselves an unapproved change.
     pub fn config(&self, project: &Project) -> Result<Config, SettingsError> {
-        let read = Config::of(project);
+        let read = Config::read(&project.root);
         let kept = self.update(|ledger| {
             ledger.config = read.as_ref().ok().filter(|_| !ledger.is_config_suspect).cloned().or(ledger.config.take());
             ledger.config.clone()

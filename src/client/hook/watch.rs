@@ -14,8 +14,8 @@ use super::receipts::{Courier, Work, restage};
 use super::session::{Locked, Session, key};
 use super::{TIMEOUT, blocking, run_of, wording};
 use crate::api::watch::{Coverage, Report};
-use crate::client::input::Input;
-use crate::client::project::{Project, real};
+use crate::client::agent::HookInput;
+use crate::client::project::{Project, resolve_links};
 use crate::client::receipts::Landing;
 use crate::client::{Config, Flags};
 use crate::git::Repository;
@@ -27,7 +27,7 @@ pub struct Watch<'a> {
     pub flags: &'a Flags,
     pub project: Project,
     pub session: Session,
-    pub input: &'a Input,
+    pub input: &'a HookInput,
     pub called: SystemTime,
 }
 
@@ -86,7 +86,7 @@ impl Watch<'_> {
         let (mut unrecorded, mut waiting) = (self.session.update(|ledger| ledger.used.clone())?, Vec::new());
         if !unrecorded.is_empty() {
             let board = self.flags.board(&self.session.config(&self.project)?, TIMEOUT)?;
-            Landing::mention(self.project.top(), &board).await;
+            Landing::mention(&*self.project.root, &board).await;
             match board.caller().await {
                 Ok(caller) => {
                     unrecorded.retain(|id| caller.unrecorded.contains(id));
@@ -99,7 +99,8 @@ impl Watch<'_> {
         let is_news = self.session.update(|ledger| {
             ledger.worktrees.values_mut().for_each(BTreeSet::clear);
             ledger.used = unrecorded.iter().copied().chain(waiting).collect();
-            !self.input.is_held() && !reasons.is_subset(&std::mem::replace(&mut ledger.held_for, reasons.clone()))
+            !self.input.is_continuation()
+                && !reasons.is_subset(&std::mem::replace(&mut ledger.held_for, reasons.clone()))
         })?;
         Ok(is_news.then(|| wording::unfinished(&all, &unrecorded, failure.as_ref())))
     }
@@ -107,7 +108,7 @@ impl Watch<'_> {
     /// The project's worktree in which the command starts, and any other that it names a path in.
     fn worktrees(&self) -> Result<BTreeSet<PathBuf>, HookError> {
         self.project.checkout.as_ref().ok_or(HookError::NoRepository)?;
-        let cwd = real(&self.project.root.join(self.input.cwd().unwrap_or_default()))?;
+        let cwd = resolve_links(&self.project.root.join(self.input.cwd().unwrap_or_default()))?;
         let named = words(self.input.command()).filter_map(|word| cwd.join(word).canonicalize().ok());
         let named = named.filter_map(|path| Some(self.project.root_for(&path)).filter(|root| path.starts_with(root)));
         Ok(named.chain([self.project.root_for(&cwd)]).collect())

@@ -154,7 +154,7 @@ impl Call<'_> {
         let elsewhere = self.memory.homes.lock().await.get(&id).cloned();
         let (found, config) = match elsewhere {
             Some((top, name)) => {
-                let config = Config::at(&top).map_err(BoardError::from)?;
+                let config = Config::read(&top).map_err(BoardError::from)?;
                 let receipts = config.receipts.or(self.config.receipts);
                 (Some((Repository::discover(&top).await?, name)), Config { receipts, ..config })
             }

@@ -26,7 +26,7 @@ use super::{Board, BoardError, Config, Error, Flags};
 use crate::api::tools::{self, Tool};
 use calls::{Call, Memory};
 use wait::Wait;
-pub use wait::{LONGEST_WAIT, WAIT_VARIABLE};
+pub use wait::{LONGEST_WAIT, TOOL_TIMEOUT, WAIT_VARIABLE};
 
 /// An agent gives a server only a few seconds to start.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
@@ -58,7 +58,7 @@ impl ServerHandler for Proxy {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let ask = async {
-            self.flags.board(&Config::of(&self.project)?, LISTING_TIMEOUT)?.rpc("tools/list", json!({})).await
+            self.flags.board(&Config::read(&self.project.root)?, LISTING_TIMEOUT)?.rpc("tools/list", json!({})).await
         };
         let listed: Result<ListToolsResult, BoardError> = ask.await;
         Ok(tools::list_result(listed.map_or_else(|_| tools::listing(), |listed| listed.tools)))
@@ -71,7 +71,7 @@ impl ServerHandler for Proxy {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = request.name.trim().parse().ok();
         let call = Box::pin(async {
-            let config = &Config::of(&self.project).map_err(BoardError::from)?;
+            let config = &Config::read(&self.project.root).map_err(BoardError::from)?;
             let (board, Self { flags, project, memory, .. }) = (&self.flags.board(config, Board::LONGEST_CALL)?, self);
             let wait = Wait { context: &context, given: self.longest_wait };
             let call = Call { flags, project, memory, config, board, wait };

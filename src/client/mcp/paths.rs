@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::client::project::{Project, real};
+use crate::client::project::{Project, resolve_links};
 use crate::git::Checkout;
 
 pub struct Placed {
@@ -57,7 +57,7 @@ fn locate(project: &Project, glob: &str, is_named: bool) -> Result<Option<PathBu
     let exists_below =
         |root: &Path, count: usize| names.get(..count).is_some_and(|names| root.join(names.join("/")).exists());
     if glob.starts_with('/') {
-        let inside = real(Path::new(glob)).ok().filter(|file| file.starts_with(project.root_for(file)));
+        let inside = resolve_links(Path::new(glob)).ok().filter(|file| file.starts_with(project.root_for(file)));
         // A project at `/app` may have a folder `app`, and then `/app/a.rs` means what it does in a `.gitignore`.
         let is_ambiguous = exists_below(&project.root, project.root.iter().count() - 1);
         match inside {

@@ -10,12 +10,14 @@ use crate::api::arguments::AwaitDecision;
 use crate::api::given::Arguments;
 use crate::api::tools::Tool;
 use crate::client::changes::{RETRY_PAUSE, ride_out_outage};
-use crate::client::{Board, BoardError, variable};
+use crate::client::{Board, BoardError, env_var};
 
 /// `init` sets it for the agents that it also tells to allow that long a call.
 pub const WAIT_VARIABLE: &str = "VOTER_WAIT_SECONDS";
 /// Claude Code ends any call after 27 hours.
 pub const LONGEST_WAIT: Duration = Duration::from_hours(24);
+/// What such an agent is told to allow.
+pub const TOOL_TIMEOUT: Duration = LONGEST_WAIT.saturating_add(Board::LONGEST_CALL);
 /// The board answers within this.
 const ROUND: Duration = Duration::from_mins(1);
 
@@ -53,7 +55,7 @@ impl Wait<'_> {
 
     /// An agent that is not known gets one round.
     fn limit(&self) -> Duration {
-        let own_limit = || Some(Duration::from_millis(variable("MCP_TOOL_TIMEOUT")?.parse().ok()?));
+        let own_limit = || Some(Duration::from_millis(env_var("MCP_TOOL_TIMEOUT")?.parse().ok()?));
         self.given.unwrap_or_else(|| match self.context.client_info().as_ref().map(|client| &*client.name) {
             Some("claude-code") => own_limit().unwrap_or(LONGEST_WAIT),
             // Its three minutes start anew with each word of progress.

@@ -26,7 +26,7 @@ impl Landing {
             return None;
         }
         let git = Repository::discover(top).await.ok()?;
-        let main = git.main_branch(Config::at(top).unwrap_or_default().main.as_deref()).await.ok()?;
+        let main = git.main_branch(Config::read(top).unwrap_or_default().main.as_deref()).await.ok()?;
         let upstream = if let Some(main) = &main { git.upstream(main).await.ok()? } else { None };
         Some(Self { git, main, upstream })
     }

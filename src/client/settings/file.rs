@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
 
-use crate::client::project::real;
+use crate::client::project::resolve_links;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -24,12 +24,12 @@ pub enum SettingsError {
 pub enum Owner {
     Team,
     /// It lies in the project, but git should not see it.
-    Clone,
+    Local,
     /// It lies in the home folder, and may hold secrets.
     User,
 }
 
-pub struct Change {
+pub struct SettingsFile {
     pub path: PathBuf,
     old: String,
     pub(super) new: String,
@@ -37,17 +37,17 @@ pub struct Change {
     pub owner: Owner,
 }
 
-impl Change {
+impl SettingsFile {
     /// A file that is not there is empty.
     pub(super) fn read(path: PathBuf) -> Result<Self, SettingsError> {
         let text = match fs::read_to_string(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => String::new(),
             text => text.map_err(|cause| SettingsError::Io { path: path.clone(), cause })?,
         };
-        Ok(Self::holding(path, &text))
+        Ok(Self::from_text(path, &text))
     }
 
-    pub fn holding(path: PathBuf, text: &str) -> Self {
+    pub fn from_text(path: PathBuf, text: &str) -> Self {
         let old = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).to_owned();
         Self { path, new: old.clone(), has_byte_order_mark: old != text, old, owner: Owner::Team }
     }
@@ -57,6 +57,15 @@ impl Change {
         let mut file = Self::read(path)?;
         if !file.old.lines().any(|old| old == line) {
             file.append(&format!("{line}\n"));
+        }
+        Ok(file)
+    }
+
+    /// Adds a section to a file that lacks the marker.
+    pub fn with_section(path: PathBuf, marker: &str, section: &str) -> Result<Self, SettingsError> {
+        let mut file = Self::read(path)?;
+        if !file.old.contains(marker) {
+            file.append(&[if file.old.is_empty() { "" } else { "\n" }, section].concat());
         }
         Ok(file)
     }
@@ -72,18 +81,18 @@ impl Change {
         Ok(if file.old.is_empty() { Self { new: text.to_owned(), ..file } } else { file })
     }
 
-    pub fn of(self, owner: Owner) -> Self {
+    pub fn owned_by(self, owner: Owner) -> Self {
         Self { owner, ..self }
     }
 
-    pub fn is_needed(&self) -> bool {
+    pub fn is_modified(&self) -> bool {
         self.old != self.new
     }
 
     /// Through a link, the file that it points to is written.
     pub fn write(&self) -> Result<(), SettingsError> {
         let write = || {
-            let path = real(&self.path)?;
+            let path = resolve_links(&self.path)?;
             let folder = path.parent().unwrap_or(&path);
             fs::create_dir_all(folder)?;
             let text = [if self.has_byte_order_mark { BYTE_ORDER_MARK } else { "" }, &self.new].concat();
@@ -98,7 +107,7 @@ impl Change {
         write().map_err(|cause| SettingsError::Io { path: self.path.clone(), cause })
     }
 
-    pub(super) fn append(&mut self, lines: &str) {
+    fn append(&mut self, lines: &str) {
         let is_mid_line = !self.new.is_empty() && !self.new.ends_with('\n');
         self.new += &self.with_own_line_ends(&[if is_mid_line { "\n" } else { "" }, lines].concat());
     }

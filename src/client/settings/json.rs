@@ -6,10 +6,10 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value, json};
 
-use super::file::{Change, SettingsError};
+use super::file::{SettingsError, SettingsFile};
 
 pub struct Json {
-    file: Change,
+    file: SettingsFile,
     document: CstRootNode,
     /// Always an object.
     pub value: Value,
@@ -17,15 +17,15 @@ pub struct Json {
 
 impl Json {
     pub fn read(path: PathBuf) -> Result<Self, SettingsError> {
-        Self::parse(Change::read(path)?, false)
+        Self::parse(SettingsFile::read(path)?, false)
     }
 
     pub fn read_with_comments(path: PathBuf) -> Result<Self, SettingsError> {
-        Self::parse(Change::read(path)?, true)
+        Self::parse(SettingsFile::read(path)?, true)
     }
 
     /// What the agent could not parse, we must not pass.
-    fn parse(file: Change, allow_comments: bool) -> Result<Self, SettingsError> {
+    fn parse(file: SettingsFile, allow_comments: bool) -> Result<Self, SettingsError> {
         let options = ParseOptions {
             allow_comments: true,
             allow_loose_object_property_names: false,
@@ -66,7 +66,7 @@ impl Json {
         }
     }
 
-    pub fn change(mut self) -> Change {
+    pub fn into_file(mut self) -> SettingsFile {
         if let Some(wanted) = self.value.as_object() {
             update_object(&self.document.object_value_or_set(), wanted);
         }

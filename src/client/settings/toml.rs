@@ -4,20 +4,20 @@ use std::path::PathBuf;
 
 use toml_edit::{DocumentMut, Item, Table, TomlError, Value};
 
-use super::file::{Change, SettingsError};
+use super::file::{SettingsError, SettingsFile};
 
 pub struct Toml {
-    file: Change,
+    file: SettingsFile,
     document: DocumentMut,
     is_changed: bool,
 }
 
 impl Toml {
     pub fn read(path: PathBuf) -> Result<Self, SettingsError> {
-        Self::parse(Change::read(path)?)
+        Self::parse(SettingsFile::read(path)?)
     }
 
-    pub fn parse(file: Change) -> Result<Self, SettingsError> {
+    pub fn parse(file: SettingsFile) -> Result<Self, SettingsError> {
         // The error's own display quotes the line, which may hold a token.
         let document = file.new.parse().map_err(|error: TomlError| {
             let before = error.span().and_then(|span| file.new.get(..span.start)).unwrap_or_default();
@@ -48,21 +48,13 @@ impl Toml {
         keys.iter().try_fold(self.document.as_item(), |item, key| item.get(key))
     }
 
-    pub fn set(&mut self, keys: &[&str], text: &str) -> Result<(), SettingsError> {
-        if self.text(keys) == Some(text) { Ok(()) } else { self.replace(keys, text.into()) }
-    }
-
-    pub fn set_flag(&mut self, keys: &[&str], on: bool) -> Result<(), SettingsError> {
-        if self.flag(keys) == Some(on) { Ok(()) } else { self.replace(keys, on.into()) }
-    }
-
-    pub fn set_number(&mut self, keys: &[&str], number: u64) -> Result<(), SettingsError> {
-        let number = i64::try_from(number).unwrap_or(i64::MAX);
-        if self.get(keys).and_then(Item::as_integer) == Some(number) {
-            Ok(())
-        } else {
-            self.replace(keys, number.into())
-        }
+    /// For a string, a number or a boolean.
+    pub fn set(&mut self, keys: &[&str], value: impl Into<Value>) -> Result<(), SettingsError> {
+        let new = value.into();
+        let is_same = |old: &Item| {
+            (old.as_str(), old.as_integer(), old.as_bool()) == (new.as_str(), new.as_integer(), new.as_bool())
+        };
+        if self.get(keys).is_some_and(is_same) { Ok(()) } else { self.replace(keys, new) }
     }
 
     /// Gives a list the entries that it lacks.
@@ -103,7 +95,7 @@ impl Toml {
         Ok(())
     }
 
-    pub fn change(mut self) -> Change {
+    pub fn into_file(mut self) -> SettingsFile {
         if self.is_changed {
             self.file.new = self.file.with_own_line_ends(&self.document.to_string());
         }

@@ -65,11 +65,11 @@ async fn what_was_in_the_files_stays_as_it_was() {
 }
 
 #[tokio::test]
-async fn a_released_hook_is_replaced_with_its_user_and_strictness_kept() {
+async fn an_earlier_hook_is_replaced_with_its_user_and_strictness_kept() {
     let (board, workspace) = (Board::start().await, Workspace::new().await);
     let lint = json!({ "type": "command", "command": "./lint" });
-    let old =
-        json!({ "type": "command", "command": "/home/ada/bin/voter hook --url http://old/mcp --user ada || exit 2" });
+    let old = "/home/ada/bin/voter hook --url http://old/mcp --user ada --watch --strict || exit 2";
+    let old = json!({ "type": "command", "command": old });
     let settings = json!({ "hooks": { "PreToolUse": [{ "matcher": "Edit|Bash", "hooks": [old, lint] }] } });
     workspace.write(".claude/settings.json", &settings.to_string());
     assert_has(
@@ -161,7 +161,6 @@ async fn the_check_finds_each_way_that_a_gate_is_off() {
         ("sed -i s/Edit/Other/ .claude/settings.json", "settings.json lacks"),
         (r#"mkdir ~/.claude; echo '{"disableAllHooks": true}' > ~/.claude/settings.json"#, "disableAllHooks"),
         ("PATH=/none", "Put `voter` on your PATH"),
-        ("ln -s /bin/false ~/voter; PATH=~", "Upgrade the `voter`"),
     ] {
         let workspace = Workspace::new().await;
         let options = format!("--agent claude --url {}", board.url);

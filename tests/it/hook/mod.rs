@@ -11,7 +11,6 @@ mod trouble;
 mod watch;
 
 use std::os::unix::fs::symlink;
-use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -33,16 +32,6 @@ async fn hook(url: &str, settings: &[(&str, &str)], stdin: &str) -> Finished {
     Finished::of(voter(&format!("hook --url {url}/mcp")).envs(settings.iter().copied()), stdin).await
 }
 
-#[track_caller]
-fn assert_silent(finished: &Finished) {
-    assert_eq!((finished.code, finished.stdout.as_str(), finished.stderr.as_str()), (Some(0), "", ""));
-}
-
-async fn approve_src(board: &Board) {
-    let id = board.agent().propose_with(json!({ "prompt": "Change", "paths": ["/src/"] })).await;
-    board.voter("ada").vote(id, "approve").await.ok();
-}
-
 #[tokio::test]
 async fn it_blocks_until_an_approval_covers_the_file() {
     let board = Board::start().await;
@@ -52,26 +41,26 @@ async fn it_blocks_until_an_approval_covers_the_file() {
     for stdin in [edit("/project/src/a.rs", "/project"), notebook("/project/src/a.ipynb"), shell()] {
         run(stdin).await.failed(2, "Call voter_propose_change");
     }
-    assert_silent(&run(input("Read", &json!({ "file_path": "/project/a" }), "/project")).await);
-    assert_silent(&run(input("mcp__voter__voter_propose_change", &json!({ "prompt": "a" }), "/project")).await);
+    run(input("Read", &json!({ "file_path": "/project/a" }), "/project")).await.is_silent();
+    run(input("mcp__voter__voter_propose_change", &json!({ "prompt": "a" }), "/project")).await.is_silent();
 
-    approve_src(&board).await;
+    approve(&board, &board.agent(), &["/src/"]).await;
     for stdin in [edit("/project/src/a.rs", "/project") + "\r\n", notebook("/project/src/a.ipynb"), shell()] {
-        assert_silent(&run(stdin).await);
+        run(stdin).await.is_silent();
     }
-    assert_silent(&run(edit(r"C:\project\src\a.rs", r"C:\project")).await);
+    run(edit(r"C:\project\src\a.rs", r"C:\project")).await.is_silent();
     run(edit(r"C:\project\src\..\a.rs", r"C:\project")).await.failed(2, "No approval");
     run(notebook("/project/a.ipynb")).await.failed(2, "No approval");
     run(edit("/project/src/../../src/a.rs", "/project")).await.failed(2, "outside the project");
 
     let from_a_subfolder = edit("/project/src/a.rs", "/project/src");
-    assert_silent(&hook(&board.url, &[("CLAUDE_PROJECT_DIR", "/project")], &from_a_subfolder).await);
+    hook(&board.url, &[("CLAUDE_PROJECT_DIR", "/project")], &from_a_subfolder).await.is_silent();
 }
 
 #[tokio::test]
 async fn a_link_does_not_lead_out_of_scope() {
     let board = Board::start().await;
-    approve_src(&board).await;
+    approve(&board, &board.agent(), &["/src/"]).await;
     let folder = tempfile::tempdir().unwrap();
     let at = |path: &str| format!("{}/{path}", folder.path().display());
     for path in ["project/src/deep/er", "project/secrets", "elsewhere"] {
@@ -101,8 +90,8 @@ async fn a_link_does_not_lead_out_of_scope() {
     ] {
         run(&format!("project/{path}"), "project").await.failed(2, cause);
     }
-    assert_silent(&run("project/src/down/new/a.rs", "alias").await);
-    assert_silent(&run("alias/src/a.rs", "project").await);
+    run("project/src/down/new/a.rs", "alias").await.is_silent();
+    run("alias/src/a.rs", "project").await.is_silent();
 }
 
 #[tokio::test]
@@ -131,30 +120,28 @@ async fn every_failure_of_its_own_blocks() {
 }
 
 #[tokio::test]
-async fn the_printed_settings_work_in_a_shell_with_a_token_and_a_user() {
-    let board = Board::with(&[("VOTER_TOKEN", "open-sesame")]).await;
+async fn the_printed_settings_are_those_of_init_and_work_with_a_token_and_a_user() {
+    let (board, workspace) = (Board::with(&[("VOTER_TOKEN", "open-sesame")]).await, Workspace::new().await);
     let agent = Agent(board.voter("o'neil").with("authorization", "Bearer open-sesame"));
     board.voter("ada").vote(agent.propose("Anything").await, "approve").await.ok();
-    let print = async |flags| {
-        let mut command = voter(&format!("hook --url {}/mcp --user \"o'neil\" --print-settings {flags}", board.url));
-        let printed = Finished::of(command.env("VOTER_TOKEN", "open-sesame"), "").await.succeeded();
+    let print = async |flags: &str| {
+        let printed = workspace.run(&format!("VOTER_TOKEN=open-sesame voter hook --print-settings {flags}")).await;
         assert_lacks(&printed, "open-sesame");
-        serde_json::from_str::<Value>(&printed).unwrap()["hooks"]["PreToolUse"][0].take()
+        printed.parse::<Value>().unwrap()["hooks"].take()
     };
-    assert_eq!(print("--strict").await["matcher"], "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor");
-    let settings = print("").await;
-    assert_eq!(settings["matcher"], "Edit|Write|MultiEdit|NotebookEdit");
+    let hooks = print(&format!("--url {}/mcp --user \"o'neil\" --strict", board.url)).await;
+    let line = hooks["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    assert_has(line, "--strict");
+    let run = async |prefix: &str| {
+        let stdin = edit("a.rs", workspace.root.to_str().unwrap());
+        Finished::of(workspace.command("sh").args(["-c", &format!("{prefix}{line}")]), &stdin).await
+    };
+    run("VOTER_TOKEN=open-sesame ").await.is_silent();
+    run("").await.failed(2, "Send the server's VOTER_TOKEN");
+    run("/uninstalled/").await.failed(2, "uninstalled");
 
-    let line = settings["hooks"][0]["command"].as_str().unwrap();
-    let run = async |line: &str, token| {
-        let mut shell = tokio::process::Command::new("/bin/sh");
-        shell.args(["-c", line]).env_clear().env("VOTER_TOKEN", token);
-        shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Finished::of(&mut shell, &edit("/project/a.rs", "/project")).await
-    };
-    assert_silent(&run(line, "open-sesame").await);
-    run(line, "").await.failed(2, "Send the server's VOTER_TOKEN");
-    run(&format!("/uninstalled{line}"), "open-sesame").await.failed(2, "uninstalled");
+    workspace.run(&format!("voter init --agent claude --url {} --token open-sesame", board.url)).await;
+    assert_eq!(print("").await, workspace.read(".claude/settings.json").parse::<Value>().unwrap()["hooks"]);
 }
 
 async fn approve(board: &Board, agent: &Agent, paths: &[&str]) -> i64 {

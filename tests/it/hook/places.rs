@@ -26,10 +26,9 @@ async fn paths_count_from_the_repositorys_root_wherever_the_agent_starts() {
     let (board, mut workspace) = (Board::start().await, Workspace::new().await);
     workspace.variables.push(("CLAUDE_PROJECT_DIR", workspace.path("src").to_str().unwrap().into()));
     approve(&board, &board.agent(), &["/a.txt"]).await;
-    let (released, watching) = (workspace.session(&board.url, ""), workspace.session(&board.url, "--watch"));
-    released.edit("a.txt").await.failed(2, "outside the project");
-    watching.edit("a.txt").await.is_silent();
-    for session in [released, watching] {
+    for options in ["", "--watch"] {
+        let session = workspace.session(&board.url, options);
+        session.edit("a.txt").await.is_silent();
         session.edit("src/a.txt").await.failed(2, "No approval");
     }
 }

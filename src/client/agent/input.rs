@@ -6,16 +6,17 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::api::tools::Tool;
+use crate::client::config::non_blank;
 
 #[derive(Deserialize)]
-pub struct Input {
+pub struct HookInput {
     hook_event_name: Option<String>,
     session_id: Option<String>,
     pub turn_id: Option<String>,
-    pub cwd: Option<String>,
+    cwd: Option<String>,
     /// Codex's own folder, where `cwd` is that of a command.
     pub workspace_cwd: Option<String>,
-    pub tool_name: Option<String>,
+    tool_name: Option<String>,
     #[serde(default)]
     pub tool_input: Value,
     /// What only some agents send.
@@ -24,7 +25,7 @@ pub struct Input {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Event {
+pub enum HookEvent {
     BeforeTool,
     AfterTool,
     Stop,
@@ -32,10 +33,10 @@ pub enum Event {
 }
 
 /// What a tool does to the project.
-pub enum Action {
+pub enum ToolEffect {
     Nothing,
     /// One of Voter's.
-    Own(Tool),
+    Voter(Tool),
     Shell,
     /// Every file that it could touch. A relative path starts at `cwd`.
     Edit(Vec<PathBuf>),
@@ -55,36 +56,36 @@ pub enum InputError {
     Ambiguous(String),
 }
 
-impl Input {
+impl HookInput {
     pub fn parse(bytes: &[u8]) -> Result<Self, InputError> {
         Ok(serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))?)
     }
 
     pub fn event_name(&self) -> Option<&str> {
-        given(self.hook_event_name.as_deref()).or(self.text("hookEventName"))
+        non_blank(self.hook_event_name.as_deref()).or(self.text("hookEventName"))
     }
 
-    pub fn event(&self) -> Event {
+    pub fn event(&self) -> HookEvent {
         match self.event_name().map(str::to_ascii_lowercase).as_deref() {
-            None | Some("pretooluse" | "beforetool") => Event::BeforeTool,
-            Some("posttooluse" | "posttoolusefailure" | "aftertool") => Event::AfterTool,
+            None | Some("pretooluse" | "beforetool") => HookEvent::BeforeTool,
+            Some("posttooluse" | "posttoolusefailure" | "aftertool") => HookEvent::AfterTool,
             // Copilot CLI says the same when a subagent is done.
-            Some("stop") if self.text("parent_agent_id").is_some() => Event::Other,
-            Some("stop" | "afteragent") => Event::Stop,
+            Some("stop") if self.text("parent_agent_id").is_some() => HookEvent::Other,
+            Some("stop" | "afteragent") => HookEvent::Stop,
             // A call that names a tool is judged, whatever its event is called.
-            Some(_) if self.tool_name.is_some() => Event::BeforeTool,
-            Some(_) => Event::Other,
+            Some(_) if self.tool_name.is_some() => HookEvent::BeforeTool,
+            Some(_) => HookEvent::Other,
         }
     }
 
     /// The conversation. A subagent's is that of its parent.
     pub fn run(&self) -> Option<&str> {
         let parent = self.text("parent_agent_id").filter(|_| self.text("agent_id") == self.session_id.as_deref());
-        parent.or(self.text("conversation_id")).or(given(self.session_id.as_deref())).or(self.text("sessionId"))
+        parent.or(self.text("conversation_id")).or(non_blank(self.session_id.as_deref())).or(self.text("sessionId"))
     }
 
     /// Whether the turn goes on only because a hook held it, or the user has broken it off.
-    pub fn is_held(&self) -> bool {
+    pub fn is_continuation(&self) -> bool {
         let is_repeat = self.more["stop_hook_active"] == true || self.more["loop_count"].as_u64() > Some(0);
         is_repeat || self.text("status").is_some_and(|status| status != "completed")
     }
@@ -115,7 +116,7 @@ impl Input {
     }
 
     fn text(&self, name: &str) -> Option<&str> {
-        given(self.more[name].as_str())
+        non_blank(self.more[name].as_str())
     }
 
     pub fn tool(&self) -> &str {
@@ -126,23 +127,34 @@ impl Input {
         names.iter().any(|name| name.eq_ignore_ascii_case(self.tool()))
     }
 
+    /// `None` for a tool that is in no list.
+    pub fn classify(&self, edit: &[&str], shell: &[&str], harmless: &[&str]) -> Result<Option<ToolEffect>, InputError> {
+        Ok(if self.is_tool(edit) {
+            Some(ToolEffect::Edit(self.files()?))
+        } else if self.is_tool(shell) {
+            Some(ToolEffect::Shell)
+        } else {
+            self.is_tool(harmless).then_some(ToolEffect::Nothing)
+        })
+    }
+
     pub fn cwd(&self) -> Option<&str> {
-        given(self.cwd.as_deref())
+        non_blank(self.cwd.as_deref())
     }
 
     pub fn argument(&self, name: &str) -> Result<Option<&str>, InputError> {
-        Ok(given(Option::deserialize(&self.tool_input[name])?))
+        Ok(non_blank(Option::deserialize(&self.tool_input[name])?))
     }
 
     /// The files of a tool that is known to edit, in whichever way its agent names them.
-    pub fn files(&self) -> Result<Vec<PathBuf>, InputError> {
+    fn files(&self) -> Result<Vec<PathBuf>, InputError> {
         let mut files = Vec::new();
         for name in ["file_path", "notebook_path", "filePath", "path"] {
             files.extend(self.argument(name)?);
         }
         let lists = ["files", "replacements"].iter().filter_map(|name| self.tool_input[name].as_array());
         for item in lists.flatten() {
-            files.push(given(item.as_str().or(item["filePath"].as_str())).ok_or_else(|| self.no_file())?);
+            files.push(non_blank(item.as_str().or(item["filePath"].as_str())).ok_or_else(|| self.no_file())?);
         }
         if files.is_empty() { Err(self.no_file()) } else { Ok(files.into_iter().map(PathBuf::from).collect()) }
     }
@@ -156,13 +168,4 @@ impl Input {
         let file = self.argument("file_path")?.or(self.argument("notebook_path")?);
         file.ok_or_else(|| self.no_file())
     }
-}
-
-pub fn given(text: Option<&str>) -> Option<&str> {
-    text.map(str::trim).filter(|text| !text.is_empty())
-}
-
-/// A variable that is set, and not blank.
-pub fn variable(name: &str) -> Option<String> {
-    given(std::env::var(name).ok().as_deref()).map(str::to_owned)
 }

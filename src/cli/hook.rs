@@ -11,7 +11,7 @@ use url::Url;
 use super::print;
 use super::remote::Remote;
 use crate::client::agent::{HookOutput, claude};
-use crate::client::hook::Hook;
+use crate::client::hook::{self, HookOptions};
 use crate::client::{Flags, env_var};
 
 pub const EXIT_BLOCKED: u8 = 2;
@@ -44,7 +44,7 @@ impl Options {
             std::process::exit(EXIT_BLOCKED.into());
         }));
         let Self { watch, strict, project, remote, .. } = self;
-        let HookOutput { json, error } = (Hook { flags: remote.into(), watch, strict, project }).run().await;
+        let HookOutput { json, error } = hook::run(HookOptions { flags: remote.into(), watch, strict, project }).await;
         json.map(print).transpose()?;
         error.map_or(Ok(()), |words| bail!(words))
     }

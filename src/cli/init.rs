@@ -57,8 +57,9 @@ impl Options {
         let mut statuses = ask().await?;
         if !self.check {
             let mut written = init.apply(&statuses, job.as_ref())?;
-            let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
-            if is_attended && matches!(statuses[0].caller, Err(BoardError::Unauthorized { is_token_given: false, .. }))
+            let is_interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
+            if is_interactive
+                && matches!(statuses[0].caller, Err(BoardError::Unauthorized { is_token_given: false, .. }))
             {
                 log_in(&url).await?;
                 print("")?;

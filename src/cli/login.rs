@@ -4,9 +4,9 @@ use clap::Args;
 use url::Url;
 
 use super::print;
-use super::remote::Address;
+use super::remote::BoardUrl;
 use super::workspace::note;
-use crate::client::login::{self, Login};
+use crate::client::login::{self, DeviceLogin};
 use crate::client::project::Project;
 use crate::client::{Config, Flags, env_var};
 use crate::domain::text::one_line;
@@ -14,7 +14,7 @@ use crate::domain::text::one_line;
 #[derive(Args)]
 pub struct Options {
     #[command(flatten)]
-    address: Address,
+    address: BoardUrl,
 }
 
 impl Options {
@@ -42,7 +42,7 @@ impl Options {
 }
 
 pub async fn log_in(url: &Url) -> anyhow::Result<()> {
-    let login = Login::start(url).await?;
+    let login = DeviceLogin::start(url).await?;
     print(format_args!(
         "To log this machine in, open this link where you are signed in to the panel:\n  {}\n\
          Confirm if it shows the code {}. Waiting…",

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::remote::Remote;
-use super::workspace::{Workspace, exit_code, note, parse_proposal};
+use super::workspace::{exit_code, note, parse_proposal, worktree_here};
 use super::{print, receipt};
 use crate::api::git::Submitted;
-use crate::client::receipts::{Landing, Receipts, Request};
-use crate::client::{Board, Comment, Decision, Error};
+use crate::client::receipts::{UpdateOptions, try_record_landed};
+use crate::client::{AwaitResult, BoardClient, Error, VoterComment, Worktree, propose};
 use crate::domain::{ProposalId, Side, Status, text, words};
 
 #[derive(Args)]
@@ -33,16 +33,12 @@ pub struct Options {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let workspace = &Workspace::here(self.remote.into()).await?;
-        let Workspace { board, git, sandbox, name, config } = workspace;
-        Landing::mention(git.root.as_deref(), board).await;
-        let receipts = Receipts { board, git, repository: name, main: config.main.as_deref() };
-        let change = match (&self.range, self.revises) {
-            (Some(range), _) => sandbox.committed(range).await.map_err(Error::Git)?,
-            (None, Some(revised)) => receipts.revision_of(revised).await?,
-            (None, None) => sandbox.uncommitted(None).await.map_err(Error::Git)?,
-        };
-        let submitted = board.propose(self.message, self.revises, name, &change).await?;
+        let worktree = &worktree_here(self.remote.into()).await?;
+        let Worktree { git, repository, config, board } = worktree;
+        try_record_landed(git, config, board).await;
+        let changeset = propose::changeset(worktree, self.range.as_deref(), self.revises).await?;
+        let submitted =
+            board.propose(self.message, self.revises, repository, &changeset.diff).await.map_err(Error::Board)?;
         let Submitted { proposal_id: id, uid, is_new, voting_ends_at, about_rules, withdrew, supersedes, link } =
             submitted;
         let branch = git.branch().await?;
@@ -62,13 +58,13 @@ impl Options {
         }
         // The commits may be another branch's, and the user may have moved on during the vote.
         let is_here = git.branch().await? == branch
-            && match change.commits.last() {
+            && match changeset.commits.last() {
                 Some(last) => git.merge_base(&last.id, "HEAD").await?.as_ref() == Some(&last.id),
                 None => true,
             };
         if self.wait && is_here {
-            let base = self.range.is_some().then_some(change.start);
-            receipt::write(workspace, Request { ids: &[id], has_work: true, is_committed: base.is_some(), base })
+            let base = self.range.is_some().then_some(changeset.start);
+            receipt::write(worktree, UpdateOptions { ids: &[id], has_work: true, is_committed: base.is_some(), base })
                 .await?;
         } else {
             let when = if self.wait { "On the branch that has the work" } else { "Once it is approved" };
@@ -78,16 +74,17 @@ impl Options {
     }
 }
 
-async fn wait(board: &Board, id: ProposalId, uid: &str) -> anyhow::Result<Status> {
+async fn wait(board: &BoardClient, id: ProposalId, uid: &str) -> anyhow::Result<Status> {
     note("Waiting for the team…");
     let mut noted = HashSet::new();
     loop {
-        let Decision { status, tally, seconds_left, comments, review_comments, .. } = board.decision(id, uid).await?;
+        let AwaitResult { status, tally, seconds_left, comments, review_comments, .. } =
+            board.decision(id, uid).await?;
         if status == Status::Voting {
             comments
                 .iter()
                 .chain(&review_comments)
-                .map(quotation)
+                .map(format_comment)
                 .filter(|said| noted.insert(said.clone()))
                 .for_each(note);
         }
@@ -96,7 +93,7 @@ async fn wait(board: &Board, id: ProposalId, uid: &str) -> anyhow::Result<Status
             Some(seconds) => note(format!("Still voting: {tally}; {} left.", words::duration(seconds))),
             None => {
                 print(format!("Proposal #{id} {}: {tally}.", status.predicate()))?;
-                comments.iter().chain(&review_comments).map(quotation).try_for_each(print)?;
+                comments.iter().chain(&review_comments).map(format_comment).try_for_each(print)?;
                 return Ok(status);
             }
         }
@@ -104,7 +101,7 @@ async fn wait(board: &Board, id: ProposalId, uid: &str) -> anyhow::Result<Status
 }
 
 /// Every line of somebody's words is set off, so that none can pass for a line of ours.
-fn quotation(Comment { voter, comment, path, line, side, quote, on_proposal }: &Comment) -> String {
+fn format_comment(VoterComment { voter, comment, path, line, side, quote, on_proposal }: &VoterComment) -> String {
     let before = if *side == Some(Side::Old) { " before the change" } else { "" };
     let line = line.map(|line| format!(":{line}{before}")).unwrap_or_default();
     let place = path.as_ref().map(|path| format!(", on {}{line}", text::one_line(path))).unwrap_or_default();

@@ -7,8 +7,9 @@ use clap::Args;
 use super::print;
 use super::remote::Remote;
 use super::settings::trimmed;
-use super::workspace::{Workspace, note, parse_proposal};
-use crate::client::receipts::{Landing, Receipts, Request, Update};
+use super::workspace::{note, parse_proposal, worktree_here};
+use crate::client::Worktree;
+use crate::client::receipts::{self, UpdateOptions, UpdateSummary};
 use crate::domain::ProposalId;
 
 #[derive(Args)]
@@ -25,22 +26,20 @@ pub struct Options {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let workspace = &Workspace::here(self.remote.into()).await?;
+        let worktree = &worktree_here(self.remote.into()).await?;
+        let Worktree { git, config, board, .. } = worktree;
         let base = match &self.base {
-            Some(base) => {
-                Some(workspace.git.resolve(base).await?.unwrap_or_else(|| workspace.git.empty_tree().to_owned()))
-            }
+            Some(base) => Some(git.resolve(base).await?.unwrap_or_else(|| git.empty_tree().to_owned())),
             None => None,
         };
-        Landing::mention(workspace.git.root.as_deref(), &workspace.board).await;
-        write(workspace, Request { ids: &self.proposals, has_work: true, base, is_committed: false }).await?;
+        receipts::try_record_landed(git, config, board).await;
+        write(worktree, UpdateOptions { ids: &self.proposals, has_work: true, base, is_committed: false }).await?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-pub async fn write(Workspace { board, git, name, config, .. }: &Workspace, request: Request<'_>) -> anyhow::Result<()> {
-    let receipts = Receipts { board, git, repository: name, main: config.main.as_deref() };
-    let Update { staged, removed, spent } = Box::pin(receipts.update(request)).await?;
+pub async fn write(worktree: &Worktree, options: UpdateOptions<'_>) -> anyhow::Result<()> {
+    let UpdateSummary { staged, removed, spent } = Box::pin(receipts::update(worktree, options)).await?;
     for id in spent {
         note(format!("The receipt of #{id} has landed already, so it covers nothing more."));
     }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::print;
 use super::remote::Remote;
-use super::workspace::{Workspace, note, parse_proposal};
+use super::workspace::{note, parse_proposal, worktree_here};
 use crate::client::Recorder;
 use crate::domain::{Comparison, ProposalId};
 
@@ -27,12 +27,10 @@ pub struct Options {
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let Workspace { board, sandbox, name, .. } = &Workspace::here(self.remote.into()).await?;
-        let (recorded, unfit) = Recorder { board, sandbox, repository: name }
-            .record(self.proposal, self.message, self.range.as_deref())
-            .await?;
-        if let Some(unfit) = unfit {
-            note(format!("It is recorded without its diff, which {unfit}."));
+        let (worktree, range) = (worktree_here(self.remote.into()).await?, self.range.as_deref());
+        let (recorded, patch_error) = Recorder::new(&worktree)?.record(self.proposal, self.message, range).await?;
+        if let Some(error) = patch_error {
+            note(format!("It is recorded without its diff, which {error}."));
         }
         let mark = recorded.differing_files.map(|files| format!(": {}", Comparison { files, is_from_git: true }));
         print(format!("Recorded #{}{}.", self.proposal, mark.unwrap_or_default()))?;

@@ -4,12 +4,12 @@ use clap::Args;
 use url::Url;
 
 use super::settings::trimmed;
-use crate::client::{Board, Flags};
+use crate::client::{BoardClient, Flags};
 
 #[derive(Args, Clone)]
-pub struct Address {
+pub struct BoardUrl {
     /// The board [default: from .voter/config.toml, else `http://127.0.0.1:8080/mcp`]
-    #[arg(long, env = "VOTER_URL", value_name = "VOTER_URL", value_parser = Board::parse_url)]
+    #[arg(long, env = "VOTER_URL", value_name = "VOTER_URL", value_parser = BoardClient::parse_url)]
     pub url: Option<Url>,
 }
 
@@ -17,7 +17,7 @@ pub struct Address {
 #[command(next_help_heading = "Board")]
 pub struct Remote {
     #[command(flatten)]
-    address: Address,
+    address: BoardUrl,
     /// A bearer token [default: the one that `voter login` saved for this board]
     #[arg(long, env = "VOTER_TOKEN", value_name = "VOTER_TOKEN", hide_env_values = true)]
     #[arg(value_parser = trimmed::<String>)]

@@ -4,28 +4,17 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::client::project::Project;
-use crate::client::{Board, Config, Error, Flags};
+use crate::client::{BoardClient, Config, Error, Flags, Worktree};
 use crate::domain::{ProposalId, parse_id};
-use crate::git::{Repository, Sandbox};
+use crate::git::Repository;
 
 const EXIT_NO: u8 = 1;
 pub const EXIT_UNKNOWN: u8 = 2;
 
-pub struct Workspace {
-    pub board: Board,
-    pub git: Repository,
-    pub sandbox: Sandbox,
-    pub name: String,
-    pub config: Config,
-}
-
-impl Workspace {
-    /// With the settings that lie in the working files.
-    pub async fn here(flags: Flags) -> anyhow::Result<Self> {
-        let (config, git) = (Config::read(&Project::here()?.root)?, repository_here().await?);
-        let (board, name) = (flags.board(&config, Board::LONGEST_CALL)?, flags.repository_name(&config, &git).await?);
-        Ok(Self { board, sandbox: Sandbox::new(&git)?, git, name, config })
-    }
+/// With the settings that lie in the working files.
+pub async fn worktree_here(flags: Flags) -> anyhow::Result<Worktree> {
+    let config = Config::read(&Project::here()?.root)?;
+    Ok(Worktree::new(repository_here().await?, &flags, config, BoardClient::LONGEST_CALL).await?)
 }
 
 pub async fn repository_here() -> anyhow::Result<Repository> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::board::{Board, BoardError, Token};
+use super::board::{BoardClient, BoardError, Token};
 use super::settings::{SettingsError, SettingsFile, Toml};
 use super::tokens;
 use crate::git::{Checkout, Repository};
@@ -42,15 +42,13 @@ impl Config {
     /// As a commit has it, if it does.
     pub async fn committed(repository: &Repository, commit: &str) -> anyhow::Result<Option<Self>> {
         let Some(text) = repository.file(commit, Self::FILE).await? else { return Ok(None) };
-        Ok(Some(Self::parse(&Toml::parse(SettingsFile::from_text(
-            format!("{commit:.12}:{}", Self::FILE).into(),
-            &text,
-        ))?)?))
+        let file = SettingsFile::from_text(format!("{commit:.12}:{}", Self::FILE).into(), &text);
+        Ok(Some(Self::parse(&Toml::parse(file)?)?))
     }
 
     fn parse(file: &Toml) -> Result<Self, SettingsError> {
         let text = |key| Ok::<_, SettingsError>(non_blank(file.strict_text(&[key])?).map(str::to_owned));
-        let url = text("url")?.as_deref().map(Board::parse_url).transpose();
+        let url = text("url")?.as_deref().map(BoardClient::parse_url).transpose();
         let url = url.map_err(|cause| file.malformed(format!("for url, {cause}")))?;
         Ok(Self { url, repository: text("repository")?, main: text("main")?, receipts: file.flag(&["receipts"]) })
     }
@@ -84,7 +82,7 @@ impl Config {
 }
 
 /// A repository other than the project's own is called what its own settings say, as in the commands that run in it.
-pub async fn name_of(checkout: &Checkout) -> Result<String, crate::git::Error> {
+pub async fn checkout_name(checkout: &Checkout) -> Result<String, crate::git::Error> {
     match Config::read(&checkout.top).unwrap_or_default().repository {
         Some(name) => Ok(name),
         None => checkout.name().await,
@@ -93,7 +91,7 @@ pub async fn name_of(checkout: &Checkout) -> Result<String, crate::git::Error> {
 
 impl Flags {
     pub fn url(&self, config: &Config) -> Url {
-        self.url.as_ref().or(config.url.as_ref()).cloned().unwrap_or_else(Board::default_url)
+        self.url.as_ref().or(config.url.as_ref()).cloned().unwrap_or_else(BoardClient::default_url)
     }
 
     /// Where nothing names it, git does.
@@ -109,13 +107,13 @@ impl Flags {
     }
 
     /// `timeout` is for each request.
-    pub fn board(&self, config: &Config, timeout: Duration) -> Result<Board, BoardError> {
+    pub fn board(&self, config: &Config, timeout: Duration) -> Result<BoardClient, BoardError> {
         let url = self.url(config);
         let token = match &self.token {
             Some(token) => Some(Token::Given(token.clone())),
             None => tokens::saved(&url)?.map(Token::Saved),
         };
-        Board::new(&url, token.as_ref(), self.user.as_deref(), timeout)
+        BoardClient::new(&url, token.as_ref(), self.user.as_deref(), timeout)
     }
 
     /// Tells one person's agents from another's, without asking the board.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use url::Url;
 
 use super::agent::{self, CodingAgent, Setup, Todo, claude, instructions};
-use super::board::{Board, BoardError};
+use super::board::{BoardClient, BoardError};
 use super::ci::CiJob;
 use super::config::{Config, Flags, env_var};
 use super::project::Project;
@@ -79,7 +79,7 @@ impl Init {
             .map_err(|_| anyhow!("{user:?} is no user's id; check VOTER_USER"))?
             .map(|user| user.to_string());
         let flags = Flags { user: user.clone(), ..self.flags.clone() };
-        let caller = async { flags.board(&self.config, TIMEOUT)?.caller().await }.await;
+        let caller = async { flags.board(&self.config, TIMEOUT)?.caller(None).await }.await;
         Ok(AgentStatus { agent, setup: Setup { root, user, shares_personal_file: self.shares_personal_file }, caller })
     }
 
@@ -169,14 +169,14 @@ impl Init {
         if self.flags.token.is_some() && env_var("VOTER_TOKEN") != self.flags.token {
             todos.push(Todo::note("Run `voter login`, or set VOTER_TOKEN where you start it: --token is not saved."));
         }
-        let elsewhere = env_var("VOTER_URL").and_then(|url| Board::parse_url(&url).ok());
-        if elsewhere.is_some_and(|url| url != self.url()) {
+        let env_url = env_var("VOTER_URL").and_then(|url| BoardClient::parse_url(&url).ok());
+        if env_url.is_some_and(|url| url != self.url()) {
             todos.push(Todo::blocker("Unset VOTER_URL where you start it. It names another board, and comes first."));
         }
         if self.project.checkout.is_none() {
             todos.push(Todo::note("Run `git init`. Outside a git repository the shell is not watched."));
         }
-        if self.has_receipts() && !self.project.root.join(ReceiptFile::BOARDS).is_dir() {
+        if self.has_receipts() && !receipts::keeps_receipts(&self.project.root) {
             todos.push(Todo::note(
                 "Run `voter init` once the board lets you in. `voter verify` needs the file that it adds.",
             ));

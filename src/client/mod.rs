@@ -2,7 +2,6 @@
 
 pub mod agent;
 mod board;
-mod changes;
 pub mod ci;
 mod config;
 mod error;
@@ -11,14 +10,16 @@ pub mod init;
 pub mod login;
 pub mod mcp;
 pub mod project;
+pub mod propose;
 pub mod receipts;
 mod record;
 mod settings;
 mod tokens;
 pub mod verify;
+mod worktree;
 
-pub use board::{Board, BoardError};
-pub use changes::{Comment, Decision};
+pub use board::{AwaitResult, BoardClient, BoardError, VoterComment};
 pub use config::{Config, Flags, env_var};
 pub use error::Error;
 pub use record::Recorder;
+pub use worktree::Worktree;

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use crate::git::Checkout;
 
+#[derive(Clone)]
 pub struct Project {
     /// The top of its repository, if it has one. Paths are counted from here.
     pub root: PathBuf,
@@ -34,10 +35,10 @@ impl Project {
 
     /// The innermost checkout that holds `path`. A folder that only poses as a worktree of the project is none.
     pub fn checkout_of(&self, path: &Path) -> Option<Checkout> {
-        let poses = |found: &Checkout| {
+        let is_forged = |found: &Checkout| {
             self.checkout.iter().any(|own| own.common_dir == found.common_dir && !found.is_worktree_of(own))
         };
-        Checkout::around(path).find(|found| !poses(found))
+        Checkout::around(path).find(|found| !is_forged(found))
     }
 
     /// The project's root in the worktree that holds `path`.

@@ -3,24 +3,25 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::try_join_all;
-use reqwest::Method;
 
-use super::changes::encode;
-use super::verify::departures;
-use super::{Board, Error};
-use crate::api::git::{Details, NewRecord, Recorded};
+use super::verify::mismatches;
+use super::{Error, Worktree};
+use crate::api::git::{Details, Recorded};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
-use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
+use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, ReceiptName, Status};
 use crate::git::{self, Changeset, FileChanges, Sandbox};
 
 pub struct Recorder<'a> {
-    pub board: &'a Board,
-    pub sandbox: &'a Sandbox,
-    pub repository: &'a str,
+    worktree: &'a Worktree,
+    pub(super) sandbox: Sandbox,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    pub fn new(worktree: &'a Worktree) -> Result<Self, Error> {
+        Ok(Self { worktree, sandbox: Sandbox::new(&worktree.git)? })
+    }
+
     /// Without `revisions`, the last commit. A diff that the board would not take is left out, and this also
     /// returns why.
     pub async fn record(
@@ -29,60 +30,60 @@ impl Recorder<'_> {
         summary: String,
         revisions: Option<&str>,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
-        let change = &self.sandbox.committed(revisions.unwrap_or("HEAD")).await?;
+        let changeset = &self.sandbox.committed(revisions.unwrap_or("HEAD")).await?;
         let mut departures = None;
+        let mut known = self.worktree.board.look_up(&[id], false).await?;
         // The board says what is wrong with a proposal that it lacks.
-        if let Some((listing, policies)) = self.board.listing(id).await? {
-            let found = self.departures(&listing, &policies, change).await?;
+        if let Some(listing) = known.proposals.pop() {
+            let found = self.mismatches(&listing, &known.policies.into(), changeset).await?;
             let is_the_patch = listing.terms.files.is_some() && found.is_empty();
             if revisions.is_none() && listing.status == Status::Approved && !is_the_patch {
-                self.check_committed(listing, change).await?;
+                self.check_committed(listing, changeset).await?;
             }
             departures = Some(found);
         }
-        self.send(id, change, Details { summary, departures, ..Details::default() }).await
+        self.send(id, changeset, Details { summary, departures, ..Details::default() }).await
     }
 
     pub(super) async fn send(
         &self,
         id: ProposalId,
-        change: &Changeset,
+        changeset: &Changeset,
         details: Details,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
-        let unfit = Patch::parse(&change.diff).err().filter(|_| !change.diff.is_empty());
-        let commits = change.commits.last().map(|commit| commit.id.clone()).into_iter().collect();
-        let record = NewRecord {
-            details: Details { commits, ..details },
-            change: encode(self.repository, change, unfit.is_none()),
-        };
-        let request = self.board.request(Method::POST, &format!("proposals/{id}/record")).json(&record);
-        Ok((self.board.json(request).await?, unfit))
+        let patch_error = Patch::parse(&changeset.diff).err().filter(|_| !changeset.diff.is_empty());
+        let commits = changeset.commits.last().map(|commit| commit.id.clone()).into_iter().collect();
+        let (Worktree { board, repository, .. }, patch) =
+            (self.worktree, patch_error.is_none().then_some(&*changeset.diff));
+        Ok((board.record(id, Details { commits, ..details }, Some(repository), patch).await?, patch_error))
     }
 
     /// The files that are not what git makes of the approved patch. A plan has none.
-    pub(super) async fn departures(
+    pub(super) async fn mismatches(
         &self,
         listing: &Listing,
         policies: &PolicySet,
-        change: &Changeset,
+        changeset: &Changeset,
     ) -> Result<Vec<String>, Error> {
         if listing.terms.files.is_none() {
             return Ok(Vec::new());
         }
-        let (approved, differences) =
-            (self.board.patch(listing.name.id).await?, self.sandbox.diff_tree(&change.start, &change.tree).await?);
+        let (approved, changes) = (
+            self.worktree.board.patch(listing.name.id).await?,
+            self.sandbox.diff_tree(&changeset.start, &changeset.tree).await?,
+        );
         let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&File::new(file));
-        let judge = async |bodies: &[&[u8]]| {
+        let compare = async |bodies: &[&[u8]]| {
             let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
-            Ok::<_, Error>(departures(self.sandbox, &change.start, &differences, patches, needs_no_vote).await?.files)
+            Ok::<_, Error>(mismatches(&self.sandbox, &changeset.start, &changes, patches, needs_no_vote).await?.files)
         };
-        let mut found = judge(&[&approved]).await?;
+        let mut found = compare(&[&approved]).await?;
         let own = listing.terms.files.as_deref().unwrap_or_default();
         if found.iter().any(|file| own.contains(file)) {
             // As in `verify`, a file may hold the changes of several patches.
-            let together = self.patches_beside(listing, change, &differences).await?;
+            let together = self.patches_beside(listing, changeset, &changes).await?;
             if together.len() > 1 {
-                let left = judge(&together.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?;
+                let left = compare(&together.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?;
                 found.retain(|file| !own.contains(file) || left.contains(file));
             }
         }
@@ -93,18 +94,18 @@ impl Recorder<'_> {
     async fn patches_beside(
         &self,
         own: &Listing,
-        change: &Changeset,
-        differences: &FileChanges,
+        changeset: &Changeset,
+        changes: &FileChanges,
     ) -> Result<Vec<Vec<u8>>, Error> {
-        let staged = self.sandbox.repository.diff_index(ReceiptFile::FOLDER, &change.start).await?;
-        let added = differences.iter().chain(&staged).filter(|(_, file)| file.old.is_none());
+        let staged = self.worktree.git.diff_index(ReceiptFile::FOLDER, &changeset.start).await?;
+        let added = changes.iter().chain(&staged).filter(|(_, file)| file.old.is_none());
         let names: BTreeSet<_> =
             added.filter_map(|(path, _)| ReceiptName::of_file(path)).chain([own.name.clone()]).collect();
         let mut known =
-            self.board.look_up(&names.iter().map(|name| name.id).collect::<Vec<_>>(), false).await?.proposals;
+            self.worktree.board.look_up(&names.iter().map(|name| name.id).collect::<Vec<_>>(), false).await?.proposals;
         known.retain(|it| names.contains(&it.name) && it.terms.files.is_some() && it.status.is_approval());
         known.sort_by_key(|it| it.resolved_at);
-        Ok(try_join_all(known.iter().map(|it| self.board.patch(it.name.id))).await?)
+        Ok(try_join_all(known.iter().map(|it| self.worktree.board.patch(it.name.id))).await?)
     }
 
     /// A record that came before the commit would show other work, and end the approval's edits.
@@ -117,7 +118,7 @@ impl Recorder<'_> {
             return Ok(());
         }
         let (approval, mut files) = (Approval::from(terms), self.sandbox.diff_tree(&last.tree, &working).await?);
-        files.retain(|file, _| approval.reaches(&RepoPath::new(Some(self.repository), file)));
+        files.retain(|file, _| approval.reaches(&self.worktree.repo_path(file)));
         if files.is_empty() {
             Ok(())
         } else {

@@ -138,11 +138,11 @@ impl Repository {
             let row = listing.lines().find(|line| line.split(' ').next() == Some(name))?;
             row.split(' ').nth(at).filter(|text| !text.is_empty())
         };
-        let elsewhere = match column(&own, 2).filter(|upstream| *upstream != on_origin) {
+        let configured = match column(&own, 2).filter(|upstream| *upstream != on_origin) {
             Some(upstream) => self.commit(upstream).await?,
             None => None,
         };
-        Ok(elsewhere.or(column(&on_origin, 1).map(str::to_owned)))
+        Ok(configured.or(column(&on_origin, 1).map(str::to_owned)))
     }
 
     /// The one that is checked out.

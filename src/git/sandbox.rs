@@ -20,7 +20,7 @@ const ATTRIBUTES: &str =
 
 pub struct Sandbox {
     folder: TempDir,
-    pub repository: Repository,
+    pub(super) repository: Repository,
     /// The commits whose parents a shallow clone lacks.
     pub(super) shallow_commits: HashSet<Oid>,
     pub(super) is_partial: bool,

@@ -1,6 +1,6 @@
 //! `voter verify`
 
-mod wording;
+mod output;
 
 use std::process::ExitCode;
 
@@ -12,11 +12,11 @@ use super::print;
 use super::remote::Remote;
 use super::settings::trimmed;
 use super::workspace::{exit_code, repository_here};
-use crate::client::receipts::Landing;
-use crate::client::verify::{Boards, Verdict, Verifier};
-use crate::client::{Board, Config, Flags};
+use crate::client::receipts::try_record_landed;
+use crate::client::verify::{BoardFiles, Verification, Verifier};
+use crate::client::{BoardClient, Config, Flags};
 use crate::git::{Range, Repository, Sandbox};
-use wording::Advice;
+use output::Renderer;
 
 #[derive(Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -50,32 +50,32 @@ impl Options {
             Some(text) => git.range(text).await?,
             None => git.unpushed().await?,
         };
-        let (repository, Verdict { approvals, problems }) = self.judge(flags, git, range).await?;
-        let advice = Advice::new(self.range.as_deref(), range, &repository);
+        let (repository, Verification { approvals, violations }) = self.verify(flags, git, range).await?;
+        let renderer = Renderer::new(self.range.as_deref(), range, &repository);
         if self.json {
-            let described = problems.iter().map(|problem| {
-                let mut described = json!(problem);
-                described["message"] = advice.cause(problem).into();
-                described["command"] = advice.command(problem).into();
+            let described = violations.iter().map(|violation| {
+                let mut described = json!(violation);
+                described["message"] = renderer.message(violation).into();
+                described["command"] = renderer.command(violation).into();
                 described
             });
             print(json!({
-                "ok": problems.is_empty(),
+                "ok": violations.is_empty(),
                 "repository": repository,
                 "base": range.base,
                 "head": range.head,
                 "offline": self.offline,
-                "approvals": approvals.iter().map(wording::approval_as_json).collect::<Value>(),
+                "approvals": approvals.iter().map(output::approval_as_json).collect::<Value>(),
                 "problems": described.collect::<Value>(),
             }))?;
         } else {
-            print(advice.report(&approvals, &problems, self.offline))?;
+            print(renderer.render(&approvals, &violations, self.offline))?;
         }
-        Ok(exit_code(problems.is_empty()))
+        Ok(exit_code(violations.is_empty()))
     }
 
     /// What is judged must not choose its judge, so nothing is read from `HEAD` or from the working files.
-    async fn judge(&self, flags: &Flags, git: &Repository, range: &Range) -> anyhow::Result<(String, Verdict)> {
+    async fn verify(&self, flags: &Flags, git: &Repository, range: &Range) -> anyhow::Result<(String, Verification)> {
         let sandbox = &Sandbox::new(git)?;
         let base = range.base.as_deref().unwrap_or(git.empty_tree());
         let trust = match &self.trust {
@@ -85,16 +85,21 @@ impl Options {
         // A push that deletes a branch brings nothing.
         let merge =
             async { OptionFuture::from(range.head.as_ref().map(|head| sandbox.merge(base, head))).await.transpose() };
-        let (config, board_files, merge) =
-            tokio::join!(Config::committed(git, trust.as_deref().unwrap_or(base)), Boards::files(sandbox, base), merge);
+        let (config, board_files, merge) = tokio::join!(
+            Config::committed(git, trust.as_deref().unwrap_or(base)),
+            BoardFiles::files(sandbox, base),
+            merge
+        );
         let (config, board_files) = (&config?.unwrap_or_default(), &board_files?);
         let repository = flags.repository_name(config, git).await?;
-        let Some((head, merge)) = range.head.as_ref().zip(merge?) else { return Ok((repository, Verdict::default())) };
+        let Some((head, merge)) = range.head.as_ref().zip(merge?) else {
+            return Ok((repository, Verification::default()));
+        };
 
-        let board = (!self.offline).then(|| flags.board(config, Board::LONGEST_CALL)).transpose()?;
+        let board = (!self.offline).then(|| flags.board(config, BoardClient::LONGEST_CALL)).transpose()?;
         let mut trusted = match &trust {
-            Some(trust) => Boards::read(sandbox, &Boards::files(sandbox, trust).await?).await?,
-            None => Boards::read(sandbox, board_files).await?,
+            Some(trust) => BoardFiles::in_tree(sandbox, trust).await?,
+            None => BoardFiles::read(sandbox, board_files).await?,
         };
         // Whatever happens to listen at the default address does not get to say whose signature counts.
         if let Some(board) =
@@ -104,10 +109,10 @@ impl Options {
         }
         let (trusted, board, exact, rebase) = (&trusted, board.as_ref(), self.exact, self.rebase);
         let verifier = Verifier { sandbox, base, repository: &repository, trusted, board_files, board, exact, rebase };
-        let verdict = Box::pin(verifier.run(head, merge)).await?;
+        let result = Box::pin(verifier.run(head, merge)).await?;
         if let Some(board) = board {
-            Landing::mention(git.root.as_deref(), board).await;
+            try_record_landed(git, config, board).await;
         }
-        Ok((repository, verdict))
+        Ok((repository, result))
     }
 }

@@ -44,7 +44,8 @@ impl Host {
                 only_json(denial)
             }
             Self::Cursor => {
-                let denial = json!({ "permission": "deny", "agent_message": prefixed(&message), "user_message": prefixed(&message) });
+                let shown = prefixed(&message);
+                let denial = json!({ "permission": "deny", "agent_message": shown, "user_message": shown });
                 HookOutput { json: Some(denial), error: Some(message) }
             }
             Self::Other => error(message),

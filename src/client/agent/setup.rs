@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::hooks::Hooks;
 use super::input::{HookInput, InputError, ToolEffect};
 use crate::client::settings::{SettingsError, SettingsFile};
-use crate::client::{Board, Config, env_var};
+use crate::client::{BoardClient, Config, env_var};
 
 pub struct CodingAgent {
     /// Its program, and the value of `--agent`.
@@ -50,7 +50,7 @@ impl CodingAgent {
     /// What its own settings say of the board, where they speak to it directly.
     pub fn config(&self, root: &Path) -> Config {
         let urls = [(self.server_url)(root).unwrap_or_default(), self.hooks.option(root, "--url")];
-        let url = urls.into_iter().flatten().find_map(|url| Board::parse_url(&url).ok());
+        let url = urls.into_iter().flatten().find_map(|url| BoardClient::parse_url(&url).ok());
         Config { url, repository: self.hooks.option(root, "--repository"), ..Config::default() }
     }
 }

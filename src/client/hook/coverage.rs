@@ -1,53 +1,92 @@
 //! Asks the board about files that have changed. A plan counts until its receipt lands, recorded or not.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::SystemTime;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, SystemTime};
 
-use super::error::HookError;
-use super::journal::Suspect;
+use anyhow::Result;
+
+use super::invocation::TIMEOUT;
+use super::journal::{Journal, PendingEdit};
+use super::receipts::{self, ApprovedFiles};
+use super::session::AgentSession;
 use crate::api::watch::{Coverage, CoverageQuestion};
-use crate::client::Board;
-use crate::client::receipts::Landing;
-use crate::domain::ReceiptName;
+use crate::client::receipts::Upstream;
+use crate::client::{Config, Worktree};
+use crate::git::Repository;
 
-pub struct Inquiry<'a> {
-    pub board: &'a Board,
-    pub repository: &'a str,
-    pub run: Option<String>,
-    pub suspects: &'a mut BTreeMap<String, Suspect>,
+/// A new file that is gone by then was some program's temporary one.
+const GRACE_PERIOD: Duration = Duration::from_millis(100);
+
+/// Drops those of the pending edits' `files` that an approval covers or that are gone again, and tells the team of the rest.
+pub async fn clear_approved(
+    session: &AgentSession<'_>,
+    git: &Repository,
+    journal: &mut Journal,
+    files: &mut Vec<String>,
+) -> Result<()> {
+    let Journal { snapshot, pending, .. } = journal;
+    let has_config = files.iter().any(|file| file == Config::FILE);
+    session.update(|it| {
+        it.is_config_suspect = has_config || (it.is_config_suspect && pending.contains_key(Config::FILE));
+    })?;
+    if files.is_empty() {
+        return Ok(());
+    }
+    let worktree = Worktree::new(git.clone(), &session.call.options.flags, session.config()?, TIMEOUT).await?;
+    let Coverage { unapproved, used } = coverage(&worktree, session.call.run(), pending, files).await?;
+    let unapproved = BTreeSet::from_iter(unapproved);
+    let is_new = |file: &str| snapshot.iter().any(|now| now.dirty.get(file).is_some_and(|it| it.is_untracked));
+    if unapproved.iter().any(|file| is_new(file)) {
+        tokio::time::sleep(GRACE_PERIOD).await;
+    }
+    let is_gone = |file: &str| is_new(file) && snapshot.iter().any(|now| now.was_replaced(git, file));
+    let cleared: Vec<_> = files.extract_if(.., |file| !unapproved.contains(file) || is_gone(file)).collect();
+    pending.retain(|file, _| cleared.binary_search(file).is_err());
+    session.update(|state| state.used.extend(&used))?;
+    let Worktree { repository, config, board, .. } = &worktree;
+    for id in used {
+        let top = git.root.clone().unwrap_or_default();
+        let approved = ApprovedFiles { id, repository: repository.clone(), top, files: cleared.clone() };
+        Box::pin(receipts::stage(session, config, board, approved)).await;
+    }
+    let unreported: Vec<_> = files.iter().filter(|file| !pending[*file].is_reported).cloned().collect();
+    if !unreported.is_empty() {
+        board.report_unapproved(repository, unreported).await?;
+        for (file, entry) in pending {
+            entry.is_reported |= files.binary_search(file).is_ok();
+        }
+    }
+    Ok(())
 }
 
-impl Inquiry<'_> {
-    pub async fn about(self, files: &[String], top: &Path) -> Result<Coverage, HookError> {
-        let (coverage, landing) = tokio::join!(self.ask(files, &[]), Landing::at(top));
-        let Some(landing) = landing else { return coverage };
-        let coverage = coverage?;
-        if !coverage.used.is_empty() && !landing.report_all(self.board).await?.is_empty() {
-            // That approval is recorded as of now, and covers only what has landed with it.
-            let landed = landing.entries(&files.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-            let now = SystemTime::now();
-            for (file, suspect) in self.suspects.iter_mut().filter(|(file, _)| files.binary_search(file).is_ok()) {
-                suspect.since = if landed.get(file) == suspect.edit.new.as_ref() { suspect.since } else { now };
-            }
-        } else if coverage.unapproved.is_empty() {
-            return Ok(coverage);
-        }
-        self.ask(files, &landing.on_branch().await?).await
-    }
-
-    async fn ask(&self, files: &[String], on_branch: &[ReceiptName]) -> Result<Coverage, HookError> {
-        let (mut groups, mut all) = (BTreeMap::<_, Vec<String>>::new(), Coverage::default());
+async fn coverage(
+    Worktree { git, repository, config, board }: &Worktree,
+    run: Option<String>,
+    pending: &mut BTreeMap<String, PendingEdit>,
+    files: &[String],
+) -> Result<Coverage> {
+    let ask = |pending: &BTreeMap<String, PendingEdit>, on_branch: Vec<_>| {
+        let mut groups = BTreeMap::<_, Vec<String>>::new();
         for file in files {
-            groups.entry((self.suspects[file].since, self.suspects[file].is_shared)).or_default().push(file.clone());
+            groups.entry((pending[file].since, pending[file].is_shared)).or_default().push(file.clone());
         }
-        for ((since, shared), files) in groups {
-            let (repository, run, on_branch) = (Some(self.repository.to_owned()), self.run.clone(), on_branch.to_vec());
-            let question = CoverageQuestion { repository, files, age_ms: 0, shared, run, on_branch };
-            let Coverage { unapproved, used } = self.board.coverage(question, since).await?;
-            all.unapproved.extend(unapproved);
-            all.used.extend(used);
+        let questions = groups.into_iter().map(|((since, shared), files)| {
+            let (repository, run, on_branch) = (Some(repository.clone()), run.clone(), on_branch.clone());
+            (CoverageQuestion { repository, files, age_ms: 0, shared, run, on_branch }, since)
+        });
+        board.coverage(questions.collect())
+    };
+    let (coverage, upstream) = tokio::join!(ask(pending, Vec::new()), Upstream::of(git, config));
+    let coverage = coverage?;
+    let Some(upstream) = upstream else { return Ok(coverage) };
+    if !coverage.used.is_empty() && !upstream.record_all_landed(board, None).await?.is_empty() {
+        // That approval is recorded as of now, and covers only what has landed with it.
+        let (landed, now) = (upstream.entries(files).await?, SystemTime::now());
+        for (file, entry) in pending.iter_mut().filter(|(file, _)| files.binary_search(file).is_ok()) {
+            entry.since = if landed.get(file) == entry.edit.new.as_ref() { entry.since } else { now };
         }
-        Ok(all)
+    } else if coverage.unapproved.is_empty() {
+        return Ok(coverage);
     }
+    Ok(ask(pending, upstream.unlanded_receipts().await?).await?)
 }

@@ -1,83 +1,167 @@
 //! The edit gate: whether a tool may run.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::edit::{self, Question, Use};
-use super::error::HookError;
-use super::journal::Expected;
-use super::receipts::{Courier, Work};
-use super::repositories::Repositories;
-use super::session::{Locked, Session};
-use super::{Hook, TIMEOUT, blocking, run_of};
-use crate::client::agent::{HookInput, ToolEffect};
+use anyhow::Result;
+use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
+use tokio::time::Instant;
+
+use super::invocation::{Invocation, TIMEOUT, with_deadline};
+use super::journal;
+use super::receipts::{self, ApprovedFiles};
+use super::session::AgentSession;
+use super::targets::targets;
+use crate::api::results::EditCheck;
+use crate::api::tools::Tool;
+use crate::client::agent::{self, ToolEffect};
+use crate::client::config::checkout_name;
 use crate::client::project::Project;
-use crate::client::{Board, Config, agent};
+use crate::client::receipts::Upstream;
+use crate::client::{BoardClient, Config};
 
-pub struct ApprovedEdit {
-    board: Board,
-    project: Project,
-    config: Config,
-    session: Session,
-    used: Vec<Use>,
+/// What needs an approval.
+enum Check {
+    File(PathBuf),
+    UnknownFiles,
+    /// Any approval allows it.
+    Command,
 }
 
-impl ApprovedEdit {
-    pub async fn deliver_receipts(&self) {
-        let Self { board, project, config, session, used } = self;
-        for same in used.chunk_by(|one, other| (one.id, &one.repository) == (other.id, &other.repository)) {
-            if let Use { id, repository: Some((repository, top)), .. } = &same[0] {
-                let files = same.iter().filter_map(|used| used.file.as_ref()?.strip_prefix(top).ok()?.to_str());
-                let files = &files.map(str::to_owned).collect::<Vec<_>>();
-                Courier { board, project, config, session }.deliver(&Work { id: *id, repository, top, files }).await;
+/// The board's words, if it denies the tool. An error keeps the tool from running too.
+pub async fn denial(call: &Arc<Invocation>, deadline: Instant) -> Result<Option<String>> {
+    // The file system can hang as well as stdin.
+    let found = spawn_blocking({
+        let call = call.clone();
+        move || checks(&call)
+    });
+    let (project, checks) = with_deadline(deadline, async { found.await? }).await?;
+    if checks.is_empty() {
+        return Ok(None);
+    }
+    // An approved edit goes through even if the watch will not hear of it.
+    let session = project.clone().filter(|_| call.options.watch).and_then(|it| AgentSession::open(call, it).ok());
+    let config = &match (&session, &project) {
+        (Some(session), _) => session.config()?,
+        (None, Some(project)) => Config::read(&project.root)?,
+        (None, None) => Config::default(),
+    };
+    let (board, given_name) = (&call.options.flags.board(config, TIMEOUT)?, call.options.flags.repository(config));
+    let mut gate =
+        Gate { board, project: project.as_ref(), given_name, names: BTreeMap::new(), upstreams: BTreeMap::new() };
+    let (mut ids, mut approved) = (Vec::new(), Vec::<ApprovedFiles>::new());
+    for check in &checks {
+        let (answer, repository) = with_deadline(deadline, gate.ask(check, call.run())).await?;
+        if !answer.allowed {
+            return Ok(Some(answer.next_step));
+        }
+        let Some(id) = answer.proposal_id.filter(|_| !matches!(check, Check::Command)) else { continue };
+        ids.push(id);
+        let Some((repository, top)) = repository else { continue };
+        let file = check.file().and_then(|file| Some(file.strip_prefix(&top).ok()?.to_str()?.to_owned()));
+        match approved.last_mut() {
+            Some(last) if last.id == id && last.top == top => last.files.extend(file),
+            _ => approved.push(ApprovedFiles { id, repository, top, files: file.into_iter().collect() }),
+        }
+    }
+    let Some(session) = &session else { return Ok(None) };
+    let _ = journal::expect_writes(session, checks.iter().filter_map(Check::file));
+    let _ = session.update(|state| state.used.extend(ids));
+    // With no deadline, since no approved edit should fail for the sake of its receipt.
+    for approved in approved {
+        Box::pin(receipts::stage(session, config, board, approved)).await;
+    }
+    Ok(None)
+}
+
+fn checks(call: &Invocation) -> Result<(Option<Project>, Vec<Check>)> {
+    Ok(match agent::tool_effect(&call.input)? {
+        ToolEffect::Nothing | ToolEffect::Voter(_) => (None, Vec::new()),
+        ToolEffect::Shell if call.options.watch && !call.options.strict => (None, Vec::new()),
+        ToolEffect::Shell => (call.project().ok(), vec![Check::Command]),
+        ToolEffect::Unknown => (call.project().ok(), vec![Check::UnknownFiles]),
+        ToolEffect::Edit(files) => {
+            let project = call.project()?;
+            let files = targets(&project, call.input.cwd(), files)?;
+            (Some(project), files.into_iter().map(Check::File).collect())
+        }
+    })
+}
+
+impl Check {
+    fn file(&self) -> Option<&Path> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+}
+
+struct Gate<'a> {
+    board: &'a BoardClient,
+    project: Option<&'a Project>,
+    /// That of the project's own repository.
+    given_name: Option<&'a str>,
+    /// By their common folders and by their tops, so that git runs once for each.
+    names: BTreeMap<PathBuf, Option<String>>,
+    upstreams: BTreeMap<PathBuf, Option<Upstream>>,
+}
+
+impl Gate<'_> {
+    /// With the name and the top of the repository that it is about.
+    async fn ask(&mut self, check: &Check, run: Option<String>) -> Result<(EditCheck, Option<(String, PathBuf)>)> {
+        let (file, (name, top)) = (check.file(), self.locate(check.file()).await);
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let arguments = json!({
+            "path": file.map(text),
+            "root": file.zip(self.project).map(|(file, project)| text(&project.root_for(file))),
+            "unknown_files": matches!(check, Check::UnknownFiles).then_some(true),
+            "repository": name,
+            "repository_root": name.as_ref().and(top.as_deref()).map(text),
+            "run": run,
+        });
+        // Git works while the board does, as every edit waits for both.
+        let (answer, ()) = tokio::join!(self.board.call(Tool::CheckEdit, &arguments), async {
+            if let Some(top) = top.as_ref().filter(|top| !self.upstreams.contains_key(*top)) {
+                self.upstreams.insert(top.clone(), Upstream::discover(top).await);
             }
-        }
-    }
-}
-
-impl Hook {
-    /// Any error keeps the tool from running. `None` if it uses no approval that this hook follows.
-    pub(super) async fn admit(&self, input: &Arc<HookInput>) -> Result<Option<ApprovedEdit>, HookError> {
-        let (watch, strict, folder, tool) = (self.watch, self.strict, self.project.clone(), input.clone());
-        // The file system can hang as well as stdin.
-        let (project, questions) = blocking(move || {
-            Ok::<_, HookError>(match agent::tool_effect(&tool)? {
-                ToolEffect::Nothing | ToolEffect::Voter(_) => (None, Vec::new()),
-                ToolEffect::Shell if watch && !strict => (None, Vec::new()),
-                ToolEffect::Shell => (project(folder, &tool).ok(), vec![Question::default()]),
-                ToolEffect::Unknown => (project(folder, &tool).ok(), vec![Question::unknown_files()]),
-                ToolEffect::Edit(files) => {
-                    let project = project(folder, &tool)?;
-                    let questions = edit::questions(&project, tool.cwd(), &files)?;
-                    (Some(project), questions)
-                }
-            })
-        })
-        .await??;
-        if questions.is_empty() {
-            return Ok(None);
-        }
-        // An approved edit goes through even if the watch will not hear of it.
-        let session = watch.then(|| Session::open(project.as_ref(), input, &self.flags.fingerprint()).ok()).flatten();
-        let config = match (&project, &session) {
-            (Some(project), Some(session)) => session.config(project)?,
-            (Some(project), None) => Config::read(&project.root)?,
-            (None, _) => Config::default(),
+        });
+        let answer = match top.as_ref().and_then(|top| self.upstreams[top].as_ref()) {
+            Some(upstream) => recheck(self.board, upstream, arguments, answer?).await?,
+            None => answer?,
         };
-        let repositories = Repositories::new(project.as_ref(), self.flags.repository(&config));
-        let board = self.flags.board(&config, TIMEOUT)?;
-        let used = edit::ask(&board, &questions, run_of(input), repositories).await?;
-        let Some((project, session)) = project.zip(session) else { return Ok(None) };
-        let files = questions.iter().filter_map(Question::file);
-        let files = files.map(|file| (file, (session.key.clone(), SystemTime::now())));
-        let _ = Locked::update(session.folder.join("expected"), |expected: &mut Expected| expected.extend(files));
-        let _ = session.update(|ledger| ledger.used.extend(used.iter().map(|used| used.id)));
-        Ok((!used.is_empty()).then_some(ApprovedEdit { board, project, config, session, used }))
+        Ok((answer, name.zip(top)))
+    }
+
+    /// The name and the top of the innermost repository that holds `file`, or else of the project's.
+    /// Given no name, the board goes by the names of folders.
+    async fn locate(&mut self, file: Option<&Path>) -> (Option<String>, Option<PathBuf>) {
+        let own = self.project.and_then(|project| project.checkout.as_ref());
+        let found = file.filter(|file| file.is_absolute()).and_then(|file| self.project?.checkout_of(file));
+        let Some(checkout) = found.as_ref().or(own) else { return (self.given_name.map(str::to_owned), None) };
+        let name = match (self.given_name, self.names.get(&checkout.common_dir)) {
+            (Some(given), _) if own.is_some_and(|own| own.common_dir == checkout.common_dir) => Some(given.to_owned()),
+            (_, Some(known)) => known.clone(),
+            (_, None) => checkout_name(checkout).await.ok(),
+        };
+        self.names.insert(checkout.common_dir.clone(), name.clone());
+        (name, Some(checkout.top.clone()))
     }
 }
 
-pub fn project(folder: Option<PathBuf>, input: &HookInput) -> Result<Project, HookError> {
-    let folder = folder.map(std::path::absolute).transpose()?.or_else(|| agent::start_folder(input));
-    Ok(Project::around(&folder.ok_or(HookError::NoRoot)?)?)
+/// The board cannot see that a receipt has landed, which ends its approval, or that a recorded plan's has not.
+async fn recheck(
+    board: &BoardClient,
+    upstream: &Upstream,
+    mut arguments: Value,
+    mut answer: EditCheck,
+) -> Result<EditCheck> {
+    while !upstream.record_landed(board, answer.receipt.as_slice()).await?.is_empty() {
+        answer = board.call(Tool::CheckEdit, &arguments).await?;
+    }
+    let on_branch = if answer.allowed { Vec::new() } else { upstream.unlanded_receipts().await.unwrap_or_default() };
+    if on_branch.is_empty() {
+        return Ok(answer);
+    }
+    arguments["on_branch"] = json!(on_branch);
+    Ok(board.call(Tool::CheckEdit, &arguments).await?)
 }

@@ -1,121 +1,92 @@
 //! Brings a receipt to the worktree in which the agent works under it. Only the hook sees which one that is.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
+use anyhow::Result;
 
-use super::error::HookError;
-use super::run_of;
-use super::session::Session;
-use crate::client::agent::HookInput;
-use crate::client::project::Project;
-use crate::client::receipts::{Receipts, Request};
-use crate::client::{Board, Config, Error, Flags};
+use super::invocation::TIMEOUT;
+use super::session::{AgentSession, StagedReceipt};
+use crate::client::receipts::{self, UpdateOptions, keeps_receipts};
+use crate::client::{BoardClient, Config, Worktree};
+use crate::domain::gate::Listing;
 use crate::domain::{ProposalId, ReceiptFile};
 use crate::git::{Checkout, Repository, Snapshot};
 
-pub struct Courier<'a> {
-    pub board: &'a Board,
-    pub project: &'a Project,
-    pub config: &'a Config,
-    pub session: &'a Session,
-}
-
 /// The files of one worktree that an approval lets the agent edit.
-pub struct Work<'a> {
+pub struct ApprovedFiles {
     pub id: ProposalId,
-    pub repository: &'a str,
-    pub top: &'a Path,
-    pub files: &'a [String],
+    pub repository: String,
+    pub top: PathBuf,
+    pub files: Vec<String>,
 }
 
-/// How the hook left the worktree in which an approval was last used.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Delivery {
-    /// The approval's receipt, if it has one.
-    file: Option<String>,
-    index_time: Option<SystemTime>,
+/// A command may commit work, and a receipt that goes along without its own would be spent. So a plan that was
+/// approved since the last edit is taken out, and another conversation's receipt is unstaged until the command ends.
+pub async fn before_command(session: &AgentSession<'_>, config: Config, git: Repository, now: &Snapshot) -> Result<()> {
+    let (call, used) = (session.call, session.update(|state| state.used.clone())?);
+    let kinds: Vec<_> = now.dirty.keys().map(|file| ReceiptFile::parse(file)).collect();
+    let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
+    if used.is_empty() || !kinds.contains(&None) || !kinds.iter().any(is_unused) {
+        return Ok(());
+    }
+    let worktree = &Worktree::new(git, &call.options.flags, config, TIMEOUT).await?;
+    Box::pin(receipts::remove_unused_plans(worktree, &used, &[])).await?;
+    if let Some(run) = call.run().filter(|_| call.input.command().contains("commit")) {
+        let files = receipts::unstage(&worktree.git, &worktree.board.caller(Some(&run)).await?.of_other_runs).await?;
+        session.update(|state| state.unstaged.extend(files))?;
+    }
+    Ok(())
 }
 
-impl Courier<'_> {
-    /// A command may commit work, and a receipt that goes along without its own would be spent. So a plan that was
-    /// approved since the last edit is set aside, and another conversation's receipt is unstaged until the command ends.
-    pub async fn before_command(
-        &self,
-        flags: &Flags,
-        git: &Repository,
-        now: &Snapshot,
-        input: &HookInput,
-    ) -> Result<(), HookError> {
-        let used = self.session.update(|ledger| ledger.used.clone())?;
-        let kinds: Vec<_> = now.dirty.keys().map(|file| ReceiptFile::parse(file)).collect();
-        let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
-        if used.is_empty() || !kinds.contains(&None) || !kinds.iter().any(is_unused) {
-            return Ok(());
-        }
-        let repository = &flags.repository_name(self.config, git).await?;
-        let receipts = Receipts { board: self.board, git, repository, main: self.config.main.as_deref() };
-        Box::pin(receipts.set_aside(&used, &[])).await?;
-        if let Some(run) = run_of(input).filter(|_| input.command().contains("commit")) {
-            let files = receipts.unstage(&self.board.caller_in(&run).await?.of_other_runs).await?;
-            self.session.update(|ledger| ledger.unstaged.extend(files))?;
-        }
-        Ok(())
-    }
+pub async fn after_command(session: &AgentSession<'_>, git: &Repository) -> Result<()> {
+    let files = session.update(|state| state.unstaged.extract_if(.., |file| git.has_file(file)).collect::<Vec<_>>())?;
+    Ok(git.stage("--add", &files).await?)
+}
 
-    /// A failure is dropped: the edit is approved, and the record or `verify` will tell of a receipt that is missing.
-    pub async fn deliver(&self, work: &Work<'_>) {
-        let Some(checkout) = &self.project.checkout_of(work.top) else { return };
-        let is_own = self.project.checkout.as_ref().is_some_and(|own| checkout.is_worktree_of(own));
-        let config = &if is_own { self.config.clone() } else { Config::read(work.top).unwrap_or_default() };
-        let has_boards = [work.top, &self.project.root].iter().any(|top| top.join(ReceiptFile::BOARDS).is_dir());
-        if !has_boards || !config.writes_receipts() || !self.config.writes_receipts() {
-            return;
-        }
-        let known = self.session.update(|ledger| (ledger.deliveries.get(&work.id).cloned(), ledger.used.clone()));
-        let Ok((last, used)) = known else { return };
-        let is_settled = |last: Delivery| {
-            last.index_time == index_time(checkout) && last.file.is_none_or(|file| work.top.join(file).exists())
-        };
-        if !last.is_some_and(is_settled)
-            && let Ok(file) = self.settle(work, config, &used).await
-        {
-            let delivery = Delivery { file, index_time: index_time(checkout) };
-            let _ = self.session.update(|ledger| ledger.deliveries.insert(work.id, delivery));
-        }
+/// A failure is dropped: the edit is approved, and the record or `verify` will tell of a receipt that is missing.
+pub async fn stage(session: &AgentSession<'_>, own_config: &Config, board: &BoardClient, approved: ApprovedFiles) {
+    let (ApprovedFiles { id, repository, top, files }, project) = (approved, &session.project);
+    let Some(checkout) = &project.checkout_of(&top) else { return };
+    let config = if project.owns(checkout) { own_config.clone() } else { Config::read(&top).unwrap_or_default() };
+    let is_wanted = config.writes_receipts() && own_config.writes_receipts();
+    if !is_wanted || !(keeps_receipts(&top) || keeps_receipts(&project.root)) {
+        return;
     }
-
-    /// Returns the receipt's file, if the approval has one.
-    async fn settle(
-        &self,
-        work: &Work<'_>,
-        config: &Config,
-        used: &BTreeSet<ProposalId>,
-    ) -> Result<Option<String>, Error> {
-        let git = &Repository::discover(work.top).await?;
-        let receipts = Receipts { board: self.board, git, repository: work.repository, main: config.main.as_deref() };
-        let name = self.board.listing(work.id).await?.filter(|(it, _)| it.has_receipt()).map(|(it, _)| it.name);
-        if let Some(name) = &name
-            && !(git.has_file(&name.file()) && git.tracks(&name.file()).await?)
-        {
-            // The board names the newest approval that fits, and that may be for another worktree's work.
-            if receipts.has_plan_for(work.files).await? {
-                return Ok(Some(name.file()));
-            }
-            receipts.update(Request { ids: &[work.id], ..Request::default() }).await?;
-            receipts.gather(name).await?;
-        }
-        receipts.set_aside(used, work.files).await?;
-        Ok(name.map(|name| name.file()))
+    let Ok((last, used)) = session.update(|it| (it.deliveries.get(&id).cloned(), it.used.clone())) else { return };
+    let is_current = |last: StagedReceipt| {
+        last.index_time == index_time(checkout) && last.file.is_none_or(|file| top.join(file).exists())
+    };
+    if !last.is_some_and(is_current)
+        && let Ok(git) = Repository::discover(&top).await
+        && let Ok(file) = update(&Worktree { git, repository, config, board: board.clone() }, id, &files, &used).await
+    {
+        let staged = StagedReceipt { file, index_time: index_time(checkout) };
+        let _ = session.update(|state| state.deliveries.insert(id, staged));
     }
 }
 
-pub async fn restage(session: &Session, git: &Repository) -> Result<(), HookError> {
-    let files =
-        session.update(|ledger| ledger.unstaged.extract_if(.., |file| git.has_file(file)).collect::<Vec<_>>())?;
-    Ok(git.stage("--add", &files.iter().collect::<Vec<_>>()).await?)
+/// Returns the receipt's file, if the approval has one.
+async fn update(
+    worktree: &Worktree,
+    id: ProposalId,
+    files: &[String],
+    used: &BTreeSet<ProposalId>,
+) -> Result<Option<String>> {
+    let name = worktree.board.listing(Some(id)).await?.filter(Listing::has_receipt).map(|listing| listing.name);
+    if let Some(name) = &name
+        && !(worktree.git.has_file(&name.file()) && worktree.git.tracks(&name.file()).await?)
+    {
+        // The board names the newest approval that fits, and that may be for another worktree's work.
+        if receipts::has_plan_for(worktree, files).await? {
+            return Ok(Some(name.file()));
+        }
+        receipts::update(worktree, UpdateOptions { ids: &[id], ..UpdateOptions::default() }).await?;
+        receipts::remove_from_other_worktrees(worktree, name).await?;
+    }
+    receipts::remove_unused_plans(worktree, used, files).await?;
+    Ok(name.map(|name| name.file()))
 }
 
 /// While it stays the same, nothing was staged or unstaged.

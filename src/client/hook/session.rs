@@ -9,19 +9,19 @@ use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use super::receipts::Delivery;
+use super::invocation::{Invocation, short_hash};
 use crate::client::Config;
-use crate::client::agent::HookInput;
 use crate::client::project::Project;
 use crate::client::settings::SettingsError;
 use crate::domain::ProposalId;
 
-pub const KEPT_FOR: Duration = Duration::from_hours(7 * 24);
+pub const RETENTION: Duration = Duration::from_hours(7 * 24);
 
 /// One conversation of one agent, with its subagents.
-pub struct Session {
+pub struct AgentSession<'a> {
+    pub call: &'a Invocation,
+    pub project: Project,
     /// Shared by all sessions and worktrees of the repository.
     pub folder: PathBuf,
     pub key: String,
@@ -29,12 +29,12 @@ pub struct Session {
 
 /// What one session has done.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct SessionState {
     /// So that no command chooses the board that hears of it.
     config: Option<Config>,
     pub is_config_suspect: bool,
     pub used: BTreeSet<ProposalId>,
-    pub deliveries: BTreeMap<ProposalId, Delivery>,
+    pub deliveries: BTreeMap<ProposalId, StagedReceipt>,
     /// Other sessions' receipts, until its command ends.
     pub unstaged: Vec<String>,
     /// Each worktree in which it has run commands, and those of this turn. A command may end in another.
@@ -43,45 +43,53 @@ pub struct Ledger {
     pub held_for: BTreeSet<String>,
 }
 
+/// How the hook left the worktree in which an approval was last used.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StagedReceipt {
+    /// The approval's receipt, if it has one.
+    pub file: Option<String>,
+    pub index_time: Option<SystemTime>,
+}
+
 /// A file's content, which no other hook reads or writes until this is dropped.
-pub struct Locked<T> {
+pub struct LockedFile<T> {
     pub value: T,
     path: PathBuf,
     _lock: File,
 }
 
-impl Session {
-    pub fn open(project: Option<&Project>, input: &HookInput, credentials: &str) -> io::Result<Self> {
-        let checkout = project.and_then(|project| project.checkout.as_ref());
-        let folder = checkout.map_or_else(temporary_folder, |checkout| Ok(checkout.common_dir.join("voter")))?;
+impl<'a> AgentSession<'a> {
+    pub fn open(call: &'a Invocation, project: Project) -> io::Result<Self> {
+        let folder = project.checkout.as_ref().map_or_else(temporary_folder, |it| Ok(it.common_dir.join("voter")))?;
         fs::create_dir_all(&folder)?;
-        Ok(Self { folder, key: key(&format!("{:?} {credentials}", input.run())) })
+        let key = short_hash(&format!("{:?} {}", call.input.run(), call.options.flags.fingerprint()));
+        Ok(Self { call, project, folder, key })
     }
 
-    pub fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> io::Result<T> {
-        Locked::update(self.folder.join(format!("session-{}", self.key)), change)
+    pub fn update<T>(&self, change: impl FnOnce(&mut SessionState) -> T) -> io::Result<T> {
+        LockedFile::update(self.folder.join(format!("session-{}", self.key)), change)
     }
 
     /// The project's settings, or the last good ones while they are broken or are themselves an unapproved change.
-    pub fn config(&self, project: &Project) -> Result<Config, SettingsError> {
-        let read = Config::read(&project.root);
-        let kept = self.update(|ledger| {
-            ledger.config = read.as_ref().ok().filter(|_| !ledger.is_config_suspect).cloned().or(ledger.config.take());
-            ledger.config.clone()
+    pub fn config(&self) -> Result<Config, SettingsError> {
+        let read = Config::read(&self.project.root);
+        let kept = self.update(|state| {
+            state.config = read.as_ref().ok().filter(|_| !state.is_config_suspect).cloned().or(state.config.take());
+            state.config.clone()
         });
         kept.ok().flatten().map_or(read, Ok)
     }
 
-    pub fn forget_old(&self) {
+    pub fn prune(&self) {
         for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            if file.metadata().and_then(|file| file.modified()).is_ok_and(|at| at + KEPT_FOR < SystemTime::now()) {
+            if file.metadata().and_then(|file| file.modified()).is_ok_and(|at| at + RETENTION < SystemTime::now()) {
                 let _ = fs::remove_file(file.path());
             }
         }
     }
 }
 
-impl<T: Default + Serialize + DeserializeOwned> Locked<T> {
+impl<T: Default + Serialize + DeserializeOwned> LockedFile<T> {
     pub fn open(path: PathBuf) -> io::Result<Self> {
         let lock = File::create(path.with_extension("lock"))?;
         lock.lock()?;
@@ -107,9 +115,4 @@ pub fn temporary_folder() -> io::Result<PathBuf> {
     let folder = std::env::temp_dir().join(format!("voter-hook-{user}"));
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
     if folder.symlink_metadata()?.uid() == user { Ok(folder) } else { Err(io::ErrorKind::PermissionDenied.into()) }
-}
-
-/// A file's name for any text, too short to give a token away.
-pub fn key(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..6])
 }

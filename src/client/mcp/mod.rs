@@ -5,11 +5,12 @@
 
 mod baseline;
 mod calls;
+mod context;
+mod finder;
 mod paths;
 mod receipts;
 mod record;
 mod wait;
-mod work;
 
 use std::time::Duration;
 
@@ -22,9 +23,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 use super::project::Project;
-use super::{Board, BoardError, Config, Error, Flags};
+use super::{BoardClient, BoardError, Config, Error, Flags};
 use crate::api::tools::{self, Tool};
-use calls::{Call, Memory};
+use context::{CallContext, ProposalCache};
 use wait::Wait;
 pub use wait::{LONGEST_WAIT, TOOL_TIMEOUT, WAIT_VARIABLE};
 
@@ -34,13 +35,13 @@ const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
 struct Proxy {
     flags: Flags,
     project: Project,
-    memory: Memory,
+    cache: ProposalCache,
     longest_wait: Option<Duration>,
 }
 
 /// Serves until the agent closes stdin.
 pub async fn serve(flags: Flags, longest_wait: Option<Duration>) -> anyhow::Result<()> {
-    let proxy = Proxy { flags, project: Project::here()?, memory: Memory::default(), longest_wait };
+    let proxy = Proxy { flags, project: Project::here()?, cache: ProposalCache::default(), longest_wait };
     match proxy.serve(rmcp::transport::stdio()).await {
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         service => Ok(service?.waiting().await.map(drop)?),
@@ -71,25 +72,26 @@ impl ServerHandler for Proxy {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = request.name.trim().parse().ok();
         let call = Box::pin(async {
-            let config = &Config::read(&self.project.root).map_err(BoardError::from)?;
-            let (board, Self { flags, project, memory, .. }) = (&self.flags.board(config, Board::LONGEST_CALL)?, self);
-            let wait = Wait { context: &context, given: self.longest_wait };
-            let call = Call { flags, project, memory, config, board, wait };
-            Box::pin(call.make(&request.name, request.arguments.unwrap_or_default())).await
+            let Self { flags, project, cache, longest_wait } = self;
+            let config = Config::read(&project.root).map_err(BoardError::from)?;
+            let call =
+                CallContext { flags, project, cache, board: flags.board(&config, BoardClient::LONGEST_CALL)?, config };
+            let wait = Wait { request: &context, given: *longest_wait };
+            Box::pin(calls::call(&call, wait, &request.name, request.arguments.unwrap_or_default())).await
         });
         let result = context.ct.run_until_cancelled(call).await;
         let result = result.ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))?;
-        Ok(result.unwrap_or_else(|error| explained(tool, &error)).into())
+        Ok(result.unwrap_or_else(|error| error_result(tool, &error)).into())
     }
 }
 
 /// An agent shows its user no server's log, so a result is the one place to say what is wrong.
-fn explained(tool: Option<Tool>, error: &Error) -> CallToolResult {
+fn error_result(tool: Option<Tool>, error: &Error) -> CallToolResult {
     let advice = match error {
         Error::Board(BoardError::Unauthorized { .. }) => {
             "Ask the user to mend that in a terminal, in this project, and then repeat the call."
         }
-        Error::Board(error) if error.may_pass() => {
+        Error::Board(error) if error.is_transient() => {
             "Repeat the call; that is safe. If this lasts, ask the user whether the board is running."
         }
         _ => "Tell the user.",

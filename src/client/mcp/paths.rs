@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::client::project::{Project, resolve_links};
 use crate::git::Checkout;
 
-pub struct Placed {
+pub struct RepoPatterns {
     pub patterns: Vec<String>,
     /// The repository that they are all in, if that is not the project's own.
-    pub elsewhere: Option<Checkout>,
+    pub checkout: Option<Checkout>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Misplaced {
+pub enum PathError {
     #[error("These paths lie in several repositories, and an approval is for one. Make a proposal for each.")]
     SeveralRepositories,
     #[error(
@@ -23,12 +23,12 @@ pub enum Misplaced {
 }
 
 /// With `is_named`, the agent has said at which repository's root they start, so only an absolute path is changed.
-pub fn place(project: &Project, patterns: &[String], is_named: bool) -> Result<Placed, Misplaced> {
-    let (mut placed, mut homes) = (Vec::new(), Vec::new());
+pub fn to_repo_patterns(project: &Project, patterns: &[String], is_named: bool) -> Result<RepoPatterns, PathError> {
+    let (mut rewritten, mut repositories) = (Vec::new(), Vec::new());
     for pattern in patterns.iter().map(|pattern| pattern.trim()) {
         let (negation, glob) = pattern.split_at(usize::from(pattern.starts_with('!')));
         let Some(file) = locate(project, glob.trim_start(), is_named)? else {
-            placed.push(pattern.to_owned());
+            rewritten.push(pattern.to_owned());
             continue;
         };
         // A submodule's own name is a file of the repository around it.
@@ -36,19 +36,18 @@ pub fn place(project: &Project, patterns: &[String], is_named: bool) -> Result<P
         let checkout = project.checkout_of(if is_folder { &file } else { file.parent().unwrap_or(&file) });
         let top = checkout.as_ref().map_or(&project.root, |checkout| &checkout.top);
         let below = file.strip_prefix(top).unwrap_or(&file).to_string_lossy();
-        placed.push(format!("{negation}./{below}{}", if is_folder { "/" } else { "" }));
-        let is_own = |found: &Checkout| project.checkout.as_ref().is_some_and(|own| found.is_worktree_of(own));
-        homes.push(checkout.filter(|found| !is_own(found)));
+        rewritten.push(format!("{negation}./{below}{}", if is_folder { "/" } else { "" }));
+        repositories.push(checkout.filter(|found| !project.owns(found)));
     }
-    homes.dedup_by_key(|home| home.as_ref().map(|checkout| checkout.common_dir.clone()));
-    if homes.len() > 1 {
-        return Err(Misplaced::SeveralRepositories);
+    repositories.dedup_by_key(|found| found.as_ref().map(|checkout| checkout.common_dir.clone()));
+    if repositories.len() > 1 {
+        return Err(PathError::SeveralRepositories);
     }
-    Ok(Placed { patterns: placed, elsewhere: homes.pop().flatten() })
+    Ok(RepoPatterns { patterns: rewritten, checkout: repositories.pop().flatten() })
 }
 
 /// Where a pattern points on this machine, if it is anchored.
-fn locate(project: &Project, glob: &str, is_named: bool) -> Result<Option<PathBuf>, Misplaced> {
+fn locate(project: &Project, glob: &str, is_named: bool) -> Result<Option<PathBuf>, PathError> {
     let names: Vec<_> = glob.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
     if names.is_empty() || names.contains(&"..") || !glob.trim_end_matches('/').contains('/') {
         return Ok(None);
@@ -63,7 +62,7 @@ fn locate(project: &Project, glob: &str, is_named: bool) -> Result<Option<PathBu
         match inside {
             Some(file) if !is_ambiguous => return Ok(Some(file)),
             None if exists_below(Path::new("/"), 2) && !exists_below(&project.root, 2) => {
-                return Err(Misplaced::Outside(glob.to_owned()));
+                return Err(PathError::Outside(glob.to_owned()));
             }
             _ => {}
         }

@@ -8,11 +8,15 @@ use crate::receipt::{self, BoardFile, PublicKey};
 
 /// The newest sound file of each.
 #[derive(Default, Clone)]
-pub struct Boards(BTreeMap<ShortId, BoardFile>);
+pub struct BoardFiles(BTreeMap<ShortId, BoardFile>);
 
-impl Boards {
+impl BoardFiles {
     pub async fn files(sandbox: &Sandbox, tree: &str) -> Result<TreeEntries, git::Error> {
         sandbox.entries(tree, &[&format!("{}/", ReceiptFile::BOARDS)]).await
+    }
+
+    pub async fn in_tree(sandbox: &Sandbox, tree: &str) -> Result<Self, git::Error> {
+        Self::read(sandbox, &Self::files(sandbox, tree).await?).await
     }
 
     pub async fn read(sandbox: &Sandbox, files: &TreeEntries) -> Result<Self, git::Error> {
@@ -65,11 +69,11 @@ impl Boards {
 
 /// `None` unless it is signed with its own key, and lies under its own name.
 pub async fn open(sandbox: &Sandbox, path: &str, entry: &TreeEntry) -> Result<Option<BoardFile>, git::Error> {
-    let content = content(sandbox, entry).await?;
+    let content = regular_file(sandbox, entry).await?;
     Ok(content.and_then(|content| BoardFile::open(&content).ok()).filter(|board| board.path() == path))
 }
 
 /// `None` for a link, a program, or more than a board would write.
-pub async fn content(sandbox: &Sandbox, entry: &TreeEntry) -> Result<Option<Vec<u8>>, git::Error> {
+pub async fn regular_file(sandbox: &Sandbox, entry: &TreeEntry) -> Result<Option<Vec<u8>>, git::Error> {
     if entry.mode == "100644" { sandbox.blob(&entry.id, receipt::MAX_FILE_BYTES).await } else { Ok(None) }
 }

@@ -3,127 +3,124 @@
 //! It rests on signatures and on git's trees. No commit and no message has a say.
 
 mod boards;
-mod judge;
 mod patches;
-mod problem;
 mod receipts;
+mod tree;
+mod violation;
 
 use std::collections::BTreeSet;
 
-pub use boards::Boards;
-pub(super) use judge::{Judge, Permit};
-pub(super) use patches::departures;
-pub use problem::{Cause, Problem};
-pub(super) use receipts::Reader;
+pub use boards::BoardFiles;
+pub(super) use patches::mismatches;
+pub(super) use receipts::ReceiptReader;
+pub(super) use tree::{LoadedReceipt, TreeChecker};
+pub use violation::{Violation, ViolationKind};
 
-use super::{Board, Error};
+use super::{BoardClient, Error};
 use crate::domain::{PolicySet, ReceiptFile, Status};
 use crate::git::{FileChanges, Merge, Sandbox, TreeEntries};
-use crate::receipt::Receipt;
-use receipts::Found;
+use crate::receipt::{BoardFile, Receipt};
+use receipts::NewReceipts;
 
 pub struct Verifier<'a> {
     pub sandbox: &'a Sandbox,
     /// A commit, or the empty tree.
     pub base: &'a str,
     pub repository: &'a str,
-    pub trusted: &'a Boards,
+    pub trusted: &'a BoardFiles,
     /// The boards' files that the base holds.
     pub board_files: &'a TreeEntries,
     /// The one to ask whether the approvals still stand.
-    pub board: Option<&'a Board>,
+    pub board: Option<&'a BoardClient>,
     /// Accepts no plans.
     pub exact: bool,
     pub rebase: bool,
 }
 
 #[derive(Default)]
-pub struct Verdict {
+pub struct Verification {
     /// In the order of their approval.
     pub approvals: Vec<Receipt>,
-    pub problems: Vec<Problem>,
+    pub violations: Vec<Violation>,
 }
 
 impl Verifier<'_> {
     /// `merge` is that of the base and `head`.
-    pub async fn run(&self, head: &str, merge: Merge) -> Result<Verdict, Error> {
-        let merged = match merge {
-            Merge::Clean(tree) => tree,
-            Merge::Conflict(files) => {
-                return Ok(Verdict { approvals: Vec::new(), problems: vec![Problem::new(Cause::Conflict, files)] });
+    pub async fn run(&self, head: &str, merge: Merge) -> Result<Verification, Error> {
+        let mut result = self.check(&merge).await?;
+        if self.rebase && result.violations.is_empty() {
+            for rebased in self.sandbox.rebases(self.base, head).await?.iter().filter(|rebased| **rebased != merge) {
+                let found = self.check(rebased).await?.violations;
+                result.violations.extend(found.into_iter().map(|it| Violation { after_rebase: true, ..it }));
             }
-        };
-        let mut verdict = self.judge(&merged).await?;
-        if self.rebase && verdict.problems.is_empty() {
-            for rebased in self.sandbox.rebases(self.base, head).await? {
-                let problems = match rebased {
-                    Merge::Clean(tree) if tree == merged => continue,
-                    Merge::Clean(tree) => self.judge(&tree).await?.problems,
-                    Merge::Conflict(files) => vec![Problem::new(Cause::Conflict, files)],
-                };
-                verdict.problems.extend(problems.into_iter().map(|problem| Problem { after_rebase: true, ..problem }));
-            }
-            verdict.problems.dedup();
+            result.violations.dedup();
         }
-        Ok(verdict)
+        Ok(result)
     }
 
-    async fn judge(&self, tree: &str) -> Result<Verdict, Error> {
+    async fn check(&self, merge: &Merge) -> Result<Verification, Error> {
+        let tree = match merge {
+            Merge::Clean(tree) => tree,
+            Merge::Conflict(files) => {
+                let violations = vec![Violation::new(ViolationKind::Conflict, files.clone())];
+                return Ok(Verification { approvals: Vec::new(), violations });
+            }
+        };
         let Self { sandbox, base, repository, trusted, exact, .. } = *self;
-        let mut differences = sandbox.diff_tree(base, tree).await?;
-        if differences.is_empty() {
-            return Ok(Verdict::default());
+        let mut changes = sandbox.diff_tree(base, tree).await?;
+        if changes.is_empty() {
+            return Ok(Verification::default());
         }
         if trusted.is_empty() {
             return Err(Error::NoTrustedKey);
         }
-        let (boards, mut missing) = self.boards_after(&mut differences).await?;
-        let mut found = Reader { sandbox, repository, trusted, boards: &boards }.read(&differences).await?;
-        let lacking = found.counting.iter().map(|(receipt, _)| receipt).filter(|it| !boards.has(&it.board, it.serial));
+        let (boards, mut missing) = self.boards_after(&mut changes).await?;
+        let mut found = ReceiptReader { sandbox, repository, trusted, boards: &boards }.read(&changes).await?;
+        let lacking = found.valid.iter().map(|(receipt, _)| receipt).filter(|it| !boards.has(&it.board, it.serial));
         missing.extend(lacking.map(|receipt| ReceiptFile::Board(receipt.board.clone(), receipt.serial).to_string()));
-        found.problems.extend(Problem::grouped(missing.into_iter().map(|file| (file, Cause::MissingBoard))));
+        found
+            .violations
+            .extend(Violation::grouped(missing.into_iter().map(|file| (file, ViolationKind::MissingBoard))));
 
         let current = match self.board {
-            Some(board) => ask(board, &mut found, &differences).await.map(Some),
+            Some(board) => ask_board(board, &mut found, &changes).await.map(Some),
             None => Ok(None),
         };
-        differences.retain(|path, _| {
+        changes.retain(|path, _| {
             !matches!(ReceiptFile::parse(path), Some(ReceiptFile::Receipt(_) | ReceiptFile::Patch(_)))
         });
-        let (differences, boards) = (&differences, &boards.policies());
+        let (changes, boards) = (&changes, &boards.policies());
         let today = current.as_ref().ok().and_then(Option::as_ref);
-        let judge = Judge { sandbox, repository, base, differences, boards, current: today, exact };
-        let Found { counting, mut problems } = found;
-        problems.extend(judge.problems(&counting.iter().map(|(_, permit)| permit).collect::<Vec<_>>()).await?);
+        let checker = TreeChecker { sandbox, repository, base, changes, boards, current: today, exact };
+        let NewReceipts { valid, mut violations } = found;
+        violations.extend(checker.violations(&valid.iter().map(|(_, loaded)| loaded).collect::<Vec<_>>()).await?);
         // No answer from the board could turn a no into a yes.
-        if problems.is_empty() {
+        if violations.is_empty() {
             current?;
         }
-        Ok(Verdict { approvals: counting.into_iter().map(|(receipt, _)| receipt).collect(), problems })
+        Ok(Verification { approvals: valid.into_iter().map(|(receipt, _)| receipt).collect(), violations })
     }
 
     /// The result's boards and the trusted ones, and the base's files that the result has fallen behind. A board's file
-    /// that needs no vote is taken out of `differences`.
-    async fn boards_after(&self, differences: &mut FileChanges) -> Result<(Boards, BTreeSet<String>), Error> {
+    /// that needs no vote is taken out of `changes`.
+    async fn boards_after(&self, changes: &mut FileChanges) -> Result<(BoardFiles, BTreeSet<String>), Error> {
         let mut files = self.board_files.clone();
         let is_board = |path: &&String| matches!(ReceiptFile::parse(path), Some(ReceiptFile::Board(..)));
-        for path in differences.keys().filter(is_board).cloned().collect::<Vec<_>>() {
+        for path in changes.keys().filter(is_board).cloned().collect::<Vec<_>>() {
             files.remove(&path);
-            if let Some(entry) = differences[&path].new.clone() {
+            if let Some(entry) = changes[&path].new.clone() {
                 let board = boards::open(self.sandbox, &path, &entry).await?;
                 files.insert(path.clone(), entry);
                 if !board.is_some_and(|board| self.trusted.has_key(board.key)) {
                     continue;
                 }
             }
-            differences.remove(&path);
+            changes.remove(&path);
         }
-        let (mut after, mut missing) = (Boards::read(self.sandbox, &files).await?, BTreeSet::new());
+        let (mut after, mut missing) = (BoardFiles::read(self.sandbox, &files).await?, BTreeSet::new());
         if files != *self.board_files {
-            let before = Boards::read(self.sandbox, self.board_files).await?;
-            missing.extend(
-                before.iter().filter(|board| !after.has(&board.id, board.serial)).map(crate::receipt::BoardFile::path),
-            );
+            let before = BoardFiles::read(self.sandbox, self.board_files).await?;
+            missing.extend(before.iter().filter(|board| !after.has(&board.id, board.serial)).map(BoardFile::path));
         }
         after.extend(self.trusted.iter().cloned());
         Ok((after, missing))
@@ -131,16 +128,16 @@ impl Verifier<'_> {
 }
 
 /// Takes out the approvals that no longer stand, and returns today's policies.
-async fn ask(board: &Board, found: &mut Found, differences: &FileChanges) -> Result<PolicySet, Error> {
+async fn ask_board(board: &BoardClient, found: &mut NewReceipts, changes: &FileChanges) -> Result<PolicySet, Error> {
     let known =
-        board.look_up(&found.counting.iter().map(|(receipt, _)| receipt.name.id).collect::<Vec<_>>(), false).await?;
+        board.look_up(&found.valid.iter().map(|(receipt, _)| receipt.name.id).collect::<Vec<_>>(), false).await?;
     let status = |receipt: &Receipt| known.proposals.iter().find(|it| it.name == receipt.name).map(|it| it.status);
-    if found.counting.iter().any(|(receipt, _)| status(receipt).is_none()) {
+    if found.valid.iter().any(|(receipt, _)| status(receipt).is_none()) {
         let own = board.board_file().await?.0.id;
-        if let Some((receipt, _)) = found.counting.iter().find(|(it, _)| status(it).is_none() && it.board != own) {
+        if let Some((receipt, _)) = found.valid.iter().find(|(it, _)| status(it).is_none() && it.board != own) {
             return Err(Error::OtherBoard(receipt.name.clone()));
         }
     }
-    found.take_out_void(differences, |receipt| !status(receipt).is_some_and(Status::is_approval), status);
+    found.remove_void(changes, |receipt| !status(receipt).is_some_and(Status::is_approval), status);
     Ok(known.policies.into())
 }

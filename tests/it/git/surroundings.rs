@@ -133,7 +133,7 @@ async fn what_cannot_be_told_is_exit_2() {
     }
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_ne!(Finished::of(repo.command("verify base..HEAD").stdout(writer), "").await.code, Some(0));
+    Finished::of(repo.command("verify base..HEAD").stdout(writer), "").await.failed(2, "Broken pipe");
 }
 
 #[tokio::test]

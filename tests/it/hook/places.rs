@@ -95,6 +95,7 @@ async fn a_scratch_file_needs_no_vote_unless_it_is_in_a_repository_or_configures
     for file in
         ["clone/a", "bare/hooks/pre-receive", "link/a", ".claude/settings.json", "settings/voter/tokens.toml", &state]
     {
-        assert_eq!(session.edit(&format!("../tmp/{file}")).await.code, Some(2), "{file}");
+        let cause = if file == "link/a" { "No approval" } else { "outside the project" };
+        session.edit(&format!("../tmp/{file}")).await.failed(2, cause);
     }
 }

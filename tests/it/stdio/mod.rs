@@ -2,6 +2,8 @@
 
 mod receipts;
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout};
@@ -279,4 +281,31 @@ async fn an_agent_takes_no_other_proposals_verdict_after_a_restore() {
     server.call("propose_change", json!({ "prompt": "Lost", "paths": ["src/"] })).await.ok();
     let _board = crate::restore::turn_back(board).await;
     server.call("await_decision", json!({ "proposal_id": 1 })).await.refused("another has its number");
+}
+
+#[tokio::test]
+async fn a_restore_in_the_middle_of_a_wait_ends_it_and_is_not_taken_for_an_outage() {
+    for gives_uid in [true, false] {
+        let board = Board::with(&[("PORT", &free_port().to_string()), ("VOTER_AWAIT_SECONDS", "1")]).await;
+        let mut machine = Workspace::new().await;
+        machine.variables.extend([("VOTER_URL", board.url.clone()), ("VOTER_WAIT_SECONDS", "600".into())]);
+        let mut server = Server::start(&machine).await;
+        // Not through this server, so it has the uid only from the agent or from the wait itself.
+        let proposed = board.agent().call("propose_change", json!({ "prompt": "Lost" })).await;
+        let arguments = json!({ "proposal_id": 1, "uid": gives_uid.then_some(&proposed.data["uid"]) });
+        let call = json!({ "name": "voter_await_decision", "arguments": arguments, "_meta": { "progressToken": 1 } });
+        assert_has(&server.rpc("tools/call", call).await, "Waiting for votes");
+
+        let _board = crate::restore::turn_back(board).await;
+        let reply = async {
+            loop {
+                let line = server.replies.next_line().await.unwrap().unwrap();
+                if !line.contains("notifications/progress") {
+                    break Answer::in_reply(&line);
+                }
+            }
+        };
+        // An outage is borne for 30 s.
+        tokio::time::timeout(Duration::from_secs(10), reply).await.unwrap().refused("another has its number");
+    }
 }

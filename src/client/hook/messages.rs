@@ -2,32 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use super::error::HookError;
+use anyhow::Error;
+
 use crate::domain::ProposalId;
 use crate::domain::patch::name_bytes;
 
 const MAX_FILES: usize = 20;
 const MAX_NAME_CHARS: usize = 200;
 
-const MEND: &str = "Either put them back with a shell command, keeping any work that was in them before, or call \
+const HOW_TO_FIX: &str = "Either put them back with a shell command, keeping any work that was in them before, or call \
     voter_propose_change with these files in paths and wait for APPROVED. To have the finished diff reviewed, run \
     `voter propose -m PROMPT` instead. If the change is not yours, leave it and tell the user.";
 
-pub fn refusal(error: HookError) -> String {
-    match error {
-        HookError::Denied(reason) => reason,
-        _ => format!("the edit is blocked, as it could not be checked ({error}). If this lasts, tell the user."),
-    }
+pub fn unchecked(error: &Error) -> String {
+    format!("the edit is blocked, as it could not be checked ({error}). If this lasts, tell the user.")
 }
 
-pub fn unwatched(error: &HookError) -> String {
+pub fn unwatched(error: &Error) -> String {
     format!("Voter: the shell is not watched, as {error}. Changes that commands make still need the team's approval.")
 }
 
-pub fn after_command(files: &[String], failure: Option<HookError>) -> String {
+pub fn after_command(files: &[String], failure: Option<Error>) -> String {
     let files = list(files);
     match failure {
-        None => format!("while it ran, files changed that no approval covers: {files}. The team was told. {MEND}"),
+        None => {
+            format!("while it ran, files changed that no approval covers: {files}. The team was told. {HOW_TO_FIX}")
+        }
         Some(error) => format!(
             "the command ran, and changed {files}. That could not be checked ({error}). Put back what the team has not \
              approved. If this lasts, tell the user."
@@ -35,10 +35,10 @@ pub fn after_command(files: &[String], failure: Option<HookError>) -> String {
     }
 }
 
-pub fn unfinished(files: &[String], unrecorded: &BTreeSet<ProposalId>, failure: Option<&HookError>) -> String {
+pub fn unfinished(files: &[String], unrecorded: &BTreeSet<ProposalId>, failure: Option<&Error>) -> String {
     let mut parts = vec!["before you end your turn:".to_owned()];
     if !files.is_empty() {
-        parts.push(format!("No approval covers your changes to {}. {MEND}", list(files)));
+        parts.push(format!("No approval covers your changes to {}. {HOW_TO_FIX}", list(files)));
     }
     if !unrecorded.is_empty() {
         let ids: Vec<_> = unrecorded.iter().take(MAX_FILES).map(|id| format!("#{id}")).collect();

@@ -5,9 +5,9 @@ use serde::Serialize;
 use crate::domain::{ProposalId, ReceiptName, Status};
 
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Problem {
+pub struct Violation {
     #[serde(flatten)]
-    pub cause: Cause,
+    pub kind: ViolationKind,
     pub files: Vec<String>,
     /// The merge is sound, and only a rebase has it.
     pub after_rebase: bool,
@@ -15,7 +15,7 @@ pub struct Problem {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "code", rename_all = "snake_case")]
-pub enum Cause {
+pub enum ViolationKind {
     Conflict,
 
     NotCovered,
@@ -56,20 +56,20 @@ pub enum Cause {
     MissingBoard,
 }
 
-impl Problem {
-    pub fn new(cause: Cause, files: Vec<String>) -> Self {
-        Self { cause, files, after_rebase: false }
+impl Violation {
+    pub fn new(kind: ViolationKind, files: Vec<String>) -> Self {
+        Self { kind, files, after_rebase: false }
     }
 
-    /// One for each cause.
-    pub(super) fn grouped(causes: impl IntoIterator<Item = (String, Cause)>) -> Vec<Self> {
-        let mut problems = Vec::<Self>::new();
-        for (file, cause) in causes {
-            match problems.iter_mut().find(|problem| problem.cause == cause) {
-                Some(problem) => problem.files.push(file),
-                None => problems.push(Self::new(cause, vec![file])),
+    /// One for each kind.
+    pub(super) fn grouped(kinds: impl IntoIterator<Item = (String, ViolationKind)>) -> Vec<Self> {
+        let mut violations = Vec::<Self>::new();
+        for (file, kind) in kinds {
+            match violations.iter_mut().find(|violation| violation.kind == kind) {
+                Some(violation) => violation.files.push(file),
+                None => violations.push(Self::new(kind, vec![file])),
             }
         }
-        problems
+        violations
     }
 }

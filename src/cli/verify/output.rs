@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::client::verify::{Cause, Problem};
+use crate::client::verify::{Violation, ViolationKind};
 use crate::domain::text;
 use crate::git::Range;
 use crate::receipt::Receipt;
@@ -10,13 +10,13 @@ use crate::receipt::Receipt;
 const OFFLINE: &str =
     "The board was not asked, so a withdrawal counts only once a board's file in the repository has it.";
 
-pub struct Advice<'a> {
+pub struct Renderer<'a> {
     /// As a word of a command that is run later, on the branch.
     base: String,
     repository: &'a str,
 }
 
-impl<'a> Advice<'a> {
+impl<'a> Renderer<'a> {
     pub fn new(typed: Option<&str>, range: &Range, repository: &'a str) -> Self {
         // A name stays right when the base moves on. One such as `HEAD^` would not survive a commit.
         let is_name = |name: &&str| {
@@ -33,13 +33,13 @@ impl<'a> Advice<'a> {
         Self { base, repository }
     }
 
-    pub fn report(&self, approvals: &[Receipt], problems: &[Problem], is_offline: bool) -> String {
+    pub fn render(&self, approvals: &[Receipt], violations: &[Violation], is_offline: bool) -> String {
         let mut lines: Vec<_> = approvals.iter().map(approval).collect();
         let mut commands = Vec::new();
-        for problem in problems {
-            let (cause, command) = (self.cause(problem), self.command(problem));
-            lines.extend(problem.files.iter().map(|file| format!("FAIL {file}: {cause}")));
-            lines.extend(problem.files.is_empty().then(|| format!("FAIL {cause}")));
+        for violation in violations {
+            let (cause, command) = (self.message(violation), self.command(violation));
+            lines.extend(violation.files.iter().map(|file| format!("FAIL {file}: {cause}")));
+            lines.extend(violation.files.is_empty().then(|| format!("FAIL {cause}")));
             if !commands.contains(&command) {
                 commands.push(command);
             }
@@ -48,10 +48,10 @@ impl<'a> Advice<'a> {
             lines.push("Not verified. To mend it, run this on the branch, and commit:".to_owned());
             lines.extend(commands.iter().map(|command| format!("  `{command}`")));
         }
-        if problems.iter().any(|problem| problem.cause == Cause::NotCovered && !problem.after_rebase) {
+        if violations.iter().any(|violation| violation.kind == ViolationKind::NotCovered && !violation.after_rebase) {
             lines.push(format!("What is approved already needs only its receipt: `{}`", self.fetch_receipts()));
         }
-        if problems.is_empty() {
+        if violations.is_empty() {
             lines.push(format!("Verified{}.", if approvals.is_empty() { ": nothing here needs a vote" } else { "" }));
         }
         lines.extend(is_offline.then(|| format!("Checked offline. {OFFLINE}")));
@@ -59,59 +59,62 @@ impl<'a> Advice<'a> {
         lines.iter().map(|line| text::revealed(&line.replace(['\n', '\r'], " "))).collect::<Vec<_>>().join("\n")
     }
 
-    pub fn cause(&self, problem: &Problem) -> String {
-        let cause = match &problem.cause {
-            Cause::Conflict if problem.after_rebase => "`merge=union` may keep both sides of a conflict".into(),
-            Cause::Conflict => "the merge has a conflict".into(),
-            Cause::NotCovered => "no approval covers it".into(),
-            Cause::NotExact { proposal } => format!("#{proposal} is a plan, and --exact accepts only patches"),
-            Cause::Policy { proposal, policy } => {
+    pub fn message(&self, violation: &Violation) -> String {
+        let cause = match &violation.kind {
+            ViolationKind::Conflict if violation.after_rebase => {
+                "`merge=union` may keep both sides of a conflict".into()
+            }
+            ViolationKind::Conflict => "the merge has a conflict".into(),
+            ViolationKind::NotCovered => "no approval covers it".into(),
+            ViolationKind::NotExact { proposal } => format!("#{proposal} is a plan, and --exact accepts only patches"),
+            ViolationKind::Policy { proposal, policy } => {
                 format!("it is under the policy {policy:?}, which did not bind #{proposal}")
             }
-            Cause::Differs { proposal } => format!("it differs from the patch of #{proposal}"),
-            Cause::DoesNotApply { proposal } => format!("the patch of #{proposal} does not apply to the base"),
-            Cause::NotMade { proposal, .. } => format!("the patch of #{proposal} was not made"),
-            Cause::BadFile { reason } => format!("the receipt {reason}"),
-            Cause::Untrusted => {
+            ViolationKind::Differs { proposal } => format!("it differs from the patch of #{proposal}"),
+            ViolationKind::DoesNotApply { proposal } => format!("the patch of #{proposal} does not apply to the base"),
+            ViolationKind::NotMade { proposal, .. } => format!("the patch of #{proposal} was not made"),
+            ViolationKind::BadFile { reason } => format!("the receipt {reason}"),
+            ViolationKind::Untrusted => {
                 "no key that the base trusts has signed it. A new key goes in by a plan that names its \
                                  board's file, or by a maintainer's override"
                     .into()
             }
-            Cause::OtherRepository { repository } => {
+            ViolationKind::OtherRepository { repository } => {
                 format!("it is for the repository {repository:?}, and this is {:?}", self.repository)
             }
-            Cause::Void { proposal, status: Some(status) } => {
+            ViolationKind::Void { proposal, status: Some(status) } => {
                 format!("it is void, as #{proposal} {}", status.predicate())
             }
-            Cause::Void { proposal, status: None } => {
+            ViolationKind::Void { proposal, status: None } => {
                 format!("it is void, as the approval of #{proposal} no longer stands")
             }
-            Cause::Spent => "it has landed, and may not be changed or removed".into(),
-            Cause::MissingBoard => "this board's file, or a newer one, must be there".into(),
+            ViolationKind::Spent => "it has landed, and may not be changed or removed".into(),
+            ViolationKind::MissingBoard => "this board's file, or a newer one, must be there".into(),
         };
-        if problem.after_rebase { format!("after a rebase, {cause}") } else { cause }
+        if violation.after_rebase { format!("after a rebase, {cause}") } else { cause }
     }
 
-    pub fn command(&self, problem: &Problem) -> String {
+    pub fn command(&self, violation: &Violation) -> String {
         let base = &self.base;
         let remove = |files: &[String]| format!("git rm -f --ignore-unmatch {}", files.join(" "));
-        match &problem.cause {
+        match &violation.kind {
             // One commit that holds the merge is rebased to the same tree.
-            _ if problem.after_rebase => format!("git merge --no-edit {base} && git reset --soft {base}"),
-            Cause::Conflict => format!("git merge {base}"),
-            Cause::NotCovered
-            | Cause::NotExact { .. }
-            | Cause::Policy { .. }
-            | Cause::Differs { .. }
-            | Cause::DoesNotApply { .. } => {
+            _ if violation.after_rebase => format!("git merge --no-edit {base} && git reset --soft {base}"),
+            ViolationKind::Conflict => format!("git merge {base}"),
+            ViolationKind::NotCovered
+            | ViolationKind::NotExact { .. }
+            | ViolationKind::Policy { .. }
+            | ViolationKind::Differs { .. }
+            | ViolationKind::DoesNotApply { .. } => {
                 format!("voter propose -m PROMPT --wait {base}..HEAD")
             }
-            Cause::NotMade { receipt, .. } => remove(&[receipt.file(), receipt.patch_file()]),
+            ViolationKind::NotMade { receipt, .. } => remove(&[receipt.file(), receipt.patch_file()]),
             // All of these have names that Voter gives, which a shell leaves alone.
-            Cause::BadFile { .. } | Cause::Untrusted | Cause::OtherRepository { .. } | Cause::Void { .. } => {
-                remove(&problem.files)
-            }
-            Cause::Spent | Cause::MissingBoard => self.fetch_receipts(),
+            ViolationKind::BadFile { .. }
+            | ViolationKind::Untrusted
+            | ViolationKind::OtherRepository { .. }
+            | ViolationKind::Void { .. } => remove(&violation.files),
+            ViolationKind::Spent | ViolationKind::MissingBoard => self.fetch_receipts(),
         }
     }
 

@@ -1,25 +1,26 @@
-//! The board, as seen through `/mcp` and the routes below it.
+//! Requests to the board, and what can go wrong with them.
 
 use std::time::Duration;
 
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
+use reqwest::{Client, Response, StatusCode};
 use rmcp::model::CallToolResult;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::settings::SettingsError;
 use crate::api::URL_HEADER;
-use crate::api::watch::Caller;
-use crate::domain::{ProposalId, Refusal, text};
+use crate::api::tools::Tool;
+use crate::client::settings::SettingsError;
+use crate::domain::text;
 use crate::web_client;
 
 pub const USER_HEADER: &str = "x-withvibe-user-id";
 const MAX_REASON_CHARS: usize = 300;
 
-pub struct Board {
+#[derive(Clone)]
+pub struct BoardClient {
     url: Url,
     client: Client,
     is_token_given: bool,
@@ -48,8 +49,6 @@ pub enum BoardError {
     /// The board's own words. A tool's error has no status.
     #[error("{message}")]
     Refused { status: Option<StatusCode>, message: String },
-    #[error("{}", Refusal::Lost(*.0))]
-    Lost(ProposalId),
     /// The board's own trouble, or that of a proxy on the way.
     #[error("{server} answered {status}: {}", reason.as_deref().unwrap_or("the board may be down"))]
     Unavailable { server: String, status: StatusCode, reason: Option<String> },
@@ -61,9 +60,9 @@ pub enum BoardError {
 
 impl BoardError {
     /// Whether the same request may succeed later, with nothing mended on this side.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
-            Self::Settings(_) | Self::BadSetting(_) | Self::Unauthorized { .. } | Self::Lost(_) => false,
+            Self::Settings(_) | Self::BadSetting(_) | Self::Unauthorized { .. } => false,
             Self::Refused { status: Some(status), .. } => !status.is_client_error(),
             Self::Unreachable { .. }
             | Self::Unavailable { .. }
@@ -73,7 +72,7 @@ impl BoardError {
     }
 }
 
-impl Board {
+impl BoardClient {
     /// Longer than a call waits for a verdict.
     pub const LONGEST_CALL: Duration = Duration::from_secs(70);
 
@@ -109,13 +108,16 @@ impl Board {
     }
 
     /// Calls a tool, and reads its structured result.
-    pub async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: &impl Serialize) -> Result<T, BoardError> {
-        let result = self.call_tool(tool, arguments).await?;
-        match result.content.first().and_then(|block| block.as_text()) {
-            Some(block) if result.is_error == Some(true) => {
-                Err(BoardError::Refused { status: None, message: block.text.clone() })
+    pub async fn call<T: DeserializeOwned>(&self, tool: Tool, arguments: &impl Serialize) -> Result<T, BoardError> {
+        self.structured(self.call_tool(tool.into(), arguments).await?)
+    }
+
+    pub(super) fn structured<T: DeserializeOwned>(&self, result: CallToolResult) -> Result<T, BoardError> {
+        match error_text(&result) {
+            Some(text) => Err(BoardError::Refused { status: None, message: text.to_owned() }),
+            None => {
+                T::deserialize(result.structured_content.unwrap_or_default()).map_err(|_| self.malformed_response())
             }
-            _ => T::deserialize(result.structured_content.unwrap_or_default()).map_err(|_| self.nonsense()),
         }
     }
 
@@ -125,62 +127,42 @@ impl Board {
 
     pub async fn rpc<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T, BoardError> {
         let call = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-        let reply: Value = self.fixed_route(self.request(Method::POST, "").json(&call)).await?;
+        let reply: Value = self.json("", Some(call)).await?;
         match reply["error"]["message"].as_str() {
             Some(message) => {
                 Err(BoardError::Refused { status: Some(StatusCode::BAD_REQUEST), message: message.into() })
             }
-            None => T::deserialize(&reply["result"]).map_err(|_| self.nonsense()),
+            None => T::deserialize(&reply["result"]).map_err(|_| self.malformed_response()),
         }
     }
 
-    pub async fn caller(&self) -> Result<Caller, BoardError> {
-        self.caller_in("").await
+    pub(super) async fn json<T: DeserializeOwned>(&self, route: &str, body: Option<Value>) -> Result<T, BoardError> {
+        serde_json::from_slice(&self.bytes(route, body).await?).map_err(|_| self.malformed_response())
     }
 
-    /// `run` is a key, and needs no escaping.
-    pub async fn caller_in(&self, run: &str) -> Result<Caller, BoardError> {
-        self.fixed_route(self.request(Method::GET, &format!("caller?run={run}"))).await
+    pub(super) async fn bytes(&self, route: &str, body: Option<Value>) -> Result<Vec<u8>, BoardError> {
+        Ok(self.send(route, body).await?.bytes().await.map_err(|error| unreachable(&self.url, error))?.into())
     }
 
-    /// Every board has it, so whatever lacks it is no board.
-    pub(super) async fn fixed_route<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, BoardError> {
-        self.json(request).await.map_err(|error| match error {
-            BoardError::Refused {
-                status: Some(status @ (StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED)),
-                ..
-            } => self.unexpected(status),
-            error => error,
-        })
-    }
-
-    /// A request to a route below `/mcp`, such as `proposals/7?view=short`, for `send` or `json`.
-    pub fn request(&self, method: Method, route: &str) -> RequestBuilder {
+    /// Posts the body to a route below `/mcp`, such as `caller?run=7`, or gets that. Any answer but a success is an error.
+    pub(super) async fn send(&self, route: &str, body: Option<Value>) -> Result<Response, BoardError> {
         let mut url = self.url.clone();
         if !route.is_empty() {
             let (path, query) = route.split_once('?').map_or((route, None), |(path, query)| (path, Some(query)));
             url.set_path(&format!("{}/{path}", self.url.path().trim_end_matches('/')));
             url.set_query(query);
         }
-        self.client.request(method, url)
-    }
-
-    pub async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, BoardError> {
-        let response = self.send(request).await?;
-        let status = response.status();
-        let body = response.bytes().await.map_err(|error| unreachable(&self.url, error))?;
-        serde_json::from_slice(&body).map_err(|_| self.unexpected(status))
-    }
-
-    pub async fn bytes(&self, request: RequestBuilder) -> Result<Vec<u8>, BoardError> {
-        Ok(self.send(request).await?.bytes().await.map_err(|error| unreachable(&self.url, error))?.into())
-    }
-
-    /// Any answer but a success is an error.
-    pub async fn send(&self, request: RequestBuilder) -> Result<Response, BoardError> {
+        let request = match body {
+            Some(body) => self.client.post(url).json(&body),
+            None => self.client.get(url),
+        };
         let response = request.send().await.map_err(|error| unreachable(&self.url, error))?;
         match response.status() {
             status if status.is_success() => Ok(response),
+            // A board may lack a proposal, but whatever lacks another route is no board.
+            status @ (StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED) if !route.starts_with("proposals/") => {
+                Err(self.unexpected(status))
+            }
             status if response.headers().contains_key("voter-panel") => Err(self.unexpected(status)),
             StatusCode::UNAUTHORIZED => {
                 let reason = reason_in(response).await.map(|reason| text::headline(&reason, MAX_REASON_CHARS));
@@ -203,13 +185,17 @@ impl Board {
     }
 
     /// For an answer that no board would give.
-    pub(super) fn nonsense(&self) -> BoardError {
+    pub(super) fn malformed_response(&self) -> BoardError {
         self.unexpected(StatusCode::OK)
     }
 
     fn unexpected(&self, status: StatusCode) -> BoardError {
         BoardError::Unexpected { server: server(&self.url), status }
     }
+}
+
+pub(super) fn error_text(result: &CallToolResult) -> Option<&str> {
+    Some(&result.content.first().filter(|_| result.is_error == Some(true))?.as_text()?.text)
 }
 
 /// `/mcp` refuses in plain text, and the routes below it in JSON. A proxy's page says nothing of use.

@@ -12,7 +12,7 @@ use strum::{EnumString, VariantNames};
 use super::csv_cell::cell;
 use super::settings::{Database, choice};
 use crate::api::export;
-use crate::domain::{Damage, Event, Proposal};
+use crate::domain::{Event, Proposal};
 use crate::store::Outage;
 
 /// Without it, Excel does not read the file as UTF-8.
@@ -87,37 +87,32 @@ impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
         let store = self.database.open().await?;
         if self.events {
-            stream(self.format, async |id| Ok((store.events_after(id).await?, Vec::new()))).await
+            stream(self.format, async |id| store.events_after(id).await).await?;
         } else {
-            stream(self.format, async |id| store.proposals_after(id).await).await
+            stream(self.format, async |id| store.proposals_after(id).await).await?;
         }
+        let left_out: Vec<_> = store.damaged().await?.iter().map(|(id, _)| format!("#{id}")).collect();
+        ensure!(left_out.is_empty(), "left out as damaged: {}", left_out.join(", "));
+        Ok(())
     }
 }
 
-async fn stream<R: Row>(
-    format: Format,
-    page_after: impl AsyncFn(i64) -> Result<(Vec<R>, Vec<Damage>), Outage>,
-) -> anyhow::Result<()> {
+async fn stream<R: Row>(format: Format, page_after: impl AsyncFn(i64) -> Result<Vec<R>, Outage>) -> anyhow::Result<()> {
     let mut stdout = io::stdout();
     if format == Format::Csv {
         write!(stdout, "{BYTE_ORDER_MARK}{}\r\n", R::COLUMNS.join(",").replace('.', "_"))?;
     }
-    let (mut after, mut left_out) = (0, Vec::new());
-    loop {
-        let (page, damaged) = page_after(after).await?;
-        let Some(last) = page.last().map(Row::id).max(damaged.last().map(|damage| damage.id)) else { break };
+    let mut page = page_after(0).await?;
+    while let Some(last) = page.last().map(Row::id) {
         let mut bytes = Vec::new();
         match format {
             Format::Jsonl => write_jsonl(&page, &mut bytes)?,
             Format::Csv => write_csv(&page, &mut bytes)?,
         }
         stdout.write_all(&bytes)?;
-        left_out.extend(damaged.iter().map(|damage| format!("#{}", damage.id)));
-        after = last;
+        page = page_after(last).await?;
     }
-    stdout.flush()?;
-    ensure!(left_out.is_empty(), "left out as damaged: {}", left_out.join(", "));
-    Ok(())
+    Ok(stdout.flush()?)
 }
 
 fn write_jsonl(rows: &[impl Row], bytes: &mut Vec<u8>) -> serde_json::Result<()> {

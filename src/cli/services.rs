@@ -13,7 +13,7 @@ use crate::domain::words::count;
 use crate::resolve::{self, Outcome, Span};
 use crate::run::{self, Plan, stop_on_signal};
 use crate::serve;
-use crate::store::{Nudges, Store};
+use crate::store::{Store, WakeSocket};
 
 pub async fn run(serving: &Serving, database: Database, logging: &logging::Options) -> anyhow::Result<ExitCode> {
     let variables = serving.variables().into_iter().chain(database.variables()).chain(logging.variables());
@@ -25,10 +25,7 @@ pub async fn serve(serving: Serving, database: &Database) -> anyhow::Result<()> 
     let stop = stop_on_signal()?;
     let address = database.address()?;
     let host = address.host().to_owned();
-    let nudges = nudges()?;
-    // The last `serve` may have died between a write and its nudge.
-    nudges.as_ref().inspect(|nudges| nudges.send());
-    let store = Store::new(address).with_read_connection().with_nudges(nudges);
+    let store = Store::new(address).with_read_connection().with_wake_socket(wake_socket()?);
 
     // The port opens first, so that `/health` can say what is missing.
     let wanted = SocketAddr::new(serving.bind, serving.port);
@@ -68,9 +65,9 @@ async fn metrics_listener(address: Option<SocketAddr>) -> anyhow::Result<Option<
     Ok(Some(listener))
 }
 
-fn nudges() -> anyhow::Result<Option<Nudges>> {
-    let nudges = std::env::var_os(run::SUPERVISED).map(|_| Nudges::on_stdin());
-    nudges.transpose().with_context(|| format!("only `voter run` may set {}", run::SUPERVISED))
+fn wake_socket() -> anyhow::Result<Option<WakeSocket>> {
+    let socket = std::env::var_os(run::SUPERVISED).map(|_| WakeSocket::on_stdin());
+    socket.transpose().with_context(|| format!("only `voter run` may set {}", run::SUPERVISED))
 }
 
 /// The first link, while the board has had no member.
@@ -97,7 +94,7 @@ fn origin(mut address: SocketAddr) -> String {
 
 pub async fn resolve(database: &Database) -> anyhow::Result<()> {
     let stop = stop_on_signal()?;
-    let store = Store::new(database.address()?).with_nudges(nudges()?);
+    let store = Store::new(database.address()?).with_wake_socket(wake_socket()?);
     if stop.run_until_cancelled(store.prepare(database.retry_limits())).await.transpose()?.is_none() {
         return Ok(());
     }

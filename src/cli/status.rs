@@ -54,7 +54,7 @@ impl Status {
         let store = database.open().await?;
         let (board, now) = store.board().await?;
         let checkup = store.checkup().await?;
-        let findings = Finding::all(&checkup, &board.damaged);
+        let findings = Finding::all(&checkup);
         let failing_webhooks = checkup.webhooks.into_iter().filter(|webhook| webhook.failures > 0).collect();
         Ok(Self { board, now, failing_webhooks, findings })
     }

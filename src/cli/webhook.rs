@@ -127,13 +127,12 @@ fn address(text: &str) -> anyhow::Result<Url> {
 
 pub fn described(webhook: &Webhook) -> String {
     let Webhook { id, format, pending, failures, skipped, .. } = webhook;
-    let mut health = match (&webhook.last_error, webhook.next_try_at()) {
+    let mut health = match (&webhook.last_error, webhook.next_try_at) {
         (Some(error), _) if webhook.is_stopped => format!("stopped: {error}"),
         (Some(error), Some(next)) => {
             format!("failing: {error} ({}; next try at {})", count(*failures, "time"), next.format("%F %T UTC"))
         }
-        (Some(error), None) => format!("failing: {error}"),
-        (None, _) => "ok".to_owned(),
+        _ => "ok".to_owned(),
     };
     if !skipped.is_empty() {
         let events: Vec<_> = skipped.iter().map(i64::to_string).collect();
@@ -146,6 +145,6 @@ pub fn as_json(webhook: &Webhook) -> serde_json::Value {
     let Webhook { id, format, pending, failures, last_error, is_stopped, skipped, .. } = webhook;
     serde_json::json!({
         "id": id, "address": webhook.address(), "format": format, "pending": pending, "failures": failures,
-        "last_error": last_error, "next_try_at": webhook.next_try_at(), "stopped": is_stopped, "skipped": skipped,
+        "last_error": last_error, "next_try_at": webhook.next_try_at, "stopped": is_stopped, "skipped": skipped,
     })
 }

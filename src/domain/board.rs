@@ -19,20 +19,10 @@ pub struct Board {
     pub approved_count: usize,
     /// The latest to come to an end.
     pub decided: Vec<Arc<Proposal>>,
-    /// Those that belong in one of these lists, but cannot be read.
-    pub damaged: Vec<Damage>,
     /// Newest first.
     pub events: Vec<Arc<Event>>,
     pub names: Arc<HashMap<String, String>>,
     pub roster: Arc<Roster>,
-}
-
-/// A proposal whose row holds what Voter would never write.
-#[derive(Debug, Clone)]
-pub struct Damage {
-    pub id: ProposalId,
-    /// For admins only.
-    pub cause: String,
 }
 
 /// What has happened since some version.
@@ -44,7 +34,6 @@ pub struct News {
     pub events: Vec<Arc<Event>>,
     /// Those that the events are about. Read a moment later, they may be ahead of the events.
     pub proposals: Vec<Proposal>,
-    pub damaged: Vec<Damage>,
 }
 
 impl Board {
@@ -84,8 +73,7 @@ impl Board {
                 .events
                 .iter()
                 .all(|event| event.kind.is_ballot() || event.kind.milestone().is_some_and(is_of_the_vote));
-        let is_sound = self.damaged.is_empty() && news.damaged.is_empty();
-        if !concerns_only_votes || !is_sound || news.events.len() >= Self::EVENTS || news.version < self.version {
+        if !concerns_only_votes || news.events.len() >= Self::EVENTS || news.version < self.version {
             return None;
         }
 
@@ -139,7 +127,6 @@ mod tests {
             approved: Vec::new(),
             approved_count: 0,
             decided: Vec::new(),
-            damaged: Vec::new(),
             events: Vec::new(),
             names: Arc::default(),
             roster: Arc::default(),
@@ -154,7 +141,7 @@ mod tests {
             Arc::new(Event { id, at: Time::UNIX_EPOCH, kind: raw.parse(), proposal_id: Some(id), actor, raw })
         };
         let proposals = told.iter().map(|&(_, id, status)| Proposal::for_tests(id, status)).collect();
-        News { now: Time::UNIX_EPOCH, version, events: told.iter().map(event).collect(), proposals, damaged: vec![] }
+        News { now: Time::UNIX_EPOCH, version, events: told.iter().map(event).collect(), proposals }
     }
 
     fn lists(board: &Board) -> [Vec<ProposalId>; 3] {
@@ -183,7 +170,6 @@ mod tests {
     #[test]
     fn news_of_more_than_votes_or_with_a_gap_has_the_board_read_afresh() {
         let (board, vote) = (Board { version: 5, ..empty() }, ("vote_cast", 1, Voting));
-        let damaged = || vec![Damage { id: 2, cause: String::new() }];
         assert!(board.after(news(5, &[])).is_some() && board.after(news(6, &[vote; 29])).is_some());
         for news in [
             news(6, &[("settings_changed", 1, Voting)]),
@@ -192,11 +178,9 @@ mod tests {
             news(6, &[("vote_cast", 1, Applied)]),
             news(6, &[vote; 30]),
             news(4, &[]),
-            News { damaged: damaged(), ..news(6, &[vote]) },
         ] {
             assert!(board.after(news).is_none());
         }
-        assert!(Board { damaged: damaged(), ..board }.after(news(6, &[vote])).is_none());
     }
 
     #[test]

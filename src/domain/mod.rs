@@ -30,7 +30,7 @@ mod verdict;
 pub mod words;
 
 pub use ballot::{Ballot, Choice, Tally};
-pub use board::{Board, Damage, News};
+pub use board::{Board, News};
 pub use change::{Change, CheckedPatch, Comparison, Mark, PatchRole, PatchSummary, commit_id, repository_name};
 pub use comment::{Comment, CommentEdit, NewComment, Place, QuotedLine, Side};
 pub use credential::{Credential, CredentialKind, Lapse, SESSION_LIFETIME, Secret, SecretHash};

@@ -159,7 +159,7 @@ impl Proposal {
 
     pub fn closes_at(&self) -> Time {
         let held = self.rules.filter(|rules| rules.min_vote_seconds > 0);
-        held.map_or(self.voting_ends_at, |rules| self.state(rules).closes_at())
+        held.map_or(self.voting_ends_at, |_| self.state().closes_at())
     }
 
     pub fn is_overdue(&self, now: Time) -> bool {
@@ -183,12 +183,12 @@ impl Proposal {
         matches!(url.scheme(), "http" | "https").then(|| url.into())
     }
 
-    pub fn state(&self, board_rules: Rules) -> ProposalState {
+    pub fn state(&self) -> ProposalState {
         ProposalState {
             id: self.id,
             status: self.status,
             proposer: self.proposer.principal.clone(),
-            rules: self.rules.unwrap_or(board_rules),
+            rules: self.rules.unwrap_or_default(),
             supersedes: self.supersedes.as_ref().map(|earlier| earlier.id),
             rule_changes: self.rule_changes.clone(),
             policies: self.policies.clone(),
@@ -266,7 +266,7 @@ mod tests {
         let ballots = vec![ballot("bo", Choice::Approve, true), ballot("cy", Choice::Reject, false)];
         let proposal = Proposal { ballots, ..Proposal::for_tests(1, Status::Approved) };
         assert_eq!(proposal.tally(), Tally { approvals: 1, ..Tally::default() });
-        assert_eq!(proposal.state(Rules::for_tests()).tally(), proposal.tally());
+        assert_eq!(proposal.state().tally(), proposal.tally());
     }
 
     #[test]

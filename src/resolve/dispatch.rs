@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::job::{Ended, Job, Outcome, Task};
 use crate::domain::Time;
-use crate::store::{Agenda, AgendaReader, Heartbeat, Outage, Store};
+use crate::store::{Agenda, AgendaReader, Outage, Store};
 
 /// Deadlines ruled on in one transaction. Votes wait for it, for a few milliseconds.
 const BATCH: usize = 128;
@@ -47,11 +47,11 @@ impl Dispatcher {
     pub fn new(
         store: Store,
         span: Span,
-        heartbeat: Option<Heartbeat>,
+        resolver_id: Option<i64>,
         deadlines: UnboundedSender<Job>,
         deliveries: UnboundedSender<Job>,
     ) -> Self {
-        let reader = AgendaReader::new(&store, heartbeat);
+        let reader = AgendaReader::new(&store, resolver_id);
         let (in_flight, resting, last_rests) = Default::default();
         Self { store, reader, span, deadlines, deliveries, in_flight, resting, last_rests, rehearsed_at: None }
     }

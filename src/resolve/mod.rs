@@ -14,7 +14,7 @@ use futures_util::{FutureExt, StreamExt};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_util::sync::CancellationToken;
 
-use crate::store::{Heartbeat, Store};
+use crate::store::Store;
 use dispatch::Dispatcher;
 pub use dispatch::Span;
 use job::Job;
@@ -53,8 +53,8 @@ pub async fn resolve(
         .data(store.clone())
         .build(deliver_next_event);
 
-    let heartbeat = (span == Span::Forever).then(Heartbeat::with_new_id);
-    let dispatcher = Dispatcher::new(store.clone(), span, heartbeat, deadlines, deliveries);
+    let resolver_id = (span == Span::Forever).then(rand::random);
+    let dispatcher = Dispatcher::new(store.clone(), span, resolver_id, deadlines, deliveries);
     // An apalis worker outlives its source, and has to be told to end.
     let drained = CancellationToken::new();
     let the_end = || drained.clone().cancelled_owned().map(Ok::<(), WorkerError>);
@@ -76,9 +76,9 @@ pub async fn resolve(
         ended = work => ended.map(drop),
         () = out_of_grace => Ok(()),
     };
-    if let Some(heartbeat) = heartbeat {
-        // Else it runs out by itself.
-        let _ = tokio::time::timeout(GRACE / 2, heartbeat.stop(&store)).await;
+    if let Some(id) = resolver_id {
+        // Else its heartbeat runs out by itself.
+        let _ = tokio::time::timeout(GRACE / 2, store.forget_resolver(id)).await;
     }
     ended
 }

@@ -73,7 +73,7 @@ async fn run_services(
 ) -> anyhow::Result<ExitCode> {
     // Asked once: Linux no longer gives a usable answer after the file has been replaced.
     let program = std::env::current_exe().context("cannot find the voter program itself")?;
-    // Held here, so that a nudge waits for a `resolve` that is being restarted.
+    // Held here, so that a message waits for a `resolve` that is being restarted.
     let (from_serve, to_resolve) = UnixDatagram::pair().context("cannot make a socket")?;
     let service = async |name, socket: UnixDatagram| {
         let start = async || {

@@ -12,12 +12,12 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::problem::{OUTAGE, Problem};
 use crate::domain::{Board, Time};
-use crate::store::{Feed, Store, Topic};
+use crate::store::{Listener, Store};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(5);
 /// While the database is known to be away, nobody is kept waiting long for the same news.
 const OUTAGE_TIMEOUT: Duration = Duration::from_secs(1);
-const HINT_TIMEOUT: Duration = Duration::from_millis(50);
+const NOTIFICATION_TIMEOUT: Duration = Duration::from_millis(50);
 /// It falls asleep after one to two of these.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 /// Reading the board afresh mends it after an edit by hand, which the feed never hears of.
@@ -42,10 +42,7 @@ struct Snapshot {
 }
 
 /// Answered once a read that started after it has ended.
-struct ReadRequest {
-    wakes: bool,
-    done: oneshot::Sender<()>,
-}
+type ReadRequest = oneshot::Sender<()>;
 
 pub struct Live {
     shared: Arc<Shared>,
@@ -98,12 +95,12 @@ impl Live {
         }
     }
 
-    /// The board with a write in it. Given its version, this shares the read that its hint sets off.
+    /// The board with a write in it. Given its version, this shares the read that its notification sets off.
     pub async fn board_after_write(&self, version: Option<i64>) -> Result<(Arc<Board>, Time), Problem> {
         self.shared.was_used.store(true, Ordering::Relaxed);
         let mut status = self.status();
         let will_hear = version.is_some() && status.borrow().version.is_some();
-        let heard = timeout(HINT_TIMEOUT, status.wait_for(|status| status.version >= version));
+        let heard = timeout(NOTIFICATION_TIMEOUT, status.wait_for(|status| status.version >= version));
         let board = if will_hear && heard.await.is_ok() { self.peek().await } else { self.read().await };
         // An agent that waits for this verdict is answered before the voter's board is drawn.
         tokio::task::yield_now().await;
@@ -115,9 +112,9 @@ impl Live {
         self.shared.was_used.load(Ordering::Relaxed) || self.shared.has_subscribers()
     }
 
-    /// Makes sure that whoever wrote will see their own write.
+    /// Makes sure that whoever wrote will see their own write. It wakes the board, and so the resolver hears of it too.
     pub async fn catch_up(&self) {
-        self.request_read(false).await;
+        let _ = self.board_after_write(None).await;
     }
 
     /// Holding this keeps the board awake. Call [`Live::board`] to wake it.
@@ -131,53 +128,51 @@ impl Live {
     }
 
     async fn read(&self) -> Result<(Arc<Board>, Time), Problem> {
-        let answer = self.request_read(true).await;
-        let latest = self.shared.current().filter(|latest| answer.is_some() || latest.is_err());
-        latest.unwrap_or_else(|| Err(Problem::unavailable(OUTAGE)))
-    }
-
-    async fn request_read(&self, wakes: bool) -> Option<()> {
         let limit = if self.shared.status.borrow().is_up { READ_TIMEOUT } else { OUTAGE_TIMEOUT };
-        let (done, answer) = oneshot::channel();
-        let request = async {
-            self.requests.send(ReadRequest { wakes, done }).await.ok()?;
-            answer.await.ok()
-        };
-        timeout(limit, request).await.ok()?
+        let (request, done) = oneshot::channel();
+        let is_done = timeout(limit, async { self.requests.send(request).await.is_ok() && done.await.is_ok() });
+        let is_done = is_done.await == Ok(true);
+        let latest = self.shared.current().filter(|latest| is_done || latest.is_err());
+        latest.unwrap_or_else(|| Err(Problem::unavailable(OUTAGE)))
     }
 }
 
 impl Shared {
     async fn run(self: Arc<Self>, store: Store, mut inbox: mpsc::Receiver<ReadRequest>) {
         store.prepared().await;
+        let mut listener = Listener::new(&store);
         loop {
             self.latest.send_replace(None);
             self.publish(|_| FeedStatus { version: None, is_up: true });
             let Some(request) = inbox.recv().await else { return };
-            if request.wakes {
-                self.follow(store.feed(Topic::Changes), &mut inbox, vec![request]).await;
-            }
+            self.follow(&mut listener, &mut inbox, vec![request]).await;
+            listener.disconnect();
         }
     }
 
     /// Returns when it is time to sleep.
-    async fn follow(&self, mut feed: Feed, inbox: &mut mpsc::Receiver<ReadRequest>, mut requests: Vec<ReadRequest>) {
+    async fn follow(
+        &self,
+        listener: &mut Listener,
+        inbox: &mut mpsc::Receiver<ReadRequest>,
+        mut requests: Vec<ReadRequest>,
+    ) {
         let mut idle = pin!(async {
             // Long enough for those who woke it to take their answer.
-            sleep(HINT_TIMEOUT).await;
+            sleep(NOTIFICATION_TIMEOUT).await;
             while self.was_used.swap(false, Ordering::Relaxed) || self.has_subscribers() {
                 sleep(IDLE_TIMEOUT).await;
             }
         });
         loop {
             self.is_reading.send_replace(true);
-            let read = self.refresh(&mut feed).await;
+            let read = self.refresh(listener).await;
             self.is_reading.send_replace(false);
             if let Err(problem) = &read {
                 self.latest.send_replace(Some(Err(problem.clone())));
                 self.publish(|status| FeedStatus { is_up: false, ..status });
             }
-            requests.drain(..).for_each(|request| _ = request.done.send(()));
+            requests.drain(..).for_each(|request| _ = request.send(()));
             if read.is_err() {
                 // However many ask, a database in trouble gets ten attempts a second.
                 sleep(Duration::from_millis(100)).await;
@@ -186,17 +181,17 @@ impl Shared {
                 biased;
                 count = inbox.recv_many(&mut requests, MAX_REQUESTS) => if count == 0 { return },
                 () = &mut idle => return,
-                () = feed.wait() => {}
+                () = listener.wait(false) => {}
             }
         }
     }
 
-    async fn refresh(&self, feed: &mut Feed) -> Result<(), Problem> {
+    async fn refresh(&self, listener: &mut Listener) -> Result<(), Problem> {
         let is_kept = |known: &Snapshot| known.loaded_at.elapsed() < MAX_AGE || known.board.open.len() > MAX_REREAD;
         let known = self.latest.borrow().clone().and_then(Result::ok).filter(is_kept);
         let (mut kept, mut may_end_a_wait) = (None, true);
         if let Some(Snapshot { board, loaded_at, .. }) = known.clone() {
-            let news = feed.news(board.version).await.map_err(|outage| Problem::of_outage(&outage))?;
+            let news = listener.news(board.version).await.map_err(|outage| Problem::of_outage(&outage))?;
             let clock = (news.now, Instant::now());
             may_end_a_wait = news.may_end_a_wait();
             let board = if news.version == board.version { Some(board) } else { board.after(news).map(Arc::new) };
@@ -206,7 +201,7 @@ impl Shared {
             kept
         } else {
             let (known, loaded_at) = known.map(|known| (known.board, known.loaded_at)).unzip();
-            let (board, now) = feed.board(known).await.map_err(|outage| Problem::of_outage(&outage))?;
+            let (board, now) = listener.board(known).await.map_err(|outage| Problem::of_outage(&outage))?;
             may_end_a_wait = true;
             Snapshot {
                 board: Arc::new(board),

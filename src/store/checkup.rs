@@ -5,7 +5,8 @@ use std::time::Duration;
 use sqlx::types::Text;
 use sqlx::{Connection, Executor, PgConnection, query, query_as};
 
-use super::{Fault, Outage, Store, Webhook, heartbeat, webhooks};
+use super::agenda::HEARTBEAT_EXPIRY;
+use super::{Fault, Outage, Store, Webhook, webhooks};
 use crate::domain::{ProposalId, Verdict};
 
 /// A working resolver is never this late.
@@ -26,6 +27,8 @@ pub struct Checkup {
     /// Those long overdue, though no ruling on them has failed.
     pub neglected: i64,
     pub failed_rulings: Vec<FailedRuling>,
+    /// Each with the cause. They are those that this process has read, so read the board first.
+    pub damaged: Vec<(ProposalId, String)>,
     pub webhooks: Vec<Webhook>,
 }
 
@@ -45,7 +48,8 @@ pub struct TimedVerdict {
 impl Store {
     /// Uses the connection that votes use, so that it meets what they would.
     pub async fn checkup(&self) -> Result<Checkup, Outage> {
-        self.retry(|| async { checkup(&mut *self.writes.acquire().await?).await }).await
+        let checkup = self.retry(|| async { checkup(&mut *self.writes.acquire().await?).await }).await?;
+        Ok(Checkup { damaged: self.damaged().await?, ..checkup })
     }
 
     /// The next few, oldest first. None means the end.
@@ -55,7 +59,7 @@ impl Store {
                 TimedVerdict,
                 r#"SELECT id AS event, substr(kind, 10) AS "verdict!: _",
                           coalesce((SELECT extract(epoch FROM at - created_at)::float8 FROM proposal
-                                    WHERE proposal.id = proposal_id AND isfinite(at) AND isfinite(created_at)), 0)
+                                    WHERE proposal.id = proposal_id AND isfinite(created_at)), 0)
                               AS "seconds!"
                    FROM feed_event
                    WHERE id > $1 AND kind IN ('proposal_approved', 'proposal_rejected', 'proposal_expired')
@@ -99,7 +103,7 @@ async fn checkup(db: &mut PgConnection) -> sqlx::Result<Checkup> {
                         AND (backend IS NULL OR EXISTS (SELECT FROM pg_stat_get_activity(backend)))) AS "has_resolver!"
            FROM proposal LEFT JOIN failed_ruling f ON f.proposal_id = id WHERE status = 'voting'"#,
         LATE.as_secs_f64(),
-        heartbeat::EXPIRY.as_secs_f64()
+        HEARTBEAT_EXPIRY.as_secs_f64()
     );
     let facts = facts.fetch_one(&mut *db).await?;
     let failed = facts.failed.into_iter().flatten();
@@ -112,6 +116,7 @@ async fn checkup(db: &mut PgConnection) -> sqlx::Result<Checkup> {
         failed_rulings: failed
             .map(|(proposal_id, failures, error)| FailedRuling { proposal_id, failures, error })
             .collect(),
+        damaged: Vec::new(),
         webhooks: webhooks::all(db).await?,
     })
 }

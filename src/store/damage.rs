@@ -1,96 +1,57 @@
-//! Rows that cannot be decoded, as after a bad edit by hand. One of them must not hide the others.
+//! Proposals that pass the tables' constraints and still cannot be read, as after an edit by hand.
+//!
+//! Lists leave such a row out, so that it hides no other, and [`Store::damaged`] names it. No value is guessed in its
+//! place: it gets no verdict, and covers no file.
 
 use futures_util::future::BoxFuture;
-use sqlx::encode::IsNull;
-use sqlx::error::BoxDynError;
-use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgTypeInfo, PgValueRef};
-use sqlx::{Decode, Encode, PgConnection, Postgres, Type};
+use sqlx::PgConnection;
 
 use super::rows::{self, Length};
 use super::{Outage, Store};
-use crate::domain::{Damage, Proposal, ProposalId, Time};
-
-/// Reads all that it can of `ids`, in their order, and names the rest.
-pub async fn sift<T>(
-    db: &mut PgConnection,
-    ids: &[ProposalId],
-    read: impl for<'a> Fn(&'a mut PgConnection, &'a [ProposalId]) -> BoxFuture<'a, sqlx::Result<Vec<T>>>,
-) -> sqlx::Result<(Vec<T>, Vec<Damage>)> {
-    let (mut sound, mut damaged, mut batches) = (Vec::new(), Vec::new(), vec![ids]);
-    while let Some(batch) = batches.pop() {
-        match (read(db, batch).await, batch) {
-            (Ok(rows), _) => sound.extend(rows),
-            (Err(sqlx::Error::ColumnDecode { source, .. }), &[id]) => {
-                damaged.push(Damage { id, cause: source.to_string() });
-            }
-            (Err(sqlx::Error::ColumnDecode { .. }), [_, ..]) => {
-                batches.extend(batch.chunks(batch.len().div_ceil(2)).rev());
-            }
-            (Err(error), _) => return Err(error),
-        }
-    }
-    Ok((sound, damaged))
-}
-
-pub async fn proposals(
-    db: &mut PgConnection,
-    ids: &[ProposalId],
-    length: Length,
-) -> sqlx::Result<(Vec<Proposal>, Vec<Damage>)> {
-    sift(db, ids, move |db, ids| Box::pin(rows::proposals(db, ids, length))).await
-}
+use crate::domain::{Proposal, ProposalId};
 
 impl Store {
-    pub(super) async fn sifted_proposals(
+    /// Those that this process has come across and that are still damaged, each with the cause.
+    pub async fn damaged(&self) -> Result<Vec<(ProposalId, String)>, Outage> {
+        let (suspects, mut damaged) = (self.suspects.lock().await.clone(), Vec::new());
+        for id in suspects {
+            let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Length::Whole).await };
+            match self.retry(read).await {
+                Ok(_) => drop(self.suspects.lock().await.remove(&id)),
+                Err(outage) if outage.is_lasting() => damaged.push((id, outage.cause().to_owned())),
+                Err(outage) => return Err(outage),
+            }
+        }
+        Ok(damaged)
+    }
+
+    /// In the order of `ids`.
+    pub(super) async fn readable<T>(
         &self,
+        db: &mut PgConnection,
+        ids: &[ProposalId],
+        read: impl for<'a> Fn(&'a mut PgConnection, &'a [ProposalId]) -> BoxFuture<'a, sqlx::Result<Vec<T>>>,
+    ) -> sqlx::Result<Vec<T>> {
+        match read(db, ids).await {
+            Err(sqlx::Error::ColumnDecode { .. }) => {}
+            all => return all,
+        }
+        let mut found = Vec::new();
+        for id in ids.chunks(1) {
+            match read(db, id).await {
+                Err(sqlx::Error::ColumnDecode { .. }) => self.suspects.lock().await.extend(id),
+                one => found.extend(one?),
+            }
+        }
+        Ok(found)
+    }
+
+    pub(super) async fn readable_proposals(
+        &self,
+        db: &mut PgConnection,
         ids: &[ProposalId],
         length: Length,
-    ) -> Result<(Vec<Proposal>, Vec<Damage>), Outage> {
-        self.retry(|| async { proposals(&mut *self.reads.acquire().await?, ids, length).await }).await
-    }
-}
-
-/// A column that is `None` if it cannot be decoded, for a row that is of use without it.
-#[derive(Debug)]
-pub struct Lenient<T>(pub Option<T>);
-
-impl Lenient<Time> {
-    pub fn or_epoch(&self) -> Time {
-        self.0.unwrap_or(Time::UNIX_EPOCH)
-    }
-}
-
-impl<T> From<T> for Lenient<T> {
-    fn from(value: T) -> Self {
-        Self(Some(value))
-    }
-}
-
-impl<T: Type<Postgres>> Type<Postgres> for Lenient<T> {
-    fn type_info() -> PgTypeInfo {
-        T::type_info()
-    }
-
-    fn compatible(other: &PgTypeInfo) -> bool {
-        T::compatible(other)
-    }
-}
-
-impl<T: PgHasArrayType> PgHasArrayType for Lenient<T> {
-    fn array_type_info() -> PgTypeInfo {
-        T::array_type_info()
-    }
-}
-
-impl<'r, T: Decode<'r, Postgres>> Decode<'r, Postgres> for Lenient<T> {
-    fn decode(value: PgValueRef<'r>) -> Result<Self, BoxDynError> {
-        Ok(Self(T::decode(value).ok()))
-    }
-}
-
-/// sqlx asks this of every field of a record.
-impl<'q, T: Encode<'q, Postgres>> Encode<'q, Postgres> for Lenient<T> {
-    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        self.0.as_ref().map_or(Ok(IsNull::Yes), |value| value.encode_by_ref(buffer))
+    ) -> sqlx::Result<Vec<Proposal>> {
+        self.readable(db, ids, move |db, ids| Box::pin(rows::proposals(db, ids, length))).await
     }
 }

@@ -3,7 +3,6 @@
 use sqlx::types::Text;
 use sqlx::{PgConnection, PgExecutor, query, query_scalar};
 
-use super::damage::Lenient;
 use super::{Outage, Store};
 use crate::domain::{Credential, CredentialKind, Member, Roster, SecretHash, Time};
 
@@ -52,23 +51,21 @@ pub(super) async fn credential(db: impl PgExecutor<'_>, hash: &SecretHash) -> sq
 
 pub(super) async fn roster(db: &mut PgConnection) -> sqlx::Result<Roster> {
     let row = query!(
-        r#"SELECT (SELECT min(added_at) FROM member) AS "founded_at: Lenient<Time>",
+        r#"SELECT (SELECT min(added_at) FROM member) AS founded_at,
             ARRAY(SELECT (id, added_at, is_admin) FROM member WHERE removed_at IS NULL ORDER BY added_at)
-                AS "members!: Vec<(String, Lenient<Time>, bool)>",
+                AS "members!: Vec<(String, Time, bool)>",
             ARRAY(SELECT (hash, kind, m.id, (SELECT id FROM member WHERE key = made_by), label, created_at, used_at,
                           revoked_at IS NOT NULL OR removed_at IS NOT NULL)
                   FROM credential LEFT JOIN member m ON m.key = member
                   WHERE kind IN ('session', 'token') OR used_at IS NULL AND revoked_at IS NULL)
-                AS "credentials!: Vec<Lenient<CredentialRow>>""#
+                AS "credentials!: Vec<CredentialRow>""#
     );
     let row = row.fetch_one(db).await?;
-    let member =
-        |(id, at, is_admin): (String, Lenient<Time>, _)| Member { id: id.into(), added_at: at.or_epoch(), is_admin };
+    let member = |(id, added_at, is_admin): (String, _, _)| Member { id: id.into(), added_at, is_admin };
     let members: Vec<_> = row.members.into_iter().map(member).collect();
-    // A damaged credential lets nobody in, and keeps nobody else out.
-    let credentials = row.credentials.into_iter().filter_map(|row| row.0).map(Credential::from);
+    let credentials = row.credentials.into_iter().map(Credential::from);
     Ok(Roster {
-        founded_at: row.founded_at.map(|at| at.or_epoch()),
+        founded_at: row.founded_at,
         member_keys: members.iter().map(|member| member.id.key()).collect(),
         members,
         credentials: credentials.map(|credential| (credential.hash, credential)).collect(),

@@ -8,11 +8,10 @@ mod checkup;
 mod damage;
 mod error;
 mod feed;
-mod heartbeat;
+mod listener;
 mod logins;
 mod members;
 mod migrate;
-mod nudge;
 mod panel;
 mod policies;
 mod pool;
@@ -21,9 +20,11 @@ mod receipts;
 mod restore;
 mod rows;
 mod search;
+mod wake_socket;
 mod webhooks;
 mod write;
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -32,18 +33,19 @@ use moka::future::Cache;
 use sqlx::PgPool;
 use tokio::sync::SetOnce;
 
+use crate::domain::ProposalId;
+
 pub use address::Address;
 pub use agenda::{Agenda, AgendaReader};
 pub use approvals::{Editor, OwnApproval, RowVersion};
 pub use checkup::{Checkup, FailedRuling};
 pub use error::{Error, Fault, Outage};
-pub use feed::{Feed, Topic};
-pub use heartbeat::Heartbeat;
+pub use listener::Listener;
 pub use migrate::RetryLimits;
-pub use nudge::Nudges;
 pub use panel::{Page, Thread};
 pub use receipts::{BoardState, Circumstances, StoredReceipt};
 pub use search::{Found, Search};
+pub use wake_socket::WakeSocket;
 pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};
 pub use write::{Erasure, Joining, NewLink, Proposed, Removal, Vote};
 
@@ -63,7 +65,9 @@ pub struct Store {
     policies: Arc<Mutex<policies::CurrentPolicies>>,
     /// Why connecting last failed. A crowd that is turned away shares one attempt to find out.
     diagnosis: Cache<(), Outage>,
-    nudges: Option<Arc<Nudges>>,
+    /// Proposals that some read has left out.
+    suspects: Arc<tokio::sync::Mutex<BTreeSet<ProposalId>>>,
+    wake_socket: Option<Arc<WakeSocket>>,
     /// Each write checks, under the board's lock, that its principal is a member.
     members_only: bool,
     /// The paths of a plan that names no repository count from the folder that holds them all.
@@ -76,7 +80,7 @@ impl Store {
         Self { reads: self.writes.clone(), ..self.clone() }
     }
 
-    /// Holds at most one connection, besides a [`Feed`]. Call [`Store::prepare`] next.
+    /// Holds at most one connection, besides a [`Listener`]. Call [`Store::prepare`] next.
     pub fn new(address: Address) -> Self {
         let address = Arc::new(address);
         let pool = pool::open(&address);
@@ -91,7 +95,8 @@ impl Store {
             ballots: Arc::default(),
             policies: Arc::default(),
             diagnosis,
-            nudges: None,
+            suspects: Arc::default(),
+            wake_socket: None,
             members_only: false,
             in_workspace: false,
         }
@@ -102,8 +107,8 @@ impl Store {
         Self { reads: pool::open(&self.address), ..self }
     }
 
-    pub fn with_nudges(self, nudges: Option<Nudges>) -> Self {
-        Self { nudges: nudges.map(Arc::new), ..self }
+    pub fn with_wake_socket(self, socket: Option<WakeSocket>) -> Self {
+        Self { wake_socket: socket.map(Arc::new), ..self }
     }
 
     pub fn in_workspace(self, in_workspace: bool) -> Self {
@@ -113,6 +118,11 @@ impl Store {
     /// Waits until the schema is migrated, and returns its name.
     pub async fn prepared(&self) -> &str {
         self.schema.wait().await
+    }
+
+    /// For the board's notifications.
+    async fn channel(&self) -> String {
+        format!("voter_changes_{}", hex::encode(migrate::key(self.prepared().await)))
     }
 
     /// The signs that Voter itself puts into text must not be why a database refuses it.

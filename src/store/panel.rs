@@ -60,19 +60,16 @@ impl Store {
             )
         };
         let links = self.retry(|| links().fetch_one(&self.reads)).await?;
-        let mut rounds = if links.others.is_empty() {
-            Vec::new()
-        } else {
-            self.sifted_proposals(&links.others, Length::Round).await?.0
-        };
+        let mut rounds =
+            if links.others.is_empty() { Vec::new() } else { self.proposals(&links.others, Length::Round).await? };
         let asked = rounds.partition_point(|round| round.id < id);
         rounds.insert(asked, proposal);
         Ok(Thread { rounds, outcomes: links.outcomes.into_iter().map(Event::from).collect(), asked })
     }
 
-    /// With only the beginning of long text, and without any that is damaged.
+    /// With only the beginning of long text.
     pub async fn listed(&self, ids: &[ProposalId]) -> Result<Vec<Proposal>, Outage> {
-        Ok(self.sifted_proposals(ids, Length::Listed).await?.0)
+        self.proposals(ids, Length::Listed).await
     }
 
     pub async fn activity(&self, before: Option<i64>, only_rules: bool) -> Result<Page<Event>, Outage> {

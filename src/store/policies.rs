@@ -53,7 +53,7 @@ pub async fn current(db: &mut PgConnection) -> sqlx::Result<Vec<Policy>> {
     load(db, &digests).await
 }
 
-/// In their order. One that is gone counts as damage to the row that names it.
+/// In their order. If one is gone, the row that names it cannot be read.
 pub async fn load(db: &mut PgConnection, digests: &[Digest]) -> sqlx::Result<Vec<Policy>> {
     let known = || DEFINITIONS.lock().unwrap_or_else(PoisonError::into_inner);
     let mut found: Vec<_> = digests.iter().map(|digest| known().get(digest).cloned()).collect();

@@ -4,9 +4,9 @@ use sqlx::types::Text;
 use sqlx::{PgConnection, query, query_scalar};
 
 use super::rows::{self, Length};
-use super::{Error, Outage, RowVersion, Store, damage, policies};
+use super::{Error, Outage, RowVersion, Store, policies};
 use crate::domain::gate::{Listing, Terms};
-use crate::domain::{Damage, Event, PatchRole, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
+use crate::domain::{Event, PatchRole, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
 
 /// Small, as each proposal may hold 220,000 characters.
 const EXPORT_BATCH: i64 = 50;
@@ -19,14 +19,18 @@ impl Store {
         Ok(found.pop().ok_or(Refusal::NotFound(id))?)
     }
 
-    /// Without any that is damaged, which so covers nothing.
+    /// In the order of `ids`.
+    pub(super) async fn proposals(&self, ids: &[ProposalId], length: Length) -> Result<Vec<Proposal>, Outage> {
+        self.retry(|| async { self.readable_proposals(&mut *self.reads.acquire().await?, ids, length).await }).await
+    }
+
     pub async fn listings(&self, ids: &[ProposalId]) -> Result<Vec<(RowVersion, Listing)>, Outage> {
         let in_workspace = self.in_workspace;
-        let sifted = self.retry(|| async {
+        self.retry(|| async {
             let db = &mut *self.reads.acquire().await?;
-            damage::sift(db, ids, |db, ids| Box::pin(listings(db, ids, in_workspace))).await
-        });
-        Ok(sifted.await?.0)
+            self.readable(db, ids, |db, ids| Box::pin(listings(db, ids, in_workspace))).await
+        })
+        .await
     }
 
     pub async fn patch(&self, id: ProposalId, role: PatchRole) -> Result<Option<Vec<u8>>, Outage> {
@@ -41,15 +45,16 @@ impl Store {
         self.retry(|| body().fetch_optional(&self.reads)).await
     }
 
-    /// The next few, oldest first, and those among them that cannot be read. None means the end.
-    pub async fn proposals_after(&self, id: ProposalId) -> Result<(Vec<Proposal>, Vec<Damage>), Outage> {
-        let ids = || query_scalar!("SELECT id FROM proposal WHERE id > $1 ORDER BY id LIMIT $2", id, EXPORT_BATCH);
-        self.retry(|| async {
-            let mut db = self.reads.acquire().await?;
-            let ids = ids().fetch_all(&mut *db).await?;
-            damage::proposals(&mut db, &ids, Length::Whole).await
-        })
-        .await
+    /// The next few, oldest first. None means the end.
+    pub async fn proposals_after(&self, mut id: ProposalId) -> Result<Vec<Proposal>, Outage> {
+        loop {
+            let ids = || query_scalar!("SELECT id FROM proposal WHERE id > $1 ORDER BY id LIMIT $2", id, EXPORT_BATCH);
+            let ids = self.retry(|| ids().fetch_all(&self.reads)).await?;
+            match (self.proposals(&ids, Length::Whole).await?, ids.last()) {
+                (page, Some(last)) if page.is_empty() => id = *last,
+                (page, _) => return Ok(page),
+            }
+        }
     }
 
     /// The next few, oldest first. None means the end.

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 use sqlx::types::{Json, Text};
-use sqlx::{PgConnection, PgExecutor, query, query_as};
+use sqlx::{PgConnection, PgExecutor, query, query_as, query_scalar};
 
-use super::damage::Lenient;
 use super::policies;
 use crate::domain::{
     Actor, Ballot, Choice, Comment, Comparison, Event, PatchSummary, Place, Principal, PrincipalKind, Proposal,
@@ -24,13 +23,13 @@ pub enum Length {
 #[sqlx(type_name = "record")]
 pub struct EventRow {
     pub id: i64,
-    pub at: Lenient<Time>,
+    pub at: Time,
     pub kind: String,
     pub proposal_id: Option<ProposalId>,
     pub actor_kind: Text<PrincipalKind>,
     pub actor: String,
     pub name: Option<String>,
-    pub detail: Lenient<Option<Value>>,
+    pub detail: Option<Value>,
     /// Of an opening that has no detail of its own.
     pub prompt: Option<String>,
 }
@@ -74,8 +73,7 @@ impl From<CommentRow> for Comment {
 impl From<EventRow> for Event {
     fn from(EventRow { id, at, kind, proposal_id, actor_kind, actor, name, detail, prompt }: EventRow) -> Self {
         let opening = || prompt.map(|prompt| json!({ "prompt": text::clip(&prompt, 200) })).unwrap_or_default();
-        let detail = at.0.and(detail.0).map_or_else(|| json!({ "damaged": true }), |it| it.unwrap_or_else(opening));
-        let (at, raw) = (at.or_epoch(), RawEvent { kind, detail });
+        let raw = RawEvent { kind, detail: detail.unwrap_or_else(opening) };
         Self {
             id,
             at,
@@ -91,8 +89,8 @@ impl From<EventRow> for Event {
 pub async fn events_after(db: impl PgExecutor<'_>, id: i64, limit: i64) -> sqlx::Result<Vec<Event>> {
     let rows = query_as!(
         EventRow,
-        r#"SELECT id AS "id!", at AS "at!: _", kind AS "kind!", proposal_id, actor_kind AS "actor_kind!: _",
-                  actor AS "actor!", name, detail AS "detail!: _", prompt
+        r#"SELECT id AS "id!", at AS "at!", kind AS "kind!", proposal_id, actor_kind AS "actor_kind!: _",
+                  actor AS "actor!", name, detail, prompt
            FROM event WHERE id > $1 ORDER BY id LIMIT $2"#,
         id,
         limit
@@ -101,13 +99,12 @@ pub async fn events_after(db: impl PgExecutor<'_>, id: i64, limit: i64) -> sqlx:
 }
 
 pub async fn rules(db: &mut PgConnection) -> sqlx::Result<Rules> {
-    let rules = query_as!(
-        Rules,
-        "SELECT vote_window_seconds, required_approvals, required_rejections, quorum,
-                proposer_may_approve, rule_changes_need_vote, min_vote_seconds, approval_valid_seconds, majority_decides
-         FROM settings WHERE id = 1"
-    );
-    rules.fetch_one(db).await
+    let rules = query_scalar!(r#"SELECT to_jsonb(settings) AS "rules!: Json<Rules>" FROM settings WHERE id = 1"#);
+    Ok(rules.fetch_one(db).await?.0)
+}
+
+pub fn as_limit(rows: usize) -> i64 {
+    rows.try_into().unwrap_or(i64::MAX)
 }
 
 /// In the order of `ids`, without any that are gone.
@@ -149,7 +146,7 @@ pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], length: Length
         ids,
         length != Length::Whole,
         length == Length::Listed,
-        super::feed::as_limit(Proposal::LISTED_COMMENTS)
+        as_limit(Proposal::LISTED_COMMENTS)
     );
     let mut proposals = Vec::new();
     for row in rows.fetch_all(&mut *db).await? {

@@ -7,7 +7,7 @@ use sqlx::query_scalar;
 
 use super::rows::Length;
 use super::{Outage, Page, Store};
-use crate::domain::{Damage, Proposal, ProposalId, Status, parse_id, text};
+use crate::domain::{Proposal, ProposalId, Status, parse_id, text};
 
 const APOSTROPHES: [char; 4] = ['\'', '’', '‘', 'ʼ'];
 const PAGE_SIZE: usize = 25;
@@ -28,8 +28,6 @@ pub struct Search {
 
 pub struct Found {
     pub page: Page<Proposal>,
-    /// Matches that belong on this page, but cannot be read.
-    pub damaged: Vec<Damage>,
     /// How many matches come before this page.
     pub skipped: usize,
     pub count: usize,
@@ -45,20 +43,14 @@ impl Store {
             newer = self.matches(search, before, ProposalId::MAX, i64::MAX).await?;
         }
         let ids = self.matches(search, 0, search.before.unwrap_or(ProposalId::MAX), i64::from(MAX_COUNTED) + 1).await?;
-        let (items, damaged) = self.sifted_proposals(&ids[..ids.len().min(PAGE_SIZE)], Length::Listed).await?;
+        let items = self.proposals(&ids[..ids.len().min(PAGE_SIZE)], Length::Listed).await?;
         let page = Page {
             items,
             newer: search.before.map(|_| newer.iter().nth_back(PAGE_SIZE).copied().unwrap_or(ProposalId::MAX)),
             older: (ids.len() > PAGE_SIZE).then(|| ids[PAGE_SIZE - 1]),
         };
         let counted = ids.len().min(MAX_COUNTED.into());
-        Ok(Found {
-            page,
-            damaged,
-            skipped: newer.len(),
-            count: newer.len() + counted,
-            is_count_capped: counted < ids.len(),
-        })
+        Ok(Found { page, skipped: newer.len(), count: newer.len() + counted, is_count_capped: counted < ids.len() })
     }
 
     async fn matches(&self, search: &Search, from: i64, before: i64, limit: i64) -> Result<Vec<ProposalId>, Outage> {

@@ -42,7 +42,8 @@ async fn tell_everyone(site: &Site) -> [f64; 2] {
 pub async fn sweep(postgres: &Postgres, floor: Floor) {
     let sweep = async || {
         let board = Board::on(postgres.provision().await, &[]).await;
-        let overdue = "INSERT INTO proposal (prompt, voting_ends_at) SELECT n, now() FROM generate_series(1, 10000) n";
+        let overdue = "INSERT INTO proposal (prompt, voting_ends_at, rules)
+                       SELECT n, now(), to_jsonb(settings) FROM settings, generate_series(1, 10000) n";
         board.database.execute(overdue).await;
         let began = Instant::now();
         assert_has(&board.cli("resolve --once").await, "Ruled on 10000 proposals");

@@ -47,7 +47,7 @@ async fn one_that_fails_takes_no_other_along() {
     let board = Board::ruled_by("--required-approvals 5").await;
     let (id, damaged) = (board.agent().propose("Rename").await, board.agent().propose("Move").await);
     board.database.execute("ALTER TABLE vote ADD CHECK (voter <> 'refused')").await;
-    board.database.execute(&format!("UPDATE proposal SET voting_ends_at = 'infinity' WHERE id = {damaged}")).await;
+    board.database.execute(&format!("UPDATE proposal SET rules = '{{}}' WHERE id = {damaged}")).await;
     let ballots = [("a", id), ("b", 99), ("refused", id), ("c", id), ("d", damaged), ("e", id), ("f", id)];
     let statuses = approve_together(&board, &ballots).await;
     assert_eq!(statuses, [200, 404, 503, 200, 500, 200, 200]);

@@ -1,79 +1,102 @@
-//! One row that cannot be read, or ruled on, stops nothing else.
+//! The tables refuse what Voter could not read. A row that it still cannot read, or rule on, stops nothing else.
 
 use serde_json::{Value, json};
+use sqlx::{AssertSqlSafe, Executor};
 
 use crate::support::*;
 
-#[tokio::test]
-async fn a_damaged_proposal_is_shown_as_such_and_the_rest_carry_on() {
-    let (board, receiver) = (Board::start().await, StandIn::start().await);
-    board.cli(&format!("webhook add {}", receiver.url)).await;
-    let damage = [
-        "proposal SET voting_ends_at = 'infinity' WHERE id",
-        "proposal SET voting_ends_at = '-infinity' WHERE id",
-        "proposal SET status = 'lost' WHERE id",
-        "proposal SET rules = '[]' WHERE id",
-        "proposal SET status = 'approved', paths = '{NULL}' WHERE id",
-        "vote SET vote = 'maybe' WHERE proposal_id",
-    ];
-    let (agent, ada) = (board.agent(), board.voter("ada"));
-    for (n, update) in damage.iter().enumerate() {
-        let id = agent.propose(&format!("Broken {n}")).await;
-        ada.vote(id, "abstain").await.ok();
-        board.database.execute(&format!("UPDATE {update} = {id}")).await;
+/// Each is followed by a proposal's id.
+const BAD_EDITS: [&str; 6] = [
+    "proposal SET voting_ends_at = 'infinity' WHERE id",
+    "proposal SET voting_ends_at = '-infinity' WHERE id",
+    "proposal SET status = 'lost' WHERE id",
+    "proposal SET rules = '[]' WHERE id",
+    "proposal SET status = 'approved', paths = '{NULL}' WHERE id",
+    "vote SET vote = 'maybe' WHERE proposal_id",
+];
+
+/// From before the constraints, with one proposal for each bad edit.
+async fn damaged_database() -> Database {
+    let database = Postgres::shared().provision().await;
+    database.migrate_to(9).await;
+    let rows = "INSERT INTO proposal (prompt, proposer, voting_ends_at) SELECT 'Broken', 'Bo', now() + '1 hour' FROM generate_series(1, 6);
+                INSERT INTO vote (proposal_id, voter, vote) SELECT id, 'Cy', 'abstain' FROM proposal;
+                INSERT INTO feed_event (kind, at, detail) VALUES ('vote_cast', 'infinity', NULL), ('vote_cast', now(), '[1e999]');
+                INSERT INTO webhook (url, format, secret, sent_through) VALUES ('nowhere', 'json', 'a', 0)";
+    database.execute(rows).await;
+    for (id, edit) in (1..).zip(BAD_EDITS) {
+        database.execute(&format!("UPDATE {edit} = {id}")).await;
     }
-    // A server that runs keeps what it had read.
-    let board = Board::on(board.database.clone(), &[]).await;
-    let (agent, ada) = (board.agent(), board.voter("ada"));
-    let _resolver = board.resolver().await;
-    agent.call("check_edit", json!({ "path": "a" })).await.ok();
-    let sound = board.approved("Sound").await;
-    agent.wait(sound).await.is("APPROVED");
-    assert_eq!(agent.call("check_edit", json!({ "path": "a" })).await.data["proposal_id"], sound);
+    database
+}
+
+#[tokio::test]
+async fn a_bad_edit_is_refused_also_beside_rows_that_were_bad_before() {
+    let board = Board::on(damaged_database().await, &[]).await;
+    let id = board.agent().propose("Sound").await;
+    board.cli("member add bo").await;
+    board.voter("ada").vote(id, "abstain").await.ok();
+    board.cli("webhook add http://127.0.0.1:1/").await;
+    let others = [
+        "proposal SET rules = NULL",
+        "feed_event SET at = 'infinity'",
+        "member SET added_at = 'infinity'",
+        "credential SET created_at = 'infinity'",
+        "webhook SET url = 'nowhere'",
+    ];
+    let mut db = board.database.connect_as_admin().await;
+    for edit in BAD_EDITS.map(|edit| format!("{edit} = {id}")).into_iter().chain(others.map(String::from)) {
+        let refusal = db.execute(AssertSqlSafe(format!("UPDATE {edit}"))).await.unwrap_err();
+        assert_has(&refusal.to_string(), "violates check constraint");
+    }
+}
+
+#[tokio::test]
+async fn damaged_rows_are_named_to_the_admin_and_the_rest_carry_on() {
+    let board = Board::on(damaged_database().await, &[]).await;
+    let (agent, ada, _resolver) = (board.agent(), board.voter("ada"), board.resolver().await);
+    assert_eq!(board.agent_of("bo").call("check_edit", json!({ "path": "a" })).await.data["allowed"], false);
+    agent.wait(board.approved("Sound").await).await.is("APPROVED");
     board.set_rules("--vote-window-seconds 1").await;
     agent.wait(agent.propose("Unseen").await).await.is("EXPIRED");
-    assert_eq!(receiver.hears(10).await[0].json()["data"]["proposal"], Value::Null);
+    for page in ["/ui", "/ui/history", "/ui/activity"] {
+        assert_has(&ada.get(page).await.ok().text, "Sound");
+    }
+    assert_has(&board.cli("export --events").await, r#""damaged":true"#);
+    assert_has(&board.cli("webhook list").await, "stopped: its address or format is not valid");
 
-    let (page, status, export) = (ada.get("/ui").await, board.cli("status").await, board.try_cli("export").await);
-    let history = ada.get("/ui/history").await;
-    assert_has(&history.ok().text, "Sound");
+    let (status, export) = (board.cli("status").await, board.try_cli("export").await);
+    let ready = ada.get("/health/ready").await;
     assert_eq!((export.code, export.stdout.lines().count()), (Some(1), 2));
+    assert_has(&export.stderr, "#1, #2, #3, #4, #5, #6");
     for id in 1..=6 {
-        assert_has(&page.ok().shown("#damaged"), &format!("#{id}"));
-        assert_has(&history.shown("#damaged"), &format!("#{id}"));
         assert_has(&status, &format!("Proposal #{id} is damaged"));
-        assert_has(&export.stderr, &format!("#{id}"));
+        assert_has(&ready.ok().text, &format!("Proposal #{id} is damaged"));
         agent.wait(id).await.refused("damaged");
         ada.get(&format!("/ui/proposal/{id}")).await.refused(500, "damaged");
     }
     ada.vote(1, "approve").await.refused(500, "damaged");
-    ada.get("/health/ready").await.ok();
 
+    board.cli("erase 3 --reason Key").await;
     board.database.execute("UPDATE proposal SET voting_ends_at = now() + '1 hour' WHERE id = 1").await;
     ada.vote(1, "approve").await.ok();
-    assert_lacks(&ada.get("/ui").await.shown("#damaged"), "#1");
+    eventually("it counts as mended", async || !ada.get("/health/ready").await.text.contains("#1 is damaged")).await;
 }
 
 #[tokio::test]
-async fn a_damaged_event_or_webhook_stops_nothing_else() {
+async fn a_page_of_damaged_proposals_ends_no_export_and_holds_up_no_webhook() {
     let (board, receiver) = (Board::start().await, StandIn::start().await);
-    for _ in 0..2 {
-        board.cli(&format!("webhook add {}", receiver.url)).await;
-    }
-    board.approved("Rename").await;
-    let damage =
-        "UPDATE feed_event SET at = 'infinity' WHERE id = 1; UPDATE feed_event SET detail = '[1e999]' WHERE id = 3;
-                  UPDATE webhook SET url = 'nowhere' WHERE id = 1";
-    board.database.execute(damage).await;
-
-    let reopened = Board::on(board.database.clone(), &[]).await;
-    reopened.stranger().get("/ui").await.ok();
-    reopened.stranger().get("/ui/proposal/1").await.ok();
-    let events = board.cli("export --events").await;
-    let marks: Vec<_> = events.lines().map(|line| line.contains(r#""damaged":true"#)).collect();
-    assert_eq!(marks, [true, false, true]);
-    assert_has(&board.try_cli("resolve --once").await.stdout, "delivered 2 webhook events");
-    assert_has(&board.cli("webhook list").await, "(damaged)  2 pending  stopped: a row is damaged");
+    board.cli(&format!("webhook add {}", receiver.url)).await;
+    board.agent().propose("Broken").await;
+    let more = "UPDATE proposal SET rules = '{}';
+                INSERT INTO proposal (prompt, voting_ends_at, rules) SELECT 'Broken', now() + '1 hour', '{}' FROM generate_series(2, 60)";
+    board.database.execute(more).await;
+    board.agent().propose("Sound").await;
+    let export = board.try_cli("export").await;
+    assert_eq!((export.code, export.stdout.lines().count()), (Some(1), 1));
+    board.cli("resolve --once").await;
+    let prompts: Vec<_> = receiver.heard().iter().map(|it| it.json()["data"]["proposal"]["prompt"].clone()).collect();
+    assert_eq!(prompts, [Value::Null, json!("Sound")]);
 }
 
 #[tokio::test]
@@ -96,21 +119,4 @@ async fn a_deadline_that_cannot_be_ruled_on_is_tried_less_and_less_and_shown() {
     board.database.execute("ALTER TABLE proposal DROP CONSTRAINT frozen").await;
     board.cli("resolve --once").await;
     assert_has(&board.cli("status --check").await, "Problems: 0");
-}
-
-#[tokio::test]
-async fn a_damaged_credential_locks_out_only_its_holder_and_opens_nothing() {
-    let board = Board::for_members().await;
-    let (ada, bo) = (board.member("ada").await, board.member("bo").await);
-    let damage = "UPDATE credential SET created_at = 'infinity' WHERE member = 'ada'";
-    board.database.execute(damage).await;
-    bo.browser.vote(bo.agent.propose("Rename").await, "approve").await.ok();
-    board.set_rules("--quorum 2").await;
-    eventually("she is locked out", async || ada.browser.get("/ui").await.status == 401).await;
-    bo.browser.get("/ui").await.ok();
-
-    board.database.execute("UPDATE member SET added_at = 'infinity'").await;
-    assert_has(&board.cli("member list").await, "ada");
-    let reopened = Board::on(board.database.clone(), &[MEMBERS]).await;
-    assert_eq!(reopened.stranger().get("/ui").await.status, 401);
 }

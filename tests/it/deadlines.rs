@@ -108,8 +108,9 @@ async fn a_vote_racing_its_deadline_yields_one_verdict() {
 async fn resolvers_share_a_backlog_and_one_bad_row_holds_up_no_other() {
     let board = Board::start().await;
     let backlog = "
-        INSERT INTO proposal (prompt, voting_ends_at, rules) VALUES ('Damaged', now() - interval '1 day', '[]');
-        INSERT INTO proposal (prompt, voting_ends_at) SELECT 'Overdue', now() FROM generate_series(1, 300)";
+        INSERT INTO proposal (prompt, voting_ends_at, rules) VALUES ('Damaged', now() - interval '1 day', '{}');
+        INSERT INTO proposal (prompt, voting_ends_at, rules)
+        SELECT 'Overdue', now(), to_jsonb(settings) FROM settings, generate_series(1, 300)";
     board.database.execute(backlog).await;
 
     let (_resolver, once) = tokio::join!(board.resolver(), board.try_cli("resolve --once"));

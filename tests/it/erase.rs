@@ -167,7 +167,7 @@ async fn a_patch_goes_with_the_last_proposal_that_has_it() {
 async fn a_damaged_proposal_can_be_erased() {
     let board = Board::start().await;
     board.database.end_voting(board.agent().propose(SECRET).await).await;
-    board.database.execute("UPDATE proposal SET rules = '[]'").await;
+    board.database.execute("UPDATE proposal SET rules = '{}'").await;
     assert_has(&board.cli("erase 1 --reason Key").await, "is erased and withdrawn");
     assert_eq!(tables_with_secret(&board.database).await, [""; 0]);
 }

@@ -44,10 +44,8 @@ async fn a_resolver_is_missed_when_it_is_gone_and_blamed_when_it_is_stuck() {
     both_report(&board, 200, &[]).await;
 
     resolver.signal(Signal::STOP);
-    board
-        .database
-        .execute("INSERT INTO proposal (prompt, voting_ends_at) VALUES ('Late', now() - interval '1 min')")
-        .await;
+    board.agent().propose("Late").await;
+    board.database.execute("UPDATE proposal SET voting_ends_at = now() - interval '1 min'").await;
     both_report(&board, 503, &["resolver_stuck"]).await;
     assert_lacks(&board.cli("status").await, "Start `voter resolve`");
     resolver.signal(Signal::KILL);

@@ -13,12 +13,20 @@ async fn old_database() -> Database {
 #[tokio::test]
 async fn every_stored_value_stays_as_it_was() {
     let database = old_database().await;
+    let reasons = async |columns: &str| {
+        database
+            .value::<Vec<Option<String>>>(&format!("ARRAY(SELECT coalesce({columns}) FROM proposal ORDER BY id)"))
+            .await
+    };
+    let old_reasons = reasons("decision_reason").await;
     let dump = "SELECT jsonb_build_object(
-        'settings', ARRAY(SELECT settings FROM settings), 'proposal', ARRAY(SELECT proposal FROM proposal),
+        'settings', ARRAY(SELECT settings FROM settings),
+        'proposal', ARRAY(SELECT to_jsonb(proposal) - 'decision_reason' FROM proposal),
         'vote', ARRAY(SELECT vote.*::vote FROM vote), 'feed_event', ARRAY(SELECT feed_event FROM feed_event))";
     let before: Value = database.value(dump).await;
     let _board = Board::on(database.clone(), &[]).await;
     assert!(database.value::<bool>(&format!("SELECT ({dump}) @> $json${before}$json$")).await);
+    assert_eq!(reasons("outcome_reason, verdict_reason").await, old_reasons);
 }
 
 #[tokio::test]
@@ -55,28 +63,20 @@ async fn unfinished_proposals_carry_on_under_the_boards_rules() {
 }
 
 #[tokio::test]
-async fn the_node_plugin_can_still_write_to_the_tables() {
-    let board = Board::on(old_database().await, &[]).await;
-    let writes = "INSERT INTO proposal (prompt, proposer, voting_ends_at) VALUES ('Went back', 'ai', now() + '1 hour');
-                  INSERT INTO vote (proposal_id, voter, vote) VALUES (8, 'guest-1', 'approve')";
-    board.database.execute(writes).await;
-    board.voter("ada").vote(8, "approve").await.ok();
-    board.agent().wait(8).await.is("APPROVED");
-}
-
-#[tokio::test]
-async fn what_the_node_plugin_decides_after_a_rollback_reads_whole() {
-    let board = Board::on(old_database().await, &[]).await;
+async fn what_the_node_plugin_wrote_after_going_back_from_0_3_reads_whole() {
+    let database = old_database().await;
+    database.migrate_to(9).await;
     let writes = "
         UPDATE proposal SET status = 'rejected', decision_reason = 'enough rejections', resolved_at = now() WHERE id = 7;
-        INSERT INTO vote (proposal_id, voter, vote, at) VALUES (7, 'guest-9', 'approve', now() + '2 hours');
         UPDATE proposal SET status = 'failed', decision_reason = 'It broke', updated_at = now() WHERE id IN (1, 3);
-        INSERT INTO proposal (prompt, status, voting_ends_at, decision_reason) VALUES ('New', 'expired', now(), 'no votes')";
-    board.database.execute(writes).await;
+        INSERT INTO proposal (prompt, proposer, voting_ends_at) VALUES ('Went back', 'ai', now() + '1 hour');
+        INSERT INTO vote (proposal_id, voter, vote) VALUES (8, 'guest-1', 'approve')";
+    database.execute(writes).await;
+    let board = Board::on(database, &[]).await;
     let all = board.exported().await;
     let ending = |id: usize| ["verdict", "decision_reason", "outcome_reason"].map(|field| all[id - 1][field].as_str());
     assert_eq!(ending(7), [Some("rejected"), Some("enough rejections"), None]);
-    assert_eq!(all[6]["ballots"][1]["counted"], false);
     assert_eq!([ending(1), ending(3)], [[Some("approved"), Some("enough approvals"), Some("It broke")]; 2]);
-    assert_eq!(ending(8), [Some("expired"), Some("no votes"), None]);
+    board.voter("ada").vote(8, "approve").await.ok();
+    assert_eq!(board.agent().wait(8).await.is("APPROVED").data["reason"], "reached 2 of 2 approvals");
 }

@@ -68,7 +68,7 @@ async fn a_forged_notification_changes_nothing() {
     let mut listener = sqlx::postgres::PgListener::connect(&board.database.url()).await.unwrap();
     listener.listen(&channel).await.unwrap();
     let id = agent.propose("Rename").await;
-    // The board's own hint comes on this channel, so the forgery goes where the board listens.
+    // The board's own notification comes on this channel, so the forgery goes where the board listens.
     tokio::time::timeout(PATIENCE, listener.recv()).await.unwrap().unwrap();
 
     let forgery = format!("SELECT pg_sleep(0.2), pg_notify('{channel}', 'approved')");

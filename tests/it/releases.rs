@@ -1,7 +1,6 @@
 //! What earlier releases stored, and the projects that they set up.
 
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 
 use crate::support::*;
 
@@ -164,9 +163,7 @@ async fn a_project_of_release_0_3_stays_gated_until_init_moves_it_over() {
 #[tokio::test]
 async fn an_open_vote_keeps_the_policies_that_were_stored_in_its_row() {
     let database = Postgres::shared().provision().await;
-    let mut db = PgConnection::connect(&database.url()).await.unwrap();
-    db.execute(AssertSqlSafe(format!("SET search_path = {}", database.name))).await.unwrap();
-    sqlx::migrate!().run_to(14, &mut db).await.unwrap();
+    database.migrate_to(14).await;
     let policy = json!({ "name": "db", "paths": ["db/"], "approvals": 1, "reviewers": ["bo"], "added_in": 0 });
     database
         .execute(&format!(

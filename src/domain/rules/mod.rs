@@ -224,12 +224,12 @@ impl Rules {
     }
 }
 
-#[cfg(test)]
-impl Rules {
-    pub fn for_tests() -> Self {
+/// A new board's. They also stand in for those of a vote that the Node plugin decided, which it did not keep.
+impl Default for Rules {
+    fn default() -> Self {
         Self {
-            vote_window_seconds: 100,
-            required_approvals: 3,
+            vote_window_seconds: 600,
+            required_approvals: 1,
             required_rejections: 1,
             quorum: 0,
             proposer_may_approve: true,
@@ -238,6 +238,13 @@ impl Rules {
             approval_valid_seconds: 0,
             majority_decides: true,
         }
+    }
+}
+
+#[cfg(test)]
+impl Rules {
+    pub fn for_tests() -> Self {
+        Self { vote_window_seconds: 100, required_approvals: 3, ..Self::default() }
     }
 }
 

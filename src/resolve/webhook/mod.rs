@@ -55,8 +55,7 @@ async fn deliver(delivery: &Delivery) -> Result<bool, NotTaken> {
 /// The same on every try. The times set it apart from another board's, and from that of an event which had the
 /// same number before a restore.
 fn message_id(Delivery { to, event, .. }: &Delivery) -> String {
-    let id = format!("msg_{}_{}", to.created_at.timestamp_micros(), event.id);
-    if event.id <= to.short_ids_through { id } else { format!("{id}_{}", event.at.timestamp_micros()) }
+    format!("msg_{}_{}_{}", to.created_at.timestamp_micros(), event.id, event.at.timestamp_micros())
 }
 
 fn retry(to: &Recipient, failure: &NotTaken) -> Retry {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::domain::words::count;
-use crate::domain::{Damage, text};
+use crate::domain::{ProposalId, text};
 use crate::store::{Checkup, FailedRuling, Fault, Outage, Webhook};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, IntoStaticStr, VariantArray)]
@@ -49,13 +49,13 @@ impl Finding {
         Self { cause, message: message.into(), remedy: remedy.into(), detail }
     }
 
-    pub fn all(checkup: &Checkup, damaged: &[Damage]) -> Vec<Self> {
+    pub fn all(checkup: &Checkup) -> Vec<Self> {
         // A resolver that cannot write looks dead, and starting another would not help.
         let board = checkup.write_failure.as_ref().map(Self::of_outage).or_else(|| Self::of_resolver(checkup));
-        let is_sound = |failed: &&FailedRuling| damaged.iter().all(|damage| damage.id != failed.proposal_id);
+        let is_sound = |failed: &&FailedRuling| checkup.damaged.iter().all(|(id, _)| *id != failed.proposal_id);
         board
             .into_iter()
-            .chain(damaged.iter().map(Self::of_damage))
+            .chain(checkup.damaged.iter().map(Self::of_damage))
             .chain(checkup.failed_rulings.iter().filter(is_sound).map(Self::of_ruling))
             .chain(checkup.webhooks.iter().filter_map(Self::of_webhook))
             .collect()
@@ -111,7 +111,7 @@ impl Finding {
         })
     }
 
-    pub fn of_damage(Damage { id, cause }: &Damage) -> Self {
+    fn of_damage((id, cause): &(ProposalId, String)) -> Self {
         Self::new(
             Cause::ProposalDamaged,
             format!("Proposal #{id} is damaged: a value in its row or its ballots cannot be read."),

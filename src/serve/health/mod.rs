@@ -63,18 +63,17 @@ impl Report {
     }
 
     async fn new(app: &App) -> Self {
-        let checkup = app.store.checkup().await;
-        hang_up_if_idle(app).await;
-        let checked = async {
-            let checkup = checkup?;
-            let damaged = match app.live.peek().await {
-                Ok((board, _)) => board.damaged.clone(),
+        let checkup = async {
+            if app.live.peek().await.is_err() {
                 // Read again, to learn why.
-                Err(_) => app.store.board().await?.0.damaged,
-            };
-            Ok(Self { findings: Finding::all(&checkup, &damaged), checkup: Some(checkup) })
+                app.store.board().await?;
+            }
+            app.store.checkup().await
         };
-        checked.await.unwrap_or_else(|outage| Self { checkup: None, findings: vec![Finding::of_outage(&outage)] })
+        let checkup = checkup.await;
+        hang_up_if_idle(app).await;
+        let findings = checkup.as_ref().map_or_else(|outage| vec![Finding::of_outage(outage)], Finding::all);
+        Self { checkup: checkup.ok(), findings }
     }
 
     fn is_ready(&self) -> bool {

@@ -9,7 +9,7 @@ use url::Url;
 use super::Format;
 use crate::domain::{Event, Proposal, Time};
 use crate::store::rows::{self, Length};
-use crate::store::{Fault, Outage, Store};
+use crate::store::{Outage, Store};
 
 /// What it takes to send to a webhook. Its address and secret are credentials, so it has no `Debug`.
 pub struct Recipient {
@@ -20,15 +20,13 @@ pub struct Recipient {
     pub secret: Vec<u8>,
     pub failures: i32,
     pub created_at: Time,
-    /// Events up to this one keep the `webhook-id` that release 0.2 gave them.
-    pub short_ids_through: i64,
 }
 
 /// An event that is ours to send until `lease`.
 pub struct Delivery {
     pub to: Recipient,
     pub event: Event,
-    /// Absent if an admin has deleted it, or it is damaged.
+    /// Absent if an admin has deleted it.
     pub proposal: Option<Proposal>,
     lease: Time,
 }
@@ -45,7 +43,7 @@ impl Store {
             query_as!(
                 Recipient,
                 r#"SELECT id, url AS "url: _", format AS "format: _", panel_url AS "panel_url: _",
-                          secret, failures, created_at, short_ids_through
+                          secret, failures, created_at
                    FROM webhook WHERE id = $1"#,
                 id
             )
@@ -66,13 +64,10 @@ impl Store {
             )
         };
         let Some(claim) = self.retry(|| claim().fetch_optional(&self.writes)).await? else { return Ok(None) };
-        let to = self.recipient(webhook).await;
-        if let Some(damage) = to.as_ref().err().filter(|outage| outage.fault() == Fault::Damaged) {
-            self.note_failure(webhook, claim.not_before, damage.cause(), Retry::WhenResumed).await?;
-        }
+        let to = self.recipient(webhook).await?;
         let event = self.retry(|| rows::events_after(&self.reads, claim.event - 1, 1)).await?.pop();
-        let Some((to, event)) = to?.zip(event) else { return Ok(None) };
-        let proposal = self.sifted_proposals(event.proposal_id.as_slice(), Length::Whole).await?.0.pop();
+        let Some((to, event)) = to.zip(event) else { return Ok(None) };
+        let proposal = self.proposals(event.proposal_id.as_slice(), Length::Whole).await?.pop();
         Ok(Some(Delivery { to, event, proposal, lease: claim.not_before }))
     }
 
@@ -91,10 +86,6 @@ impl Store {
     }
 
     pub async fn not_delivered(&self, delivery: &Delivery, error: &str, retry: Retry) -> Result<(), Outage> {
-        self.note_failure(delivery.to.id, delivery.lease, error, retry).await
-    }
-
-    async fn note_failure(&self, webhook: i64, lease: Time, error: &str, retry: Retry) -> Result<(), Outage> {
         let error = self.storable(error);
         let pause = if let Retry::After(pause) = retry { Some(pause.as_secs_f64()) } else { None };
         let update = || {
@@ -103,8 +94,8 @@ impl Store {
                     not_before = clock_timestamp() + make_interval(secs => coalesce($4::float8, 0)),
                     stopped_at = CASE WHEN $4 IS NULL THEN clock_timestamp() END
                  WHERE id = $1 AND not_before = $2",
-                webhook,
-                lease,
+                delivery.to.id,
+                delivery.lease,
                 error,
                 pause
             )

@@ -8,9 +8,8 @@ use url::Url;
 
 pub use delivery::{Delivery, Recipient, Retry};
 
-use super::damage::Lenient;
-use super::feed::NEW_JOB;
-use super::{Outage, Store, Topic, rows};
+use super::listener::JOBS;
+use super::{Outage, Store, rows};
 use crate::domain::{Event, Time};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
@@ -28,7 +27,7 @@ pub struct Webhook {
     pub pending: i64,
     pub failures: i32,
     pub last_error: Option<String>,
-    next_try_at: Option<Lenient<Time>>,
+    pub next_try_at: Option<Time>,
     pub is_stopped: bool,
     pub skipped: Vec<i64>,
 }
@@ -36,11 +35,7 @@ pub struct Webhook {
 impl Webhook {
     /// As much of the address as is safe to show.
     pub fn address(&self) -> String {
-        Url::parse(&self.url).map_or("(damaged)".into(), |url| format!("{}/…", url.origin().ascii_serialization()))
-    }
-
-    pub fn next_try_at(&self) -> Option<Time> {
-        self.next_try_at.as_ref()?.0
+        Url::parse(&self.url).map_or("(not valid)".into(), |url| format!("{}/…", url.origin().ascii_serialization()))
     }
 }
 
@@ -48,7 +43,7 @@ pub(super) async fn all(db: impl PgExecutor<'_>) -> sqlx::Result<Vec<Webhook>> {
     let all = query_as!(
         Webhook,
         r#"SELECT id, url, format, failures, last_error, stopped_at IS NOT NULL AS "is_stopped!", skipped,
-                  CASE WHEN failures > 0 AND stopped_at IS NULL THEN not_before END AS "next_try_at: _",
+                  CASE WHEN failures > 0 AND stopped_at IS NULL THEN not_before END AS next_try_at,
                   (SELECT count(*) FROM webhook_event WHERE id > sent_through) AS "pending!"
            FROM webhook ORDER BY id"#
     );
@@ -114,7 +109,7 @@ impl Store {
             )
         };
         self.retry(|| skip().execute(&self.writes)).await?;
-        self.hint_at_jobs().await?;
+        self.notify_resolvers().await?;
         Ok(self.retry(|| rows::events_after(&self.reads, event - 1, 1)).await?.pop())
     }
 
@@ -131,13 +126,12 @@ impl Store {
             )
         };
         self.retry(|| resume().execute(&self.writes)).await?;
-        self.hint_at_jobs().await
+        self.notify_resolvers().await
     }
 
-    async fn hint_at_jobs(&self) -> Result<(), Outage> {
-        let schema = self.prepared().await;
-        let channels = [Topic::Jobs, Topic::Changes].map(|topic| topic.channel(schema));
-        let hint = || query!("SELECT FROM unnest($1::text[]) channel, pg_notify(channel, $2)", &channels[..], NEW_JOB);
-        self.retry(|| hint().execute(&self.writes)).await.map(drop)
+    /// For a job that comes with no event.
+    async fn notify_resolvers(&self) -> Result<(), Outage> {
+        let channel = self.channel().await;
+        self.retry(|| query!("SELECT FROM pg_notify($1, $2)", channel, JOBS).execute(&self.writes)).await.map(drop)
     }
 }

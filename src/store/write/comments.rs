@@ -8,8 +8,8 @@ use super::subjects::StoredBallot;
 use crate::domain::{
     Action, Comment, CommentEdit, EventKind, NewComment, Principal, ProposalId, Refusal, authorize, same_id,
 };
-use crate::store::feed::as_limit;
 use crate::store::pool::with_timeout;
+use crate::store::rows::as_limit;
 use crate::store::{Error, Store};
 
 impl Store {

@@ -27,7 +27,7 @@ impl Store {
         let events = self.retry(|| events().fetch_one(&self.reads)).await?;
         with_timeout(async {
             let mut write = self.begin_after(Due::Proposal(id), &Principal::Admin, None).await?;
-            // No more is read of it, so that a damaged one can be erased too.
+            // No more is read of it, so that one that cannot be read can be erased too.
             let status =
                 query_scalar!("SELECT status FROM proposal WHERE id = $1", id).fetch_optional(&mut *write.db).await?;
             let status = status.ok_or(Refusal::NotFound(id))?.parse::<Status>().ok();
@@ -71,7 +71,7 @@ impl Write<'_> {
         let proposal = query!(
             "UPDATE proposal SET prompt = $2, details = NULL, paths = '{}', repository = NULL, fingerprint = NULL,
                 applied_summary = NULL, commit_sha = NULL, preview_url = NULL, outcome_reason = NULL,
-                decision_reason = verdict_reason, proposed_patch = NULL, recorded_patch = NULL, differing_files = NULL,
+                proposed_patch = NULL, recorded_patch = NULL, differing_files = NULL,
                 erased_at = $3
              FROM (SELECT proposed_patch, recorded_patch FROM proposal WHERE id = $1) earlier
              WHERE id = $1 RETURNING earlier.proposed_patch, earlier.recorded_patch",

@@ -64,27 +64,18 @@ impl Write<'_> {
         changes: &[RuleChange],
         decided_in: Option<ProposalId>,
     ) -> sqlx::Result<()> {
-        let old = rows::rules(&mut self.db).await?;
-        let new = old.with(changes);
-        // An open proposal lacks rules only if the Node plugin has run on these tables again.
+        let rules = rows::rules(&mut self.db).await?.with(changes);
         let outdated = query_scalar!(
-            "WITH frozen AS (UPDATE proposal SET rules = $1 WHERE status = 'voting' AND rules IS NULL),
-             changed AS (
-                UPDATE settings SET updated_at = $2, vote_window_seconds = $3, required_approvals = $4,
-                    required_rejections = $5, quorum = $6, proposer_may_approve = $7, rule_changes_need_vote = $8,
-                    min_vote_seconds = $9, approval_valid_seconds = $10, majority_decides = $11)
+            "WITH changed AS (
+                UPDATE settings SET updated_at = $1, vote_window_seconds = new.vote_window_seconds,
+                    required_approvals = new.required_approvals, required_rejections = new.required_rejections,
+                    quorum = new.quorum, proposer_may_approve = new.proposer_may_approve,
+                    rule_changes_need_vote = new.rule_changes_need_vote, min_vote_seconds = new.min_vote_seconds,
+                    approval_valid_seconds = new.approval_valid_seconds, majority_decides = new.majority_decides
+                FROM jsonb_populate_record(NULL::settings, $2) new)
              SELECT id FROM proposal WHERE status = 'voting' AND rule_changes <> '[]' ORDER BY id + 0",
-            Json(old) as _,
             self.now,
-            new.vote_window_seconds,
-            new.required_approvals,
-            new.required_rejections,
-            new.quorum,
-            new.proposer_may_approve,
-            new.rule_changes_need_vote,
-            new.min_vote_seconds,
-            new.approval_valid_seconds,
-            new.majority_decides
+            Json(rules) as _
         );
         let outdated = outdated.fetch_all(&mut *self.db).await?;
         self.emit_event(actor, decided_in, &EventKind::SettingsChanged { changes: changes.to_vec() });

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, query};
 use crate::domain::{
     Choice, Principal, PrincipalKind, ProposalId, ProposalState, RuleChange, Rules, Standing, Status, Time,
 };
-use crate::store::{Store, policies, rows};
+use crate::store::{Store, policies};
 
 pub struct Subject {
     pub state: ProposalState,
@@ -51,18 +51,13 @@ pub async fn read(
     );
     let rows = rows.fetch_all(&mut *db).await?;
     let Some(now) = rows.first().map(|first| first.now) else { return Ok(None) };
-    let (mut subjects, mut board_rules) = (Vec::new(), None);
+    let mut subjects = Vec::new();
     for row in rows {
-        // Only the Node plugin opens a proposal without rules.
-        let rules = match row.rules.map(|rules| rules.0).or(board_rules) {
-            Some(rules) => rules,
-            None => *board_rules.insert(rows::rules(db).await?),
-        };
         let state = ProposalState {
             id: row.id,
             status: row.status.0,
             proposer: Principal::stored(row.proposer_kind.0, row.proposer.unwrap_or_default()),
-            rules,
+            rules: row.rules.unwrap_or_default().0,
             supersedes: row.supersedes,
             rule_changes: row.rule_changes.0,
             policies: policies::load(db, &row.policies).await?.into(),

@@ -3,15 +3,15 @@
 use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{PgTransaction, query};
-use tokio::time::timeout;
 
 use super::Due;
 use super::subjects::{self, StoredBallot, Subject};
 use crate::domain::{
-    CheckedPatch, EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Rules, Standing, Status, Time,
+    CheckedPatch, EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Standing, Status, Time,
 };
-use crate::store::pool::{QUERY_TIMEOUT, with_timeout};
-use crate::store::{Error, Outage, Store, Topic};
+use crate::store::listener::JOBS;
+use crate::store::pool::with_timeout;
+use crate::store::{Error, Outage, Store};
 
 /// Holds the board's lock. Dropped without [`Write::commit`], it changes nothing.
 pub struct Write<'a> {
@@ -30,7 +30,6 @@ pub struct NewVerdict {
     pub id: ProposalId,
     pub status: Status,
     pub reason: String,
-    pub rules: Rules,
 }
 
 #[derive(Serialize)]
@@ -149,9 +148,7 @@ impl<'a> Write<'a> {
     pub async fn flush(&mut self) -> sqlx::Result<Option<i64>> {
         let (events, verdicts) = (std::mem::take(&mut self.events), std::mem::take(&mut self.verdicts));
         let ballots = std::mem::take(&mut self.ballots);
-        let schema = self.store.prepared().await;
-        let mut channels = vec![Topic::Changes.channel(schema)];
-        channels.extend(events.iter().any(|event| !event.is_ballot).then(|| Topic::Jobs.channel(schema)));
+        let payload = if events.iter().all(|event| event.is_ballot) { "" } else { JOBS };
         // It names the status that it leaves, so that not even a fault in the locking could overwrite a verdict.
         let written = query!(
             r#"WITH ballots AS (
@@ -162,10 +159,9 @@ impl<'a> Write<'a> {
                 SET vote = excluded.vote, comment = excluded.comment, voter_name = excluded.voter_name, at = $1,
                     edited_at = NULL
             ), decided AS (
-                UPDATE proposal p SET status = v.status, verdict = v.status, decision_reason = v.reason,
-                    verdict_reason = v.reason, resolved_at = $1, updated_at = $1, rules = v.rules,
-                    board_serial = (SELECT serial FROM board)
-                FROM jsonb_to_recordset($3) AS v (id bigint, status text, reason text, rules jsonb)
+                UPDATE proposal p SET status = v.status, verdict = v.status, verdict_reason = v.reason,
+                    resolved_at = $1, updated_at = $1, board_serial = (SELECT serial FROM board)
+                FROM jsonb_to_recordset($3) AS v (id bigint, status text, reason text)
                 WHERE $3 <> '[]' AND p.id = v.id AND p.status = 'voting' RETURNING p.id
             ), emitted AS (
                 INSERT INTO feed_event (kind, proposal_id, actor_kind, actor, detail, at)
@@ -173,29 +169,20 @@ impl<'a> Write<'a> {
                 FROM jsonb_to_recordset($2) AS e (kind text, proposal_id bigint, actor_kind text, actor text, detail jsonb)
                 RETURNING id)
             SELECT (SELECT max(id) FROM emitted) AS version, ARRAY(SELECT id FROM decided) AS "decided!",
-                   (SELECT count(pg_notify(channel, '')) FROM unnest($4::text[]) channel) AS hints"#,
+                   pg_notify($4, $6) IS NULL AS notified"#,
             self.now,
             Json(&events) as _,
             Json(&verdicts) as _,
-            &channels,
+            self.store.channel().await,
             Json(&ballots) as _,
+            payload
         );
         let written = written.fetch_one(&mut *self.db).await?;
         if written.decided.len() == verdicts.len() { Ok(written.version) } else { Err(sqlx::Error::RowNotFound) }
     }
 
     pub async fn commit(mut self) -> sqlx::Result<Option<i64>> {
-        let makes_work = self.events.iter().any(|event| !event.is_ballot);
         let version = self.flush().await?;
-        let Some(nudges) = self.store.nudges.clone().filter(|_| makes_work) else {
-            return self.db.commit().await.map(|()| version);
-        };
-        // In a task, since the resolver must hear of a write whose caller hung up as it committed.
-        let commit = async move {
-            let committed = timeout(QUERY_TIMEOUT, self.db.commit()).await;
-            nudges.send_for(version.unwrap_or_default());
-            committed.map_err(std::io::Error::from)?.map(|()| version)
-        };
-        tokio::spawn(commit).await.map_err(std::io::Error::from)?
+        self.db.commit().await.map(|()| version)
     }
 }

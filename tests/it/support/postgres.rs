@@ -111,6 +111,13 @@ impl Database {
     }
 
     /// Brings the deadline forward to now.
+    /// Leaves the tables as a release with only these migrations would.
+    pub async fn migrate_to(&self, version: i64) {
+        let mut db = PgConnection::connect(&self.url()).await.unwrap();
+        db.execute(AssertSqlSafe(format!("SET search_path = {}", self.name))).await.unwrap();
+        sqlx::migrate!().run_to(version, &mut db).await.unwrap();
+    }
+
     pub async fn end_voting(&self, id: i64) {
         self.execute(&format!("UPDATE proposal SET voting_ends_at = clock_timestamp() WHERE id = {id}")).await;
     }

@@ -105,16 +105,3 @@ async fn an_event_is_dropped_only_by_an_admin_who_is_told_of_it() {
     board.agent().propose("Unsent").await;
     assert_has(&board.cli("webhook remove 1").await, "with 1 event unsent");
 }
-
-#[tokio::test]
-async fn an_event_that_release_0_2_may_have_sent_keeps_its_id() {
-    let (database, receiver) = (Postgres::shared().provision().await, StandIn::start().await);
-    database.execute(include_str!("../../fixtures/release-0.2.sql")).await;
-    database.execute(&format!("UPDATE webhook SET url = '{}', not_before = now()", receiver.url)).await;
-    let old_id = "SELECT 'msg_' || (extract(epoch FROM created_at) * 1e6)::bigint || '_' ||
-        (SELECT min(id) FROM webhook_event WHERE id > sent_through) FROM webhook";
-    let board = Board::on(database, &[]).await;
-    let old_id: String = board.database.value(old_id).await;
-    board.cli("resolve --once").await;
-    assert_eq!(receiver.heard()[0].header("webhook-id"), old_id);
-}

@@ -44,7 +44,7 @@ impl Decision {
         now: Time,
     ) -> Self {
         let (id, status) = (proposal.id, proposal.status);
-        let open = board.filter(|_| status == Status::Voting).map(|board| (proposal.state(board.rules), board));
+        let open = board.filter(|_| status == Status::Voting).map(|board| (proposal.state(), board));
         let is_yours = proposal.is_work_of(&audience.caller);
         let proposer = text::headline(proposal.proposer.label(), text::NAME.limit);
 

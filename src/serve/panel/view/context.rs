@@ -105,7 +105,7 @@ impl<'a> Context<'a> {
 
     pub fn awaiting(&self) -> Vec<&'a Proposal> {
         let unanswered = self.board.open.iter().map(|open| &**open).filter(|open| self.my_ballot(open).is_none());
-        unanswered.filter(|open| self.awaits_vote(&open.state(self.board.rules))).collect()
+        unanswered.filter(|open| self.awaits_vote(&open.state())).collect()
     }
 
     pub fn my_ballot<'p>(&self, proposal: &'p Proposal) -> Option<&'p Ballot> {

@@ -18,7 +18,7 @@ pub struct VoteView<'a> {
 
 impl<'a> VoteView<'a> {
     pub fn new(context: Context<'a>, proposal: &'a Proposal) -> Self {
-        let (state, mine) = (proposal.state(context.board.rules), context.my_ballot(proposal));
+        let (state, mine) = (proposal.state(), context.my_ballot(proposal));
         let rank = u8::from(!context.awaits_vote(&state)) + u8::from(proposal.status != Status::Voting);
         let policies_awaited = state.unmet_policies().count();
         Self { context, proposal, state, mine, rank, policies_awaited }

@@ -66,7 +66,7 @@ impl Store {
         while let Some(batch) = batches.pop() {
             let ruled = match self.lock().await {
                 Ok(db) => with_timeout(async { Ok(self.rule_on_batch(db, batch).await?) }).await,
-                // No proposal is at fault, so smaller batches would fare no better.
+                // No proposal is at fault, so one by one they would fare no better.
                 Err(outage) => {
                     batches.push(batch);
                     results.extend(batches.concat().into_iter().map(|id| (id, Err(outage.clone()))));
@@ -76,7 +76,7 @@ impl Store {
             match (ruled, batch) {
                 (Ok(rulings), _) => results.extend(rulings.into_iter().map(|(id, ruling)| (id, Ok(ruling)))),
                 (Err(outage), [id]) => results.push((*id, Err(outage))),
-                (Err(_), _) => batches.extend(batch.chunks(batch.len().div_ceil(2)).rev()),
+                (Err(_), _) => batches.extend(batch.chunks(1).rev()),
             }
         }
         results

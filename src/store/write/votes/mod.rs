@@ -17,12 +17,7 @@ impl Write<'_> {
     /// Stores the verdict. With an approval, a change of rules is applied, and a revision ends what it supersedes.
     async fn decide(&mut self, state: &ProposalState, ruling: Ruling) -> sqlx::Result<()> {
         let (id, verdict) = (state.id, ruling.verdict);
-        self.verdicts.push(NewVerdict {
-            id,
-            status: verdict.into(),
-            reason: ruling.reason.clone(),
-            rules: state.rules,
-        });
+        self.verdicts.push(NewVerdict { id, status: verdict.into(), reason: ruling.reason.clone() });
         self.emit_event(&Principal::Team, Some(id), &EventKind::ruled(ruling));
         if let Some(earlier) = state.supersedes.filter(|_| verdict == Verdict::Approved) {
             let stands = query!("SELECT id FROM proposal WHERE id = $1 AND status = 'approved'", earlier);

@@ -44,24 +44,25 @@ impl Store {
 
     async fn write_waiting_ballots(self) {
         let mut inbox = self.ballots.inbox.lock().await;
-        let (mut waiting, mut limit) = (Vec::new(), BATCH);
+        let (mut waiting, mut suspects) = (Vec::new(), 0_usize);
         while !(waiting.is_empty() && inbox.is_empty()) {
             let locked = self.lock().await;
             waiting.extend(iter::from_fn(|| inbox.try_recv().ok()));
             waiting.retain(|it| !it.reply.is_closed());
             let Some(oldest) = waiting.first() else { continue };
             let answers: Vec<_> = match locked {
-                // No ballot is at fault, so a smaller batch would fare no better.
+                // No ballot is at fault, so one by one they would fare no better.
                 Err(outage) => waiting.iter().map(|_| Err(outage.clone().into())).collect(),
                 Ok(db) => {
-                    let votes: Vec<_> = waiting.iter().take(limit).map(|it| &it.vote).collect();
+                    let votes: Vec<_> =
+                        waiting.iter().take(if suspects > 0 { 1 } else { BATCH }).map(|it| &it.vote).collect();
                     // No commit may begin after a voter was told that the time is up.
                     let cast = timeout_at(oldest.until, Box::pin(self.cast_ballots(db, &votes))).await;
                     match cast.unwrap_or_else(|_| Err(Outage::timeout())) {
                         Ok(answers) => answers.into_iter().map(|answer| Ok(answer?)).collect(),
-                        // The database refused, so nothing is stored. Halving finds the ballot at fault.
+                        // The database refused, so nothing is stored. One by one, only the ballot at fault fails.
                         Err(outage) if outage.is_lasting() && votes.len() > 1 => {
-                            limit = votes.len() / 2;
+                            suspects = votes.len();
                             continue;
                         }
                         Err(outage) => votes.iter().map(|_| Err(outage.clone().into())).collect(),
@@ -69,7 +70,7 @@ impl Store {
                 }
             };
             waiting.drain(..answers.len()).zip(answers).for_each(|(it, answer)| _ = it.reply.send(answer));
-            limit = BATCH;
+            suspects = suspects.saturating_sub(1);
         }
     }
 }

@@ -15,17 +15,18 @@ use super::{account, cluster};
 /// Only a part of the socket's name: no TCP port is opened.
 const PORT: u16 = 5432;
 /// A socket's path has 103 bytes on macOS, of which its own name takes 14.
-const LONGEST_FOLDER: usize = 89;
+const MAX_FOLDER_BYTES: usize = 89;
 
 pub struct Socket {
     folder: String,
 }
 
 impl Socket {
-    /// In the data folder where that fits, else in a folder of `/tmp` that is named after it.
+    /// In the data folder where that fits, else in a folder of `/tmp` that is named after it. A comma does not fit, since
+    /// the server and the address both take a list here.
     pub fn of(data: &DataFolder) -> Self {
         let folder = match data.path().join("socket").to_str() {
-            Some(inside) if inside.len() <= LONGEST_FOLDER => inside.to_owned(),
+            Some(inside) if inside.len() <= MAX_FOLDER_BYTES && !inside.contains(',') => inside.to_owned(),
             _ => {
                 let digest = Sha256::digest(data.path().as_os_str().as_bytes());
                 format!("/tmp/voter-{}", hex::encode(&digest[..12]))
@@ -41,14 +42,12 @@ impl Socket {
     }
 
     pub fn server_arguments(&self) -> [String; 4] {
-        // PostgreSQL takes a list here, which it splits at commas outside quotes.
-        let quoted = format!("\"{}\"", self.folder.replace('"', "\"\""));
-        ["-k".into(), quoted, "-p".into(), PORT.to_string()]
+        ["-k".into(), self.folder.clone(), "-p".into(), PORT.to_string()]
     }
 
-    /// Call this only while holding [`DataFolder::server_turn`].
+    /// Call this only while holding [`DataFolder::lock_for_server`].
     pub fn prepare(&self) -> anyhow::Result<()> {
-        account::private_folder(Path::new(&self.folder))?;
+        account::ensure_private_folder(Path::new(&self.folder))?;
         // A killed server leaves this behind, and it names a pid that may have been reused.
         let _ = fs::remove_file(self.path().with_added_extension("lock"));
         Ok(())

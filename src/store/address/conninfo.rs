@@ -4,7 +4,7 @@
 
 use percent_encoding::percent_decode_str;
 
-pub type Pairs = Vec<(String, String)>;
+type Pairs = Vec<(String, String)>;
 
 pub fn parse(text: &str) -> Option<Pairs> {
     match text.split_once("://").filter(|(scheme, _)| !scheme.contains('=')) {

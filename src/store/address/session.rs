@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use sqlx::postgres::PgConnectOptions;
-use sqlx::{Connection, Executor, PgConnection, Row};
-use strum::{Display, EnumString, VariantNames};
+use sqlx::{Connection, Executor, FromRow, PgConnection, Row};
 
-use super::keywords::Keywords;
+use super::parameters::Parameters;
 use crate::store::Outage;
+
+const MAX_NAME_BYTES: usize = 63;
 
 /// Any role may set these for itself.
 const SETTINGS: [(&str, &str); 10] = [
@@ -29,35 +30,28 @@ const SETTINGS: [(&str, &str); 10] = [
 
 /// Sent as plain text, like all that may meet a transaction pooler: a prepared statement would be left behind.
 const INSPECT: &str = "SELECT current_setting('lock_timeout') = '500ms' AND current_setting('enable_seqscan') = 'off',
-    current_setting('search_path'), current_setting('transaction_read_only') = 'on', pg_is_in_recovery()";
+    current_setting('search_path'), current_setting('transaction_read_only') = 'on'";
 
-/// `target_session_attrs`.
-#[derive(Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Target {
-    Any,
-    ReadWrite,
-    ReadOnly,
-    Primary,
-    Standby,
-    PreferStandby,
-}
-
-pub struct Session {
+pub struct SessionSettings {
     pub schema: Option<String>,
-    pub target: Target,
+    must_be_writable: bool,
     has_users_options: bool,
     /// Whether the pooler that drops our settings is known to keep a session on one backend.
     is_pooler_checked: AtomicBool,
 }
 
-impl Session {
-    pub fn new(keywords: &Keywords, schema: Option<&str>) -> Result<Self, String> {
-        let target = keywords.choice("target_session_attrs", Target::VARIANTS)?;
+impl SessionSettings {
+    pub fn new(parameters: &Parameters, schema: Option<&str>) -> Result<Self, String> {
+        let schema = schema.or(parameters.get("schema")).filter(|name| !name.is_empty());
+        if schema.is_some_and(|name| name.len() > MAX_NAME_BYTES) {
+            return Err(format!("PGSCHEMA is longer than {MAX_NAME_BYTES} bytes"));
+        }
+        // A board writes, so a standby is of no use to it.
+        let target = parameters.choice("target_session_attrs", &["any", "read-write", "primary"])?;
         Ok(Self {
-            schema: schema.or(keywords.get("schema")).filter(|name| !name.is_empty()).map(str::to_owned),
-            target: target.and_then(|name| name.parse().ok()).unwrap_or(Target::Any),
-            has_users_options: keywords.get("options").is_some()
+            schema: schema.map(str::to_owned),
+            must_be_writable: target.is_some_and(|target| target != "any"),
+            has_users_options: parameters.get("options").is_some()
                 || std::env::var("PGOPTIONS").is_ok_and(|options| !options.trim().is_empty()),
             is_pooler_checked: AtomicBool::new(false),
         })
@@ -73,19 +67,11 @@ impl Session {
     }
 
     /// Makes sure that a new connection to `server` is the kind asked for, in our schema, with our settings.
-    pub async fn check(&self, db: &mut PgConnection, server: &PgConnectOptions, target: Target) -> Result<(), Outage> {
-        let row = db.fetch_one(INSPECT).await?;
-        let (has_settings, search_path): (bool, String) = (row.try_get(0)?, row.try_get(1)?);
-        let (is_read_only, is_standby): (bool, bool) = (row.try_get(2)?, row.try_get(3)?);
-        let suits = match target {
-            Target::Any | Target::PreferStandby => true,
-            Target::ReadWrite => !is_read_only,
-            Target::ReadOnly => is_read_only,
-            Target::Primary => !is_standby,
-            Target::Standby => is_standby,
-        };
-        if !suits {
-            return Err(Outage::new(format!("the server is not {target}, as `target_session_attrs` asks")));
+    pub async fn check(&self, db: &mut PgConnection, server: &PgConnectOptions) -> Result<(), Outage> {
+        let (has_settings, search_path, is_read_only) =
+            <(bool, String, bool)>::from_row(&db.fetch_one(INSPECT).await?)?;
+        if is_read_only && self.must_be_writable {
+            return Err(Outage::new("the server is read-only, which `target_session_attrs` rules out"));
         }
         if has_settings && self.schema.as_deref().is_none_or(|name| quoted(name) == search_path) {
             return Ok(());

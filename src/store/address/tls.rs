@@ -1,87 +1,61 @@
 //! `sslmode` and its certificates. Wherever libpq would prove the server in any way, Voter checks its name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
-use super::keywords::Keywords;
+use super::parameters::Parameters;
 
 const MODES: [&str; 6] = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
 
-pub struct Tls {
-    mode: PgSslMode,
-    authorities: Option<Vec<u8>>,
-    certificate: Option<PathBuf>,
-    key: Option<PathBuf>,
-}
-
-impl Tls {
-    pub fn new(keywords: &Keywords, warnings: &mut Vec<String>) -> Result<Self, String> {
-        let root = keywords.get("sslrootcert");
-        let usual = match (root, keywords.get("requiressl")) {
-            (Some("system"), _) => "verify-full",
-            (_, Some("1")) => "require",
-            _ => "prefer",
-        };
-        let mode = keywords.choice("sslmode", &MODES)?.unwrap_or(usual);
-        if root == Some("system") && mode != "verify-full" {
-            return Err("`sslrootcert=system` needs `sslmode=verify-full`".into());
+pub fn apply(options: PgConnectOptions, parameters: &Parameters) -> Result<PgConnectOptions, String> {
+    let root = parameters.get("sslrootcert");
+    let is_system = root == Some("system");
+    let mode = parameters.choice("sslmode", &MODES)?.unwrap_or(if is_system { "verify-full" } else { "prefer" });
+    if is_system && mode != "verify-full" {
+        return Err("`sslrootcert=system` needs `sslmode=verify-full`".into());
+    }
+    let is_bound = parameters.choice("channel_binding", &["disable", "prefer", "require"])? == Some("require");
+    if mode == "disable" || options.get_socket().is_some() || options.get_host().starts_with('/') {
+        if is_bound {
+            return Err("`channel_binding=require` needs TLS, which a unix socket and `sslmode=disable` lack".into());
         }
-        let is_bound = wants_channel_binding(keywords)?;
-        if is_bound && mode == "disable" {
-            return Err("`channel_binding=require` needs TLS, which `sslmode=disable` turns off".into());
-        }
-        let verifies = is_bound || matches!(mode, "require" | "verify-ca" | "verify-full");
-        let mut authorities = if verifies { authorities(root)? } else { None };
-        // sqlx has no channel binding, and always trusts the public authorities too, who certify anybody's own name.
-        // So only the name can prove the server.
-        let mode = match mode {
-            "disable" => PgSslMode::Disable,
-            _ if is_bound || authorities.is_some() => PgSslMode::VerifyFull,
-            "verify-ca" | "verify-full" => PgSslMode::VerifyFull,
-            "require" => PgSslMode::Require,
-            // sqlx's own `allow` never tries TLS.
-            _ => PgSslMode::Prefer,
-        };
-        if is_bound && authorities.is_none() {
-            authorities = Some(system_authorities());
-        }
-        if matches!(mode, PgSslMode::Prefer) && root.is_some() {
-            warnings.push("`sslrootcert` guards nothing while TLS is optional; use `sslmode=verify-full`".into());
-        }
-
-        // sqlx takes these two variables by itself, ahead of any default.
-        let client_file = |keyword, variable, usual| match keywords.get(keyword) {
-            Some(path) => Some(PathBuf::from(path)),
-            None => default_file(usual).filter(|_| std::env::var_os(variable).is_none()),
-        };
-        let certificate = client_file("sslcert", "PGSSLCERT", "postgresql.crt");
-        let key = client_file("sslkey", "PGSSLKEY", "postgresql.key");
-        for (keyword, path) in [("sslcert", &certificate), ("sslkey", &key)] {
-            if let Some(path) = path.as_ref().filter(|_| !matches!(mode, PgSslMode::Disable)) {
-                read(keyword, path)?;
-            }
-        }
-        Ok(Self { mode, authorities, certificate, key })
+        return Ok(options.ssl_mode(PgSslMode::Disable));
     }
 
-    pub fn apply(&self, mut options: PgConnectOptions) -> PgConnectOptions {
-        if let Some(authorities) = &self.authorities {
-            options = options.ssl_root_cert_from_pem(authorities.clone());
+    let options = with_client_certificate(options, parameters)?;
+    if !is_bound && matches!(mode, "allow" | "prefer") {
+        if root.is_some() {
+            tracing::warn!("`sslrootcert` guards nothing while TLS is optional; use `sslmode=verify-full`");
         }
-        if let Some(certificate) = &self.certificate {
-            options = options.ssl_client_cert(certificate);
-        }
-        if let Some(key) = &self.key {
-            options = options.ssl_client_key(key);
-        }
-        options.ssl_mode(self.mode)
+        // sqlx's own `allow` never tries TLS.
+        return Ok(options.ssl_mode(PgSslMode::Prefer));
     }
+    // sqlx has no channel binding, and always trusts the public authorities too, who certify anybody's own name.
+    // So only the name can prove the server.
+    Ok(match authorities(root)?.or_else(|| is_bound.then(system_authorities)) {
+        Some(pem) => options.ssl_mode(PgSslMode::VerifyFull).ssl_root_cert_from_pem(pem),
+        None if mode == "require" => options.ssl_mode(PgSslMode::Require),
+        None => options.ssl_mode(PgSslMode::VerifyFull),
+    })
 }
 
-pub fn wants_channel_binding(keywords: &Keywords) -> Result<bool, String> {
-    Ok(keywords.choice("channel_binding", &["disable", "prefer", "require"])? == Some("require"))
+/// Read here, since sqlx would take a missing file for an outage.
+fn with_client_certificate(mut options: PgConnectOptions, parameters: &Parameters) -> Result<PgConnectOptions, String> {
+    // sqlx takes the two variables by itself, ahead of any default.
+    let file = |keyword: &str, variable, default| {
+        let default = default_file(default).filter(|_| std::env::var_os(variable).is_none());
+        let path = parameters.get(keyword).map(PathBuf::from).or(default);
+        path.map(|path| read(keyword, &path).map(|_| path)).transpose()
+    };
+    if let Some(path) = file("sslcert", "PGSSLCERT", "postgresql.crt")? {
+        options = options.ssl_client_cert(path);
+    }
+    if let Some(path) = file("sslkey", "PGSSLKEY", "postgresql.key")? {
+        options = options.ssl_client_key(path);
+    }
+    Ok(options)
 }
 
 /// In PEM.
@@ -89,7 +63,7 @@ fn authorities(root: Option<&str>) -> Result<Option<Vec<u8>>, String> {
     let pem = match (root, default_file("root.crt")) {
         (Some("system"), _) => system_authorities(),
         (Some(pem), _) if pem.trim_start().starts_with("-----BEGIN") => pem.into(),
-        (Some(path), _) => read("sslrootcert", &path.into())?,
+        (Some(path), _) => read("sslrootcert", path.as_ref())?,
         (None, Some(path)) => read("sslrootcert", &path)?,
         (None, None) => return Ok(None),
     };
@@ -115,6 +89,6 @@ fn default_file(name: &str) -> Option<PathBuf> {
     Some(dirs::home_dir()?.join(".postgresql").join(name)).filter(|path| path.exists())
 }
 
-fn read(keyword: &str, path: &PathBuf) -> Result<Vec<u8>, String> {
+fn read(keyword: &str, path: &Path) -> Result<Vec<u8>, String> {
     std::fs::read(path).map_err(|error| format!("cannot read {} (`{keyword}`): {error}", path.display()))
 }

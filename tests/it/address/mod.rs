@@ -39,12 +39,17 @@ async fn every_spelling_of_an_address_works() {
         format!("postgres://{{user}}:{{password}}@127.0.0.1:{nobody},127.0.0.1:{{port}}/postgres"),
         format!("postgres://{{user}}:{{password}}@/postgres?host={socket}&port={{port}}&sslmode=verify-full"),
         format!("postgres://{{user}}:{{password}}@{}:{{port}}/postgres", socket.replace('/', "%2F")),
-        usual("target_session_attrs=primary&connect_timeout=10&gssencmode=disable&ssl-mode=Prefer"),
-        usual("target_session_attrs=prefer-standby&options=-c%20work_mem%3D5MB&client_encoding=UTF8"),
+        usual("target_session_attrs=primary&connect_timeout=10&sslmode=Prefer"),
+        usual("load_balance_hosts=random&options=-c%20work_mem%3D5MB&application_name=board"),
     ] {
         let ended = rules_at(&database, &pattern, &[]).await;
         assert_eq!((ended.code, ended.stderr.as_str()), (Some(0), ""), "{pattern}");
     }
+
+    let (passfile, port) = (tempfile::NamedTempFile::new().unwrap(), database.port.to_string());
+    std::fs::write(&passfile, address(&database, "127.0.0.1:{port}:postgres:{user}:{password}")).unwrap();
+    let variables = [("PGHOST", "127.0.0.1"), ("PGPORT", &port), ("PGPASSFILE", passfile.path().to_str().unwrap())];
+    rules_at(&database, "postgres://{user}@/postgres", &variables).await.succeeded();
 }
 
 #[tokio::test]
@@ -63,13 +68,25 @@ async fn what_cannot_be_honoured_is_refused_or_warned_of_by_name() {
         "target_session_attrs=standby",
         "connect_timeout=soon",
         "port=1,2",
+        "hostaddr=localhost",
+        "sslcert=missing.pem",
+        "ssl=true",
     ] {
         let keyword = parameter.split('=').next().unwrap();
         rules_at(&database, &usual(parameter), &[]).await.failed(1, &format!("`{keyword}`"));
     }
-    rules_at(&database, &usual(""), &[("PGREQUIREAUTH", "md5")]).await.failed(1, "PGREQUIREAUTH");
-    rules_at(&database, &usual("ssl=true"), &[]).await.failed(1, "does not support TLS");
-    rules_at(&database, "postgres://{user}:a/{password}@127.0.0.1/postgres", &[]).await.failed(1, "%2F");
+    for (variable, value, refusal) in [
+        ("PGREQUIREAUTH", "md5", "PGREQUIREAUTH"),
+        ("PGREQUIRESSL", "1", "PGREQUIRESSL"),
+        ("PGSSLMODE", "required", "`sslmode`"),
+        ("PGCHANNELBINDING", "require", "does not support TLS"),
+        ("PGCONNECT_TIMEOUT", "soon", "`connect_timeout`"),
+    ] {
+        rules_at(&database, &usual(""), &[(variable, value)]).await.failed(1, refusal);
+    }
+    for password in ["a/{password}", "a?{password}=b"] {
+        rules_at(&database, &format!("postgres://{{user}}:{password}@127.0.0.1/postgres"), &[]).await.failed(1, "%2F");
+    }
 
     rules_at(&database, &usual("channel_binding=require"), &[]).await.failed(1, "does not support TLS");
     for unprotected in ["sslmode=disable", "host=/tmp"] {
@@ -77,8 +94,8 @@ async fn what_cannot_be_honoured_is_refused_or_warned_of_by_name() {
         rules_at(&database, &usual(&parameters), &[]).await.failed(1, "`channel_binding=require`");
     }
 
-    let warned = rules_at(&database, &usual("keepalives=0&connection_limit=1"), &[]).await;
-    for keyword in ["`keepalives`", "`connection_limit`"] {
+    let warned = rules_at(&database, &usual("keepalives=0&connection_limit=1&gssencmode=disable"), &[]).await;
+    for keyword in ["`keepalives`", "`connection_limit`", "`gssencmode`"] {
         assert_has(&warned.stderr, keyword);
     }
     warned.succeeded();

@@ -4,7 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{File, Hunk, LineKind, Mode, Patch};
+use super::Patch;
+use super::file::{File, Mode};
+use super::hunk::{Hunk, LineKind};
 
 impl Patch<'_> {
     /// The files that the two surely change differently, and those that only git could judge.
@@ -36,7 +38,7 @@ impl File<'_> {
     pub fn are_identical(ours: &[&File], theirs: &[&File]) -> bool {
         let is_identical = |(ours, theirs): (&&File, &&File)| {
             (ours.kind, &ours.old_name, &ours.name) == (theirs.kind, &theirs.old_name, &theirs.name)
-                && ours.mode_set() == theirs.mode_set()
+                && ours.changed_mode() == theirs.changed_mode()
                 && ours.binary.map(<[u8]>::trim_ascii) == theirs.binary.map(<[u8]>::trim_ascii)
                 && ours.hunks.iter().flat_map(Hunk::lines).eq(theirs.hunks.iter().flat_map(Hunk::lines))
         };
@@ -51,10 +53,10 @@ impl File<'_> {
         };
         // One diff may show as a rename what the other shows as two files.
         (self.kind, &self.old_name) == (other.kind, &other.old_name)
-            && (has_other_content || self.mode_set() != other.mode_set())
+            && (has_other_content || self.changed_mode() != other.changed_mode())
     }
 
-    fn mode_set(&self) -> Option<Mode> {
+    fn changed_mode(&self) -> Option<Mode> {
         self.new_mode.filter(|mode| self.old_mode != Some(*mode))
     }
 

@@ -1,7 +1,9 @@
 //! Why a patch is refused. Each message follows the word "patch".
 
-use super::{MAX_BYTES, MAX_FILES};
 use crate::domain::words::grouped;
+
+pub const MAX_BYTES: usize = 8 << 20;
+pub const MAX_FILES: usize = 3_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum PatchError {
@@ -11,10 +13,10 @@ pub enum PatchError {
     TooManyFiles(usize),
     #[error("is no diff as git prints it: no line starts with \"diff --git\"")]
     NoDiff,
-    #[error("is no diff as git prints it: line {line} {fault}")]
-    Malformed { line: usize, fault: Fault },
+    #[error("is no diff as git prints it: line {line} {cause}")]
+    Malformed { line: usize, cause: SyntaxError },
     #[error("changes {0:?} more than once; give one diff from the start to the end")]
-    Repeated(String),
+    DuplicateFile(String),
     #[error("leaves out the content of the binary file {0:?}; make it with git diff --binary")]
     NoBinaryContent(String),
     #[error("has no context around a change to {0:?}, so git could put it elsewhere; make it without -U0")]
@@ -22,11 +24,11 @@ pub enum PatchError {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum SyntaxError {
     #[error("starts a hunk with no \"diff --git\" header before it")]
-    Headless,
+    MissingHeader,
     #[error("is part of no header or hunk; a hunk's line counts may be wrong")]
-    Stray,
+    StrayLine,
     #[error("is a header that ends in CRLF; pass the diff on with its line ends unchanged")]
     CarriageReturn,
     #[error("starts a header that is incomplete or contradicts itself")]
@@ -40,7 +42,7 @@ pub enum Fault {
     #[error("does not fit the line counts of its hunk")]
     Counts,
     #[error("follows what was marked as the end of the file")]
-    PastTheEnd,
+    AfterEndOfFile,
     #[error("is not git's encoding of a binary file")]
     Binary,
 }

@@ -1,9 +1,12 @@
 //! The lines from `diff --git` to `+++`, in the order in which git prints them.
 
-use super::name::{Prefixed, file_name, is_clean, unquoted};
-use super::parse::{Cursor, FILE_START};
-use super::{Fault, File, Kind, Mode, PatchError};
+use super::cursor::Cursor;
+use super::error::{PatchError, SyntaxError};
+use super::file::{File, Kind, Mode};
+use super::name::{PrefixedName, file_name, is_clean, unquote};
 use crate::domain::text::is_object_id;
+
+pub(super) const FILE_START: &str = "diff --git ";
 
 /// The file without its content, and whether the header announces hunks.
 pub(super) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<(File<'a>, bool), PatchError> {
@@ -11,9 +14,9 @@ pub(super) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<(File<'a>, bool), Pat
     let raw = RawHeader::take(cursor);
     let header = cursor.since(start);
     if header.contains(&b'\r') {
-        return Err(start.error(Fault::CarriageReturn));
+        return Err(start.error(SyntaxError::CarriageReturn));
     }
-    let file = raw.checked(header).map_err(|fault| start.error(fault))?;
+    let file = raw.validate(header).map_err(|cause| start.error(cause))?;
     Ok((file, raw.minus.is_some()))
 }
 
@@ -49,21 +52,21 @@ impl<'a> RawHeader<'a> {
         Self { names, old_mode, new_mode, deleted, created, copy, rename, index, minus, plus }
     }
 
-    fn checked(&self, header: &'a [u8]) -> Result<File<'a>, Fault> {
+    fn validate(&self, header: &'a [u8]) -> Result<File<'a>, SyntaxError> {
         let (kind, moved) = match (self.created, self.deleted, self.copy, self.rename) {
             (None, None, [None, None], [None, None]) => (Kind::Modified, None),
             (Some(_), None, [None, None], [None, None]) => (Kind::Added, None),
             (None, Some(_), [None, None], [None, None]) => (Kind::Deleted, None),
             (None, None, [Some(from), Some(to)], [None, None]) => (Kind::Copied, Some((from, to))),
             (None, None, [None, None], [Some(from), Some(to)]) => (Kind::Renamed, Some((from, to))),
-            _ => return Err(Fault::Header),
+            _ => return Err(SyntaxError::Header),
         };
-        let (old_name, name) = self.names(kind, moved).ok_or(Fault::Names)?;
+        let (old_name, name) = self.names(kind, moved).ok_or(SyntaxError::Names)?;
         if !is_clean(&old_name) || !is_clean(&name) {
-            return Err(Fault::Path);
+            return Err(SyntaxError::Path);
         }
-        let index = self.index.map(|line| index(line).ok_or(Fault::Header)).transpose()?;
-        let (old_mode, new_mode) = self.modes(index.and_then(|index| index.mode)).ok_or(Fault::Header)?;
+        let index = self.index.map(|line| index(line).ok_or(SyntaxError::Header)).transpose()?;
+        let (old_mode, new_mode) = self.modes(index.and_then(|index| index.mode)).ok_or(SyntaxError::Header)?;
         let blobs = index.map(|index| index.blobs);
         let (binary, hunks) = (None, Vec::new());
         Ok(File { kind, old_name, name, old_mode, new_mode, blobs, binary, hunks, added: 0, removed: 0, header })
@@ -72,15 +75,15 @@ impl<'a> RawHeader<'a> {
     /// A header gives each name up to three times.
     fn names(&self, kind: Kind, moved: Option<(&[u8], &[u8])>) -> Option<(String, String)> {
         let space = moved.map_or(self.names.len() / 2, |(from, _)| from.len() + "a/".len());
-        let (old, new) = Prefixed::pair(self.names, space)?;
+        let (old, new) = PrefixedName::pair(self.names, space)?;
         let moves_agree = match moved {
-            Some((from, to)) => *unquoted(from)? == old.name && *unquoted(to)? == new.name && old.name != new.name,
+            Some((from, to)) => *unquote(from)? == old.name && *unquote(to)? == new.name && old.name != new.name,
             None => old.name == new.name,
         };
-        let agrees = |label: &[u8], side: &Prefixed, is_absent: bool| {
+        let agrees = |label: &[u8], side: &PrefixedName, is_absent: bool| {
             // Git ends a name that has a space with a tab.
             let label = label.strip_suffix(b"\t").unwrap_or(label);
-            if is_absent { label == b"/dev/null" } else { Prefixed::parse(label).as_ref() == Some(side) }
+            if is_absent { label == b"/dev/null" } else { PrefixedName::parse(label).as_ref() == Some(side) }
         };
         let labels_agree = match (self.minus, self.plus) {
             (Some(minus), Some(plus)) => {
@@ -103,20 +106,20 @@ impl<'a> RawHeader<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Index<'a> {
+struct IndexLine<'a> {
     blobs: (&'a str, &'a str),
     mode: Option<Mode>,
 }
 
 /// Reads `1f3a9c2..8d0e4b7 100644`.
-fn index(line: &[u8]) -> Option<Index<'_>> {
+fn index(line: &[u8]) -> Option<IndexLine<'_>> {
     let line = str::from_utf8(line).ok()?;
     let (blobs, mode) = match line.split_once(' ') {
         Some((blobs, mode)) => (blobs, Some(mode.parse().ok()?)),
         None => (line, None),
     };
     let (old, new) = blobs.split_once("..")?;
-    (is_object_id(old) && is_object_id(new)).then_some(Index { blobs: (old, new), mode })
+    (is_object_id(old) && is_object_id(new)).then_some(IndexLine { blobs: (old, new), mode })
 }
 
 fn mode(text: &[u8]) -> Option<Mode> {

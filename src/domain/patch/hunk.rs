@@ -1,7 +1,8 @@
 //! The changed lines of a text file.
 
-use super::parse::Cursor;
-use super::{Fault, File, Kind, PatchError, push_lines};
+use std::ops::Range;
+
+use super::cursor::Cursor;
 
 const NO_NEWLINE: &str = "\\ No newline at end of file";
 
@@ -35,6 +36,19 @@ pub enum LineKind {
     Removed,
 }
 
+impl LineKind {
+    /// Splits a line's sign from its text.
+    pub fn split(line: &[u8]) -> Option<(Self, &[u8])> {
+        match line {
+            [b'+', text @ ..] => Some((Self::Added, text)),
+            [b'-', text @ ..] => Some((Self::Removed, text)),
+            // `diff.suppressBlankEmpty` leaves out the space of an empty line.
+            [b' ', text @ ..] | text @ [] => Some((Self::Context, text)),
+            _ => None,
+        }
+    }
+}
+
 impl<'a> Hunk<'a> {
     pub fn lines(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
         let mut cursor = Cursor::new(self.body);
@@ -47,15 +61,27 @@ impl<'a> Hunk<'a> {
         })
     }
 
+    /// Without its heading.
+    pub fn header(&self) -> String {
+        format!("@@ -{},{} +{},{} @@", self.old_start, self.old_count, self.new_start, self.new_count)
+    }
+
+    /// Its lines in the old file, counted from 0.
+    pub fn old_range(&self) -> Range<usize> {
+        from_zero(self.old_start, self.old_count)
+    }
+
+    pub(super) fn new_range(&self) -> Range<usize> {
+        from_zero(self.new_start, self.new_count)
+    }
+
     /// Git moves a hunk with no context to the end of the file, whatever its numbers say.
     pub(super) fn lacks_context(&self) -> bool {
-        lines_before(self.old_start, self.old_count) != Some(0)
-            && self.lines().all(|line| line.kind != LineKind::Context)
+        self.old_range().start > 0 && self.lines().all(|line| line.kind != LineKind::Context)
     }
 
     pub(super) fn write(&self, text: &mut Vec<u8>) {
-        let Self { old_start, old_count, new_start, new_count, .. } = self;
-        text.extend(format!("@@ -{old_start},{old_count} +{new_start},{new_count} @@\n").bytes());
+        push_lines(text, self.header().as_bytes());
         for line in self.lines() {
             let signs = match line.kind {
                 LineKind::Added => "+",
@@ -74,78 +100,40 @@ impl<'a> Hunk<'a> {
         }
     }
 
-    /// Reads `1,3 +1,4 @@ heading`.
-    fn from_header(line: &'a [u8]) -> Option<Self> {
-        let mut words = line.splitn(4, |byte| *byte == b' ');
-        let (old_start, old_count) = range(words.next()?)?;
-        let (new_start, new_count) = range(words.next()?.strip_prefix(b"+")?)?;
+    /// Reads `@@ -1,3 +1,4 @@ heading`, as a hunk that has no lines yet.
+    pub fn from_header(line: &'a [u8]) -> Option<Self> {
+        let mut words = line.strip_prefix(b"@@ -")?.splitn(4, |byte| *byte == b' ');
+        let (old_start, old_count) = parse_range(words.next()?)?;
+        let (new_start, new_count) = parse_range(words.next()?.strip_prefix(b"+")?)?;
         words.next().filter(|word| word == b"@@")?;
         Some(Self { old_start, old_count, new_start, new_count, heading: words.next().unwrap_or_default(), body: &[] })
     }
 }
 
-pub(super) fn parse_all<'a>(cursor: &mut Cursor<'a>, file: &mut File<'a>) -> Result<(), PatchError> {
-    // For the old side and the new: how many lines the hunks have passed, and whether the file has ended.
-    let mut passed = [0, 0];
-    let mut has_ended = [file.kind == Kind::Added, file.kind == Kind::Deleted];
-    while file.hunks.is_empty() || cursor.is_at("@@ -") {
-        let misnumbered = cursor.error(Fault::Numbers);
-        let hunk = cursor.take_after("@@ -").and_then(Hunk::from_header);
-        let (mut hunk, gap) = hunk.and_then(|hunk| gap(&hunk, passed).map(|gap| (hunk, gap))).ok_or(misnumbered)?;
-        let start = *cursor;
-        let mut left = [hunk.old_count, hunk.new_count];
-        if gap > 0 && has_ended.contains(&true) {
-            return Err(cursor.error(Fault::PastTheEnd));
-        }
-        passed = [0, 1].map(|side| passed[side] + gap + left[side]);
-        while left != [0, 0] {
-            let at = *cursor;
-            let line = take_line(cursor).ok_or_else(|| at.error(Fault::Counts))?;
-            let is_on = [line.kind != LineKind::Added, line.kind != LineKind::Removed];
-            for side in (0..2).filter(|side| is_on[*side]) {
-                left[side] = left[side].checked_sub(1).ok_or_else(|| at.error(Fault::Counts))?;
-                // Git would join this line to the one before.
-                if std::mem::replace(&mut has_ended[side], line.no_newline) {
-                    return Err(at.error(Fault::PastTheEnd));
-                }
-            }
-            file.added += usize::from(line.kind == LineKind::Added);
-            file.removed += usize::from(line.kind == LineKind::Removed);
-        }
-        hunk.body = cursor.since(start);
-        file.hunks.push(hunk);
-    }
-    Ok(())
+fn from_zero(start: usize, count: usize) -> Range<usize> {
+    let start = start - usize::from(count > 0);
+    start..start + count
 }
 
-/// How many unchanged lines lie before the hunk. Readers go by the old numbers and git by the new.
-fn gap(hunk: &Hunk, passed: [usize; 2]) -> Option<usize> {
-    let old = lines_before(hunk.old_start, hunk.old_count)?.checked_sub(passed[0])?;
-    let new = lines_before(hunk.new_start, hunk.new_count)?.checked_sub(passed[1])?;
-    (old == new && hunk.old_count + hunk.new_count > 0).then_some(old)
-}
-
-fn lines_before(start: usize, count: usize) -> Option<usize> {
-    start.checked_sub(usize::from(count > 0))
-}
-
-fn range(text: &[u8]) -> Option<(usize, usize)> {
+fn parse_range(text: &[u8]) -> Option<(usize, usize)> {
     let number = |digits: &str| {
         let is_number = digits.len() <= 9 && digits.bytes().all(|byte| byte.is_ascii_digit());
         digits.parse().ok().filter(|_| is_number)
     };
     let text = str::from_utf8(text).ok()?;
     let (start, count) = text.split_once(',').unwrap_or((text, "1"));
-    Some((number(start)?, number(count)?))
+    Some((number(start)?, number(count)?)).filter(|(start, count)| *start > 0 || *count == 0)
 }
 
-fn take_line<'a>(cursor: &mut Cursor<'a>) -> Option<Line<'a>> {
-    let (kind, text) = match cursor.take()? {
-        [b'+', text @ ..] => (LineKind::Added, text),
-        [b'-', text @ ..] => (LineKind::Removed, text),
-        // `diff.suppressBlankEmpty` leaves out the space of an empty line.
-        [b' ', text @ ..] | text @ [] => (LineKind::Context, text),
-        _ => return None,
-    };
+pub(super) fn take_line<'a>(cursor: &mut Cursor<'a>) -> Option<Line<'a>> {
+    let (kind, text) = LineKind::split(cursor.take()?)?;
     Some(Line { kind, old_number: None, new_number: None, text, no_newline: cursor.skip(NO_NEWLINE) })
+}
+
+/// A shell's `$(…)` takes away the end of a patch's last line.
+pub(super) fn push_lines(text: &mut Vec<u8>, lines: &[u8]) {
+    text.extend(lines);
+    if !lines.ends_with(b"\n") {
+        text.push(b'\n');
+    }
 }

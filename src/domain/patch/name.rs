@@ -37,7 +37,7 @@ pub fn is_clean(name: &str) -> bool {
 }
 
 /// Reads all of `text` as one name, in C quotes or bare.
-pub(super) fn unquoted(text: &[u8]) -> Option<Cow<'_, [u8]>> {
+pub(super) fn unquote(text: &[u8]) -> Option<Cow<'_, [u8]>> {
     let needs_quotes = |byte: &u8| byte.is_ascii_control() || matches!(byte, b'"' | b'\\');
     let Some(quoted) = text.strip_prefix(b"\"") else {
         return (!text.iter().any(needs_quotes)).then_some(text.into());
@@ -61,14 +61,14 @@ pub(super) fn unquoted(text: &[u8]) -> Option<Cow<'_, [u8]>> {
 
 /// A name with its one-letter prefix: `a/` and `b/`, or those of `diff.mnemonicPrefix`.
 #[derive(PartialEq, Eq)]
-pub(super) struct Prefixed {
+pub(super) struct PrefixedName {
     pub prefix: u8,
     pub name: Vec<u8>,
 }
 
-impl Prefixed {
+impl PrefixedName {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        match &*unquoted(text)? {
+        match &*unquote(text)? {
             [prefix, b'/', name @ ..] if b"abciwo12".contains(prefix) => {
                 Some(Self { prefix: *prefix, name: name.to_vec() })
             }

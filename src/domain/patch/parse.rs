@@ -2,61 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, File, Kind, MAX_FILES, PatchError, header, hunk};
-
-pub(super) const FILE_START: &str = "diff --git ";
-
-/// A position in the patch. Lines are given without their `\n`.
-#[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
-    rest: &'a [u8],
-    line: usize,
-}
-
-impl<'a> Cursor<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        Self { rest: text, line: 1 }
-    }
-
-    pub fn take(&mut self) -> Option<&'a [u8]> {
-        let line = self.rest.split_inclusive(|byte| *byte == b'\n').next()?;
-        *self = Self { rest: &self.rest[line.len()..], line: self.line + 1 };
-        Some(line.strip_suffix(b"\n").unwrap_or(line))
-    }
-
-    pub fn is_at(&self, prefix: &str) -> bool {
-        self.rest.starts_with(prefix.as_bytes())
-    }
-
-    /// Takes the next line if it starts with `prefix`, and gives what follows that.
-    pub fn take_after(&mut self, prefix: &str) -> Option<&'a [u8]> {
-        if self.is_at(prefix) { self.take()?.get(prefix.len()..) } else { None }
-    }
-
-    /// Takes the next line if it is `line`.
-    pub fn skip(&mut self, line: &str) -> bool {
-        let mut ahead = *self;
-        let is_next = self.is_at(line) && ahead.take() == Some(line.as_bytes());
-        if is_next {
-            *self = ahead;
-        }
-        is_next
-    }
-
-    pub fn since(&self, start: Self) -> &'a [u8] {
-        &start.rest[..start.rest.len() - self.rest.len()]
-    }
-
-    pub fn error(&self, fault: Fault) -> PatchError {
-        PatchError::Malformed { line: self.line, fault }
-    }
-}
+use super::cursor::Cursor;
+use super::error::{MAX_FILES, PatchError, SyntaxError};
+use super::file::{File, Kind};
+use super::header::{self, FILE_START};
+use super::hunk::{Hunk, LineKind, take_line};
 
 pub(super) fn files(text: &[u8]) -> Result<Vec<File<'_>>, PatchError> {
     let mut cursor = Cursor::new(text);
     while !cursor.is_at(FILE_START) {
         if cursor.is_at("@@ -") {
-            return Err(cursor.error(Fault::Headless));
+            return Err(cursor.error(SyntaxError::MissingHeader));
         }
         cursor.take().ok_or(PatchError::NoDiff)?;
     }
@@ -75,8 +31,8 @@ pub(super) fn files(text: &[u8]) -> Result<Vec<File<'_>>, PatchError> {
     if signed.skip("-- ") && signed.take().is_some_and(|version| version.first().is_some_and(u8::is_ascii_digit)) {
         cursor = signed;
     }
-    if !cursor.rest.trim_ascii().is_empty() {
-        return Err(cursor.error(Fault::Stray));
+    if !cursor.is_at_end() {
+        return Err(cursor.error(SyntaxError::StrayLine));
     }
     check_each_is_changed_once(&files)?;
     Ok(files)
@@ -86,15 +42,57 @@ fn file<'a>(cursor: &mut Cursor<'a>) -> Result<File<'a>, PatchError> {
     let start = *cursor;
     let (mut file, has_hunks) = header::parse(cursor)?;
     if has_hunks {
-        hunk::parse_all(cursor, &mut file)?;
+        hunks(cursor, &mut file)?;
     } else if cursor.is_at("GIT binary patch") {
         file.binary = Some(binary(cursor)?);
     } else if cursor.take_after("Binary files ").is_some() {
         file.binary = Some(&[]);
     } else if file.kind == Kind::Modified && file.mode_change().is_none() {
-        return Err(start.error(Fault::Header));
+        return Err(start.error(SyntaxError::Header));
     }
     Ok(file)
+}
+
+fn hunks<'a>(cursor: &mut Cursor<'a>, file: &mut File<'a>) -> Result<(), PatchError> {
+    // For the old side and the new: how many lines the hunks have passed, and whether the file has ended.
+    let mut passed = [0, 0];
+    let mut has_ended = [file.kind == Kind::Added, file.kind == Kind::Deleted];
+    while file.hunks.is_empty() || cursor.is_at("@@ -") {
+        let misnumbered = cursor.error(SyntaxError::Numbers);
+        let hunk = cursor.take().and_then(Hunk::from_header);
+        let (mut hunk, gap) =
+            hunk.and_then(|hunk| unchanged_before(&hunk, passed).map(|gap| (hunk, gap))).ok_or(misnumbered)?;
+        let start = *cursor;
+        let mut left = [hunk.old_count, hunk.new_count];
+        if gap > 0 && has_ended.contains(&true) {
+            return Err(cursor.error(SyntaxError::AfterEndOfFile));
+        }
+        passed = [0, 1].map(|side| passed[side] + gap + left[side]);
+        while left != [0, 0] {
+            let at = *cursor;
+            let line = take_line(cursor).ok_or_else(|| at.error(SyntaxError::Counts))?;
+            let is_on = [line.kind != LineKind::Added, line.kind != LineKind::Removed];
+            for side in (0..2).filter(|side| is_on[*side]) {
+                left[side] = left[side].checked_sub(1).ok_or_else(|| at.error(SyntaxError::Counts))?;
+                // Git would join this line to the one before.
+                if std::mem::replace(&mut has_ended[side], line.no_newline) {
+                    return Err(at.error(SyntaxError::AfterEndOfFile));
+                }
+            }
+            file.added += usize::from(line.kind == LineKind::Added);
+            file.removed += usize::from(line.kind == LineKind::Removed);
+        }
+        hunk.body = cursor.since(start);
+        file.hunks.push(hunk);
+    }
+    Ok(())
+}
+
+/// How many unchanged lines lie before the hunk. Readers go by the old numbers and git by the new.
+fn unchanged_before(hunk: &Hunk, passed: [usize; 2]) -> Option<usize> {
+    let old = hunk.old_range().start.checked_sub(passed[0])?;
+    let new = hunk.new_range().start.checked_sub(passed[1])?;
+    (old == new && hunk.old_count + hunk.new_count > 0).then_some(old)
 }
 
 /// One block that leads to the new content, and perhaps one that leads back.
@@ -102,7 +100,7 @@ fn binary<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8], PatchError> {
     let start = *cursor;
     let starts_block = |cursor: &Cursor| cursor.is_at("literal ") || cursor.is_at("delta ");
     if !cursor.skip("GIT binary patch") || !starts_block(cursor) {
-        return Err(cursor.error(Fault::Binary));
+        return Err(cursor.error(SyntaxError::Binary));
     }
     for _ in 0..2 {
         if starts_block(cursor) {
@@ -110,7 +108,7 @@ fn binary<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8], PatchError> {
             // A letter for the length, then groups of five characters.
             while let (at, Some(line @ [_, ..])) = (*cursor, cursor.take()) {
                 if line.len() % 5 != 1 || !line[0].is_ascii_alphabetic() || !line.iter().all(u8::is_ascii_graphic) {
-                    return Err(at.error(Fault::Binary));
+                    return Err(at.error(SyntaxError::Binary));
                 }
             }
         }
@@ -126,7 +124,7 @@ fn check_each_is_changed_once(files: &[File]) -> Result<(), PatchError> {
             || files[..index].last().is_some_and(|last| last.kind == Kind::Deleted && last.name == file.name);
         let changes_type = file.kind == Kind::Added && follows_its_deletion();
         if let Some(name) = file.names().find(|name| !seen.insert(*name) && !changes_type) {
-            return Err(PatchError::Repeated(name.to_owned()));
+            return Err(PatchError::DuplicateFile(name.to_owned()));
         }
     }
     Ok(())

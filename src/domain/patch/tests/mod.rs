@@ -2,6 +2,7 @@ mod against_git;
 mod compare;
 mod scratch;
 
+use super::error::{MAX_FILES, SyntaxError};
 use super::*;
 
 const HEADER: &str = "diff --git a/a.rs b/a.rs\n--- a/a.rs\n+++ b/a.rs\n";
@@ -44,46 +45,50 @@ fn what_could_be_read_in_two_ways_is_refused() {
     let smuggled = "--- a/b.rs\n+++ b/b.rs\n@@ -1 +1 @@\n-a\n+b\n";
     let joined = "@@ -1 +1,2 @@\n-a\n+// note\n\\ No newline at end of file\n+check();\n";
     for (text, expected) in [
-        (format!("{smuggled}{HEADER}{HUNK}"), Fault::Headless),
-        (format!("{HEADER}{HUNK}{smuggled}"), Fault::Stray),
-        (format!("{HEADER}{HUNK}+shown, but not applied\n"), Fault::Stray),
-        (format!("{HEADER}{HUNK}").replace('\n', "\r\n"), Fault::CarriageReturn),
-        (format!("diff --git a/a.rs b/a.rs\n{smuggled}"), Fault::Names),
-        (format!("{HEADER}{HUNK}").replace("a/a.rs", "src/a.rs").replace("b/a.rs", "src/a.rs"), Fault::Names),
-        (format!("{HEADER}{HUNK}").replace("b/a.rs", "a/a.rs"), Fault::Names),
-        (format!("{HEADER}{HUNK}").replace("b/a.rs", "x/a.rs"), Fault::Names),
-        (format!("{HEADER}{HUNK}").replace("+++ b/a.rs", "+++ b/b.rs"), Fault::Names),
-        (format!("{HEADER}{HUNK}").replace("a.rs", "a\t.rs"), Fault::Names),
-        ("diff --git \"a/a\"b\" \"b/a\"b\"\nnew file mode 100644\n".into(), Fault::Names),
-        ("diff --git a/a b/b\nrename from a\nrename to c\n".into(), Fault::Names),
-        ("diff --git a/a b/../a\nrename from a\nrename to ../a\n".into(), Fault::Path),
-        (format!("{HEADER}{HUNK}").replace("--- ", "index 1111..main\n--- "), Fault::Header),
-        ("diff --git a/a b/a\ndeleted file mode 100644\nnew file mode 100644\n".into(), Fault::Header),
-        ("diff --git a/a b/a\nnew mode 100755\n".into(), Fault::Header),
-        ("diff --git a/a b/a\nnew file mode 100777\n".into(), Fault::Header),
-        (format!("{HEADER}{HUNK}").replace("a.rs", "docs/../a.rs"), Fault::Path),
-        (format!("{HEADER}{HUNK}").replace("a.rs", ".GIT/config"), Fault::Path),
-        (format!("{HEADER}{HUNK}").replace("+4,3", "+400,3"), Fault::Numbers),
-        (format!("{HEADER}{HUNK}{HUNK}"), Fault::Numbers),
-        (format!("{HEADER}{HUNK}").replace("+4,3", "++4,3"), Fault::Numbers),
-        (format!("{HEADER}@@ -4,0 +4,0 @@\n"), Fault::Numbers),
-        (format!("{HEADER}@@ -1 +1 @@\n-a\n+b\n\\ No newline at end of file\n@@ -9 +8,0 @@\n-c\n"), Fault::PastTheEnd),
-        (format!("{HEADER}{HUNK}").replace(",3", ",4"), Fault::Counts),
-        (format!("{HEADER}{joined}"), Fault::PastTheEnd),
-        (format!("diff --git a/a b/a\nGIT binary patch\nliteral 0\n{smuggled}"), Fault::Binary),
-        ("diff --git a/a b/a\nGIT binary patch\n".into(), Fault::Binary),
-        ("diff --git a/a b/a\nGIT binary patch\nliteral 0\n-abcde\n".into(), Fault::Binary),
-        ("diff --git a/a b/a\nGIT binary patch\nliteral 0\nab cde\n".into(), Fault::Binary),
+        (format!("{smuggled}{HEADER}{HUNK}"), SyntaxError::MissingHeader),
+        (format!("{HEADER}{HUNK}{smuggled}"), SyntaxError::StrayLine),
+        (format!("{HEADER}{HUNK}+shown, but not applied\n"), SyntaxError::StrayLine),
+        (format!("{HEADER}{HUNK}").replace('\n', "\r\n"), SyntaxError::CarriageReturn),
+        (format!("diff --git a/a.rs b/a.rs\n{smuggled}"), SyntaxError::Names),
+        (format!("{HEADER}{HUNK}").replace("a/a.rs", "src/a.rs").replace("b/a.rs", "src/a.rs"), SyntaxError::Names),
+        (format!("{HEADER}{HUNK}").replace("b/a.rs", "a/a.rs"), SyntaxError::Names),
+        (format!("{HEADER}{HUNK}").replace("b/a.rs", "x/a.rs"), SyntaxError::Names),
+        (format!("{HEADER}{HUNK}").replace("+++ b/a.rs", "+++ b/b.rs"), SyntaxError::Names),
+        (format!("{HEADER}{HUNK}").replace("a.rs", "a\t.rs"), SyntaxError::Names),
+        ("diff --git \"a/a\"b\" \"b/a\"b\"\nnew file mode 100644\n".into(), SyntaxError::Names),
+        ("diff --git a/a b/b\nrename from a\nrename to c\n".into(), SyntaxError::Names),
+        ("diff --git a/a b/../a\nrename from a\nrename to ../a\n".into(), SyntaxError::Path),
+        (format!("{HEADER}{HUNK}").replace("--- ", "index 1111..main\n--- "), SyntaxError::Header),
+        ("diff --git a/a b/a\ndeleted file mode 100644\nnew file mode 100644\n".into(), SyntaxError::Header),
+        ("diff --git a/a b/a\nnew mode 100755\n".into(), SyntaxError::Header),
+        ("diff --git a/a b/a\nnew file mode 100777\n".into(), SyntaxError::Header),
+        (format!("{HEADER}{HUNK}").replace("a.rs", "docs/../a.rs"), SyntaxError::Path),
+        (format!("{HEADER}{HUNK}").replace("a.rs", ".GIT/config"), SyntaxError::Path),
+        (format!("{HEADER}{HUNK}").replace("+4,3", "+400,3"), SyntaxError::Numbers),
+        (format!("{HEADER}{HUNK}{HUNK}"), SyntaxError::Numbers),
+        (format!("{HEADER}{HUNK}").replace("+4,3", "++4,3"), SyntaxError::Numbers),
+        (format!("{HEADER}@@ -4,0 +4,0 @@\n"), SyntaxError::Numbers),
+        (format!("{HEADER}{HUNK}").replace("4,3", "0,3"), SyntaxError::Numbers),
+        (
+            format!("{HEADER}@@ -1 +1 @@\n-a\n+b\n\\ No newline at end of file\n@@ -9 +8,0 @@\n-c\n"),
+            SyntaxError::AfterEndOfFile,
+        ),
+        (format!("{HEADER}{HUNK}").replace(",3", ",4"), SyntaxError::Counts),
+        (format!("{HEADER}{joined}"), SyntaxError::AfterEndOfFile),
+        (format!("diff --git a/a b/a\nGIT binary patch\nliteral 0\n{smuggled}"), SyntaxError::Binary),
+        ("diff --git a/a b/a\nGIT binary patch\n".into(), SyntaxError::Binary),
+        ("diff --git a/a b/a\nGIT binary patch\nliteral 0\n-abcde\n".into(), SyntaxError::Binary),
+        ("diff --git a/a b/a\nGIT binary patch\nliteral 0\nab cde\n".into(), SyntaxError::Binary),
     ] {
         let error = Patch::parse(text.as_bytes()).unwrap_err();
-        assert!(matches!(error, PatchError::Malformed { fault, .. } if fault == expected), "{error}:\n{text}");
+        assert!(matches!(error, PatchError::Malformed { cause, .. } if cause == expected), "{error}:\n{text}");
     }
     let stray = Patch::parse(format!("{HEADER}{HUNK}+stray\n").as_bytes()).unwrap_err();
-    assert_eq!(stray, PatchError::Malformed { line: 9, fault: Fault::Stray });
+    assert_eq!(stray, PatchError::Malformed { line: 9, cause: SyntaxError::StrayLine });
     let edited = format!("{HEADER}{HUNK}");
     let [added, deleted] = ["new", "deleted"].map(|how| format!("diff --git a/a.rs b/a.rs\n{how} file mode 100644\n"));
     for twice in [edited.repeat(2), format!("{edited}{added}"), format!("{deleted}{edited}")] {
-        assert_eq!(Patch::parse(twice.as_bytes()).unwrap_err(), PatchError::Repeated("a.rs".into()), "{twice}");
+        assert_eq!(Patch::parse(twice.as_bytes()).unwrap_err(), PatchError::DuplicateFile("a.rs".into()), "{twice}");
     }
     assert_eq!(Patch::parse(b"Make it blue").unwrap_err(), PatchError::NoDiff);
 }

@@ -1,6 +1,6 @@
 //! The diffs that a proposal's page can have.
 
-use super::diff::{Budget, DiffView, Excerpt, FileDiff, between};
+use super::diff::{Budget, DiffView, Excerpt, FileDiff, compare};
 use super::scope::{self, ScopeChange};
 use crate::domain::patch::Patch;
 use crate::domain::{Comparison, Mark, PatchRole, Proposal, ProposalId};
@@ -112,11 +112,11 @@ impl Material {
         // Only a patch that parses is stored, or an empty one.
         let patches: Vec<_> = self.patches.iter().map(|(_, body)| Patch::parse(body).unwrap_or_default()).collect();
         let mut files: Vec<_> =
-            self.texts.iter().filter_map(|(name, old, new)| between::texts(name, old, new)).collect();
+            self.texts.iter().filter_map(|(name, old, new)| compare::texts(name, old, new)).collect();
         match (&patches[..], &self.patches[..]) {
             ([old, new], [(old_name, _), (new_name, _)]) => {
                 let only = (self.section == Section::Departure).then_some(self.differing.as_slice());
-                files.extend(between::patches(old, new, [old_name, new_name], only));
+                files.extend(compare::patches(old, new, [old_name, new_name], only));
             }
             _ => files.extend(patches.iter().flat_map(|patch| &patch.files).map(|file| {
                 let mut diff = FileDiff::of_patch(file);

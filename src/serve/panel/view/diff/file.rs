@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Counts;
+use askama::Template;
+
 use crate::domain::patch::{File, Hunk, Kind, Line, LineKind, Mode};
 
 const LOCK_FILES: [&str; 4] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"];
@@ -22,6 +23,16 @@ pub struct FileDiff<'a> {
     /// The numbers on the left count the lines that the earlier of two patches made.
     pub(super) is_interdiff: bool,
     body: Body<'a>,
+}
+
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<span class="counts"><span>+{{ added }}</span> <span>−{{ removed }}</span></span>"#
+)]
+pub struct Counts {
+    pub added: usize,
+    pub removed: usize,
 }
 
 enum Body<'a> {
@@ -98,12 +109,10 @@ impl Row<'_> {
 }
 
 fn heading(hunk: &Hunk) -> String {
-    let Hunk { old_start, old_count, new_start, new_count, .. } = hunk;
-    let place = String::from_utf8_lossy(hunk.heading);
-    format!("@@ -{old_start},{old_count} +{new_start},{new_count} @@ {}", place.trim_end())
+    format!("{} {}", hunk.header(), String::from_utf8_lossy(hunk.heading).trim_end())
 }
 
-pub(super) fn notes(file: &File) -> Vec<String> {
+fn notes(file: &File) -> Vec<String> {
     let kind = match file.kind {
         Kind::Added => Some("new file".to_owned()),
         Kind::Deleted => Some("deleted".to_owned()),
@@ -112,7 +121,7 @@ pub(super) fn notes(file: &File) -> Vec<String> {
         Kind::Modified => None,
     };
     let mode = match (file.mode_change(), file.new_mode.or(file.old_mode)) {
-        (Some((old, new)), _) => Some(format!("mode {old} → {new} ({})", mode_name(new))),
+        (Some((old, new)), _) => Some(mode_change_note(old, new)),
         (None, Some(Mode::Regular) | None) => None,
         (None, Some(mode)) => Some(mode_name(mode).to_owned()),
     };
@@ -120,7 +129,11 @@ pub(super) fn notes(file: &File) -> Vec<String> {
     [kind, mode, binary].into_iter().flatten().collect()
 }
 
-pub(super) fn mode_name(mode: Mode) -> &'static str {
+pub(super) fn mode_change_note(old: Mode, new: Mode) -> String {
+    format!("mode {old} → {new} ({})", mode_name(new))
+}
+
+fn mode_name(mode: Mode) -> &'static str {
     match mode {
         Mode::Regular => "not executable",
         Mode::Executable => "executable",

@@ -9,17 +9,17 @@ use std::ops::Range;
 use crate::domain::patch::{Hunk, LineKind};
 
 /// A line, and whether it lacks its newline.
-pub type Text<'a> = (&'a [u8], bool);
+pub type LineText<'a> = (&'a [u8], bool);
 
-/// A stretch of the base, as each patch leaves it.
-pub struct Stretch<'a> {
-    pub sides: [Vec<Text<'a>>; 2],
+/// A segment of the base, as each patch leaves it.
+pub struct Segment<'a> {
+    pub sides: [Vec<LineText<'a>>; 2],
     /// How many lines come before it, on each side.
     pub offsets: [usize; 2],
 }
 
 /// `None` if they show different lines at one place of the base, which is then not the same.
-pub fn stretches<'a>(patches: [&[Hunk<'a>]; 2]) -> Option<Vec<Stretch<'a>>> {
+pub fn segments<'a>(patches: [&[Hunk<'a>]; 2]) -> Option<Vec<Segment<'a>>> {
     let mut base = BTreeMap::new();
     for line in patches.into_iter().flatten().flat_map(Hunk::lines) {
         let (Some(number), text) = (line.old_number, (line.text, line.no_newline)) else { continue };
@@ -28,32 +28,26 @@ pub fn stretches<'a>(patches: [&[Hunk<'a>]; 2]) -> Option<Vec<Stretch<'a>>> {
         }
     }
     let (mut hunks, mut offsets, mut passed) = (patches.map(|hunks| hunks.iter().peekable()), [0, 0], 0);
-    let stretch = |range: Range<usize>| {
+    let segment = |range: Range<usize>| {
         let sides = hunks.each_mut().map(|hunks| {
             let (mut lines, mut at) = (Vec::new(), range.start);
-            while let Some(hunk) = hunks.next_if(|hunk| covered(hunk).start <= range.end) {
-                lines.extend(base.range(at..covered(hunk).start).map(|(_, text)| *text));
+            while let Some(hunk) = hunks.next_if(|hunk| hunk.old_range().start <= range.end) {
+                lines.extend(base.range(at..hunk.old_range().start).map(|(_, text)| *text));
                 let kept = hunk.lines().filter(|line| line.kind != LineKind::Removed);
                 lines.extend(kept.map(|line| (line.text, line.no_newline)));
-                at = covered(hunk).end;
+                at = hunk.old_range().end;
             }
             lines.extend(base.range(at..range.end).map(|(_, text)| *text));
             lines
         });
         let starts = offsets.map(|offset| offset + range.start - passed);
         (offsets, passed) = ([0, 1].map(|side| starts[side] + sides[side].len()), range.end);
-        Stretch { sides, offsets: starts }
+        Segment { sides, offsets: starts }
     };
-    Some(merged(patches.into_iter().flatten().map(covered).collect()).into_iter().map(stretch).collect())
+    Some(merge_ranges(patches.into_iter().flatten().map(Hunk::old_range).collect()).into_iter().map(segment).collect())
 }
 
-/// The lines of the base, counted from 0.
-fn covered(hunk: &Hunk) -> Range<usize> {
-    let start = hunk.old_start - usize::from(hunk.old_count > 0);
-    start..start + hunk.old_count
-}
-
-fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+fn merge_ranges(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_unstable_by_key(|range| range.start);
     ranges.dedup_by(|next, last| {
         let touches = next.start <= last.end;

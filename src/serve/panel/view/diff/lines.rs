@@ -57,10 +57,10 @@ fn write_row(html: &mut String, row: &Row, changed: &[Range<usize>], syntax: Opt
         }
         Row::Line(line) => line,
     };
-    let (class, tag) = match line.kind {
-        LineKind::Context => ("line", "span"),
-        LineKind::Added => ("line added", "ins"),
-        LineKind::Removed => ("line removed", "del"),
+    let (class, tag, sign) = match line.kind {
+        LineKind::Context => ("line", "span", ' '),
+        LineKind::Added => ("line added", "ins", '+'),
+        LineKind::Removed => ("line removed", "del", '-'),
     };
     write!(html, r#"<div class="{class}">"#)?;
     for number in [line.old_number, line.new_number] {
@@ -69,20 +69,12 @@ fn write_row(html: &mut String, row: &Row, changed: &[Range<usize>], syntax: Opt
             None => html.push_str("<i></i>"),
         }
     }
-    write!(html, "<{tag}><b>{}</b>", sign(line.kind))?;
+    write!(html, "<{tag}><b>{sign}</b>")?;
     write_text(html, line.text, changed, syntax)?;
     if line.no_newline {
         html.push_str(r#"<span class="eol">no newline at end of file</span>"#);
     }
     write!(html, "</{tag}></div>")
-}
-
-fn sign(kind: LineKind) -> char {
-    match kind {
-        LineKind::Context => ' ',
-        LineKind::Added => '+',
-        LineKind::Removed => '-',
-    }
 }
 
 fn write_text(html: &mut String, text: &[u8], changed: &[Range<usize>], syntax: Option<&Syntax>) -> fmt::Result {
@@ -118,7 +110,7 @@ fn write_text(html: &mut String, text: &[u8], changed: &[Range<usize>], syntax: 
 fn write_characters(html: &mut String, text: &[u8]) -> fmt::Result {
     for chunk in text.utf8_chunks() {
         let mut rest = chunk.valid();
-        while let Some((at, character)) = rest.char_indices().find(|(_, character)| misleads_in_code(*character)) {
+        while let Some((at, character)) = rest.char_indices().find(|(_, character)| is_invisible_in_code(*character)) {
             write!(html, "{}", Shown(&rest[..at]))?;
             match character {
                 '\r' => html.push_str(r#"<span class="eol">CR</span>"#),
@@ -135,7 +127,7 @@ fn write_characters(html: &mut String, text: &[u8]) -> fmt::Result {
 }
 
 /// Harmless in prose, so `Shown` lets these pass. A compiler tells them from a space, or from nothing.
-fn misleads_in_code(character: char) -> bool {
+fn is_invisible_in_code(character: char) -> bool {
     matches!(character, '\r' | '\u{AD}' | '\u{61C}' | '\u{200C}'..='\u{200F}')
         || (character.is_whitespace() && !character.is_ascii())
 }

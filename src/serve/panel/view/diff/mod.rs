@@ -1,10 +1,10 @@
 //! A change, shown by file. What does not fit a page is linked to, never dropped.
 
-pub mod between;
+pub mod compare;
+pub mod embedded;
 mod file;
 mod interdiff;
 mod lines;
-pub mod loose;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -12,10 +12,9 @@ mod words;
 
 use askama::Template;
 
-pub use file::FileDiff;
+pub use file::{Counts, FileDiff};
 pub use lines::Budget;
 
-use super::scope::ScopeChange;
 use super::text::Shown;
 
 /// A longer file starts folded.
@@ -28,7 +27,8 @@ pub struct DiffView<'a> {
     /// Keeps the ids of two diffs on one page apart.
     name: &'a str,
     files: Vec<(&'a FileDiff<'a>, Excerpt)>,
-    scope_changes: &'a [ScopeChange],
+    /// In HTML.
+    scope_changes: Vec<String>,
 }
 
 /// Some rows of a file, and the way to the rest.
@@ -36,20 +36,10 @@ pub struct DiffView<'a> {
 #[template(path = "diff_excerpt.html")]
 pub struct Excerpt {
     html: String,
-    rest: Option<Rest>,
+    rest: Option<MoreLink>,
 }
 
-#[derive(Template)]
-#[template(
-    ext = "html",
-    source = r#"<span class="counts"><span>+{{ added }}</span> <span>−{{ removed }}</span></span>"#
-)]
-pub struct Counts {
-    pub added: usize,
-    pub removed: usize,
-}
-
-struct Rest {
+struct MoreLink {
     url: String,
     rows: usize,
     reason: &'static str,
@@ -70,11 +60,11 @@ impl<'a> DiffView<'a> {
             };
             (file, excerpt)
         };
-        Self { name, files: files.iter().enumerate().map(excerpt).collect(), scope_changes: &[] }
+        Self { name, files: files.iter().enumerate().map(excerpt).collect(), scope_changes: Vec::new() }
     }
 
-    pub fn after(self, scope_changes: &'a [ScopeChange]) -> Self {
-        Self { scope_changes, ..self }
+    pub fn after(self, scope_changes: &[impl Template]) -> Self {
+        Self { scope_changes: scope_changes.iter().map(ToString::to_string).collect(), ..self }
     }
 
     fn counts(&self) -> Counts {
@@ -92,6 +82,9 @@ impl Excerpt {
 
     fn folded(file: &FileDiff, url: &str, from: usize, reason: &'static str) -> Self {
         let rows = file.row_count().saturating_sub(from);
-        Self { html: String::new(), rest: (rows > 0).then(|| Rest { url: format!("{url}&from={from}"), rows, reason }) }
+        Self {
+            html: String::new(),
+            rest: (rows > 0).then(|| MoreLink { url: format!("{url}&from={from}"), rows, reason }),
+        }
     }
 }

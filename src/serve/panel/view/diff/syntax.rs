@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::words::is_letter;
+use super::words::is_word_byte;
 
 pub struct Syntax {
     /// Extensions, whole names, and the names that a code fence gives.
@@ -106,7 +106,7 @@ impl Syntax {
         if self.quotes.contains(&rest[0]) {
             return string_length(rest).map_or((1, None), |length| (length, Some("string")));
         }
-        let (word, after) = rest.split_at(rest.iter().take_while(|byte| is_letter(**byte)).count());
+        let (word, after) = rest.split_at(rest.iter().take_while(|byte| is_word_byte(**byte)).count());
         let class = match word {
             [] => None,
             [b'0'..=b'9', ..] => Some("literal"),

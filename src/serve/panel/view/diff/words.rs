@@ -25,8 +25,8 @@ pub fn changed(rows: &[Row], steps: &mut usize) -> Vec<Marks> {
         start = added.end.max(start + 1);
         for old in removed {
             let mut candidates = added.clone().take(MAX_CANDIDATES);
-            let twin = candidates.find_map(|new| Some((new, compare(rows[old].text(), rows[new].text(), steps)?)));
-            if let Some((new, found)) = twin {
+            let pair = candidates.find_map(|new| Some((new, compare(rows[old].text(), rows[new].text(), steps)?)));
+            if let Some((new, found)) = pair {
                 (marks[old], marks[new]) = found;
                 added.start = new + 1;
             }
@@ -51,11 +51,11 @@ fn compare(old_text: &[u8], new_text: &[u8], steps: &mut usize) -> Option<(Marks
     if shared * 2 < weight(&old).min(weight(&new)) || shared * 5 < weight(&old).max(weight(&new)) {
         return None;
     }
-    let old_marks = joined(different.iter().flat_map(|op| &old_places[op.old_range()]));
-    Some((old_marks, joined(different.iter().flat_map(|op| &new_places[op.new_range()]))))
+    let old_marks = join_adjacent(different.iter().flat_map(|op| &old_places[op.old_range()]));
+    Some((old_marks, join_adjacent(different.iter().flat_map(|op| &new_places[op.new_range()]))))
 }
 
-fn joined<'a>(words: impl Iterator<Item = &'a Range<usize>>) -> Marks {
+fn join_adjacent<'a>(words: impl Iterator<Item = &'a Range<usize>>) -> Marks {
     let mut marks = Marks::new();
     for word in words {
         match marks.last_mut() {
@@ -69,13 +69,13 @@ fn joined<'a>(words: impl Iterator<Item = &'a Range<usize>>) -> Marks {
 /// Runs of letters, runs of spaces, and single marks. No cut falls inside a character.
 fn split(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
-    let belong_together = |a: &u8, b: &u8| (is_letter(*a) && is_letter(*b)) || (*a == b' ' && *b == b' ');
+    let belong_together = |a: &u8, b: &u8| (is_word_byte(*a) && is_word_byte(*b)) || (*a == b' ' && *b == b' ');
     text.chunk_by(belong_together).map(move |word| {
         end += word.len();
         end - word.len()..end
     })
 }
 
-pub fn is_letter(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }

@@ -9,7 +9,7 @@ use crate::serve::panel::view::text::{Prose, Shown};
 
 /// Whether this emphasis or link is more likely part of a path, a glob or code, as in `pkg/__init__.py`, `2*3*4` or
 /// `a[i](x)`. Its marks then stay.
-pub fn is_code(source: &str, range: Range<usize>) -> bool {
+pub fn looks_like_code(source: &str, range: Range<usize>) -> bool {
     const MARKS: [char; 3] = ['*', '_', '~'];
     let (before, span) = (source[..range.start].trim_end_matches(MARKS), &source[range.clone()]);
     let after = source[range.end..].trim_start_matches(MARKS);

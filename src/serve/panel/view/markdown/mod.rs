@@ -11,7 +11,7 @@ use std::fmt;
 use askama::filters::HtmlSafe;
 
 use super::diff::Budget;
-use super::diff::loose::{self, Part};
+use super::diff::embedded::{self, Chunk};
 use super::text::Prose;
 use crate::domain::text;
 use writer::Writer;
@@ -30,10 +30,10 @@ impl HtmlSafe for Title<'_> {}
 impl fmt::Display for Markdown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut writer = Writer::new(self.1, false);
-        for part in loose::split(self.0) {
-            match part {
-                Part::Diff(diff) => writer.diff(diff)?,
-                Part::Prose(prose) => writer.markdown(prose)?,
+        for chunk in embedded::split(self.0) {
+            match chunk {
+                Chunk::Diff(diff) => writer.diff(diff)?,
+                Chunk::Prose(prose) => writer.markdown(prose)?,
             }
         }
         f.write_str(&writer.html)

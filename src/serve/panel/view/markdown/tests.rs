@@ -4,32 +4,32 @@ use scraper::{Html, Selector};
 use super::*;
 use crate::domain::testing::seeded;
 
-fn parsed(plan: &str) -> Html {
-    Html::parse_fragment(&Markdown(plan, Budget::PAGE).to_string())
+fn parsed(source: &str) -> Html {
+    Html::parse_fragment(&Markdown(source, Budget::PAGE).to_string())
 }
 
-fn all(plan: &str, selector: &str) -> Vec<String> {
-    parsed(plan).select(&Selector::parse(selector).unwrap()).map(|found| found.text().collect()).collect()
+fn all(source: &str, selector: &str) -> Vec<String> {
+    parsed(source).select(&Selector::parse(selector).unwrap()).map(|found| found.text().collect()).collect()
 }
 
 #[test]
 fn bullets_are_a_list_and_a_fenced_diff_is_a_diff() {
-    let plan = "# Plan\n- **one**\n- `two`\n\n```diff\n-old\n+new\n```\n7. a\n9. b";
-    assert_eq!(all(plan, ".heading, strong, code"), ["Plan", "one", "two"]);
-    assert_eq!(all(plan, "del, ins"), ["-old", "+new"]);
-    assert_eq!(all(plan, "li[value='9']"), ["b"]);
+    let source = "# Plan\n- **one**\n- `two`\n\n```diff\n-old\n+new\n```\n7. a\n9. b";
+    assert_eq!(all(source, ".heading, strong, code"), ["Plan", "one", "two"]);
+    assert_eq!(all(source, "del, ins"), ["-old", "+new"]);
+    assert_eq!(all(source, "li[value='9']"), ["b"]);
 }
 
 #[test]
 fn nothing_runs_or_loads() {
-    let plan =
+    let source =
         "<script>a</script>\n\n<img src=x> ![b](http://a.test/i.png) [c](javascript:alert(1)) [d](https://a.test/\"x)";
-    assert!(all(plan, "script, img").is_empty());
-    assert_eq!(all(plan, "a"), ["b", "d"]);
+    assert!(all(source, "script, img").is_empty());
+    assert_eq!(all(source, "a"), ["b", "d"]);
 }
 
-fn shown(plan: &str) -> String {
-    parsed(plan).root_element().text().collect()
+fn shown(source: &str) -> String {
+    parsed(source).root_element().text().collect()
 }
 
 #[test]
@@ -64,10 +64,11 @@ fn only_what_would_be_hidden_is_marked() {
 fn marks_that_may_be_code_stay_in_place() {
     let code =
         ["pkg/__init__.py", "__init__", "rm -rf build/*/*/cache", "**/*.ts and **/*.js", "2*3*4", r"a\.b", "~a~"];
-    for plan in code.into_iter().chain(["a[i](x)", "src/**/a/**/b", "2**3**4", ">=5", "<a@b.test>", "&amp;", r"C:\\x"])
+    for source in
+        code.into_iter().chain(["a[i](x)", "src/**/a/**/b", "2**3**4", ">=5", "<a@b.test>", "&amp;", r"C:\\x"])
     {
-        assert_eq!(shown(plan), plan);
-        assert!(all(plan, "em, strong, s, a").is_empty(), "{plan}");
+        assert_eq!(shown(source), source);
+        assert!(all(source, "em, strong, s, a").is_empty(), "{source}");
     }
     assert_eq!(all("```~a", ".source"), ["~a"]);
 }
@@ -100,7 +101,7 @@ fn a_table_that_is_mostly_missing_cells_stays_as_written() {
 fn what_is_drawn_is_bounded_by_the_size_of_its_source() {
     let table = format!("{}|\n{}|\n{}\n", "|a".repeat(512), "|-".repeat(512), "b\n".repeat(512));
     let reference = format!("[a]: https://a.test/{} \"{0}\"\n\n", "x".repeat(5_000));
-    let plans = [
+    let texts = [
         table.repeat(6),
         format!("> {}", table.replace('\n', "\n> ").repeat(4)),
         table.replace('\n', "\r").repeat(6),
@@ -114,9 +115,9 @@ fn what_is_drawn_is_bounded_by_the_size_of_its_source() {
         "\u{202e}".repeat(7_000),
         "http://a.b ".repeat(2_000),
     ];
-    for plan in plans {
-        let drawn = Markdown(&plan, Budget::PAGE).to_string().len();
-        assert!(drawn <= 32 * plan.len(), "{drawn} bytes for {}: {:?}", plan.len(), plan.get(..60));
+    for source in texts {
+        let drawn = Markdown(&source, Budget::PAGE).to_string().len();
+        assert!(drawn <= 32 * source.len(), "{drawn} bytes for {}: {:?}", source.len(), source.get(..60));
     }
 }
 
@@ -129,9 +130,9 @@ fn a_bullet_that_may_be_a_sign_is_shown() {
 
 #[test]
 fn plain_structure_leaves_no_marks() {
-    let plan =
+    let source =
         "# A\n\nB\n===\n\n- c\n  * d\n\n1. `e`\n\n> f\n> g\n\n---\n\n| h | i |\n|:--|---|\n| j | k |\n\n```\nl\n```";
-    assert_eq!(parsed(plan).root_element().text().collect::<String>(), "ABcdefghijkl");
+    assert_eq!(parsed(source).root_element().text().collect::<String>(), "ABcdefghijkl");
 }
 
 const PIECES: [&str; 34] = [
@@ -178,12 +179,12 @@ proptest! {
     fn every_word_is_shown(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..24)) {
         let template = pieces.concat().replace("@@", "\0");
         let words = template.matches('@').count();
-        let plan = (0..words).fold(template, |plan, n| plan.replacen('@', &format!("w{n}w"), 1)).replace('\0', "@@");
-        let title = plan.trim_start().lines().next().unwrap_or_default();
-        let shown_title: String = Html::parse_fragment(&Title::of(&plan).to_string()).root_element().text().collect();
+        let source = (0..words).fold(template, |source, n| source.replacen('@', &format!("w{n}w"), 1)).replace('\0', "@@");
+        let title = source.trim_start().lines().next().unwrap_or_default();
+        let shown_title: String = Html::parse_fragment(&Title::of(&source).to_string()).root_element().text().collect();
         for word in (0..words).map(|n| format!("w{n}w")) {
-            prop_assert!(shown(&plan).contains(&word), "{word} of {plan:?} is not in {:?}", shown(&plan));
-            prop_assert!(!title.contains(&word) || shown_title.contains(&word), "{word} of {plan:?} is not in {shown_title:?}");
+            prop_assert!(shown(&source).contains(&word), "{word} of {source:?} is not in {:?}", shown(&source));
+            prop_assert!(!title.contains(&word) || shown_title.contains(&word), "{word} of {source:?} is not in {shown_title:?}");
         }
     }
 }

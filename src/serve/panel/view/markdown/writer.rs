@@ -7,7 +7,7 @@ use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
 
 use super::inline;
 use crate::serve::panel::view::diff::Budget;
-use crate::serve::panel::view::diff::loose::{self, Part};
+use crate::serve::panel::view::diff::embedded::{self, Chunk};
 use crate::serve::panel::view::text::Prose;
 
 /// Deeper nesting would indent text out of the panel.
@@ -23,7 +23,7 @@ pub struct Writer<'a> {
     is_title: bool,
     source: &'a str,
     /// The runs of lines in which one starts with `+`, so that their dashes may be removals.
-    signed_runs: Vec<Range<usize>>,
+    diff_like_runs: Vec<Range<usize>>,
     /// How much of the source is accounted for.
     done: usize,
     /// Held back until it is whole, since the parser may cut an address into pieces.
@@ -37,14 +37,14 @@ pub struct Writer<'a> {
 struct Element {
     /// Empty if it got no tag.
     name: &'static str,
-    closing: Closing,
+    end_action: EndAction,
     /// Of a list: the number of its last item, as written.
     last_number: Option<u64>,
 }
 
 /// What becomes of the source at an element's end.
 #[derive(Default)]
-enum Closing {
+enum EndAction {
     #[default]
     Shown,
     /// So many marks are left out.
@@ -55,20 +55,20 @@ enum Closing {
 
 impl<'a> Writer<'a> {
     pub fn new(budget: Budget, is_title: bool) -> Self {
-        let (html, text, open, signed_runs) = Default::default();
-        Self { html, budget, is_title, source: "", signed_runs, done: 0, text, open, address_bytes_left: 0 }
+        let (html, text, open, diff_like_runs) = Default::default();
+        Self { html, budget, is_title, source: "", diff_like_runs, done: 0, text, open, address_bytes_left: 0 }
     }
 
     pub fn diff(&mut self, diff: &str) -> fmt::Result {
-        loose::write(&mut self.html, diff, &mut self.budget)
+        embedded::write(&mut self.html, diff, &mut self.budget)
     }
 
     pub fn markdown(&mut self, source: &'a str) -> fmt::Result {
         (self.source, self.done) = (source, 0);
-        self.signed_runs = signed_runs(source);
+        self.diff_like_runs = diff_like_runs(source);
         self.address_bytes_left = MAX_GROWTH * source.len();
         let mut options = Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_GFM;
-        options.set(Options::ENABLE_TABLES, most_cells(source) <= MAX_GROWTH * source.len());
+        options.set(Options::ENABLE_TABLES, max_table_cells(source) <= MAX_GROWTH * source.len());
         let mut events = Parser::new_ext(source, options).into_offset_iter();
         while let Some((event, range)) = events.next() {
             if matches!(event, Event::End(_)) {
@@ -141,8 +141,12 @@ impl<'a> Writer<'a> {
         let is_inline =
             matches!(tag, Tag::Emphasis | Tag::Strong | Tag::Strikethrough | Tag::Link { .. } | Tag::Image { .. });
         let is_left_as_written = self.open.len() >= MAX_DEPTH
-            || if is_inline { inline::is_code(self.source, range.clone()) || !self.afford(tag) } else { self.is_title };
-        let (mut attributes, mut closing) = (String::new(), Closing::Shown);
+            || if is_inline {
+                inline::looks_like_code(self.source, range.clone()) || !self.reserve_link_bytes(tag)
+            } else {
+                self.is_title
+            };
+        let (mut attributes, mut end_action) = (String::new(), EndAction::Shown);
         let name = match tag {
             Tag::Heading { .. } if self.is_title => "span",
             _ if is_left_as_written => "",
@@ -155,7 +159,7 @@ impl<'a> Writer<'a> {
                 let text = &self.source[range.start + opening..range.end];
                 let says_all =
                     title.is_empty() && text.strip_prefix(&**dest_url).is_some_and(|rest| rest.starts_with([']', '>']));
-                closing = Closing::Link((!says_all).then(|| (dest_url.to_string(), title.to_string())));
+                end_action = EndAction::Link((!says_all).then(|| (dest_url.to_string(), title.to_string())));
                 self.done = self.done.max(range.start + opening);
                 let link = inline::link_attributes(dest_url).filter(|_| !self.is_title && !self.is_in("a"));
                 link.map_or("span", |link| {
@@ -165,7 +169,7 @@ impl<'a> Writer<'a> {
             }
             Tag::Emphasis | Tag::Strong | Tag::Strikethrough => {
                 let marks = if *tag == Tag::Emphasis { 1 } else { 2 };
-                (closing, self.done) = (Closing::Marks(marks), self.done.max(range.start + marks));
+                (end_action, self.done) = (EndAction::Marks(marks), self.done.max(range.start + marks));
                 element(tag, None)
             }
             _ => element(tag, self.parent()),
@@ -176,7 +180,7 @@ impl<'a> Writer<'a> {
         if !name.is_empty() {
             self.write(&format!("<{name}{attributes}>"))?;
         }
-        self.open.push(Element { name, closing, last_number: None });
+        self.open.push(Element { name, end_action, last_number: None });
         if let Tag::BlockQuote(Some(kind)) = tag
             && name == "blockquote"
         {
@@ -187,24 +191,24 @@ impl<'a> Writer<'a> {
     }
 
     /// Spends the room that a link's address takes, if that is left.
-    fn afford(&mut self, tag: &Tag) -> bool {
+    fn reserve_link_bytes(&mut self, tag: &Tag) -> bool {
         let (Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. }) = tag else { return true };
         let left = self.address_bytes_left.checked_sub(dest_url.len() + title.len());
         left.inspect(|left| self.address_bytes_left = *left).is_some()
     }
 
     fn end(&mut self, end: usize) -> fmt::Result {
-        match self.open.last().map(|element| &element.closing) {
-            Some(Closing::Link(_)) => {}
-            Some(Closing::Marks(marks)) => self.skip_to(end - marks)?,
+        match self.open.last().map(|element| &element.end_action) {
+            Some(EndAction::Link(_)) => {}
+            Some(EndAction::Marks(marks)) => self.skip_to(end - marks)?,
             _ => self.skip_to(end)?,
         }
         self.done = self.done.max(end);
         if let Some(name) = self.parent().filter(|name| !name.is_empty()) {
             self.write(&format!("</{name}>"))?;
         }
-        match self.open.pop().unwrap_or_default().closing {
-            Closing::Link(Some((address, title))) => inline::write_address(&mut self.html, &address, &title),
+        match self.open.pop().unwrap_or_default().end_action {
+            EndAction::Link(Some((address, title))) => inline::write_address(&mut self.html, &address, &title),
             _ => Ok(()),
         }
     }
@@ -215,8 +219,8 @@ impl<'a> Writer<'a> {
         let text = rest.strip_prefix(['.', ')', '*', '-', '+']);
         self.done = self.done.max(text.map_or(0, |text| self.source.len() - text.len()));
         let is_indented = text.is_some_and(|text| text.starts_with("  ") || text.starts_with('\t'));
-        let run = self.signed_runs.partition_point(|run| run.end <= start);
-        let is_beside_plus = self.signed_runs.get(run).is_some_and(|run| run.contains(&start));
+        let run = self.diff_like_runs.partition_point(|run| run.end <= start);
+        let is_beside_plus = self.diff_like_runs.get(run).is_some_and(|run| run.contains(&start));
         let value = number.parse().ok();
         let is_repeat =
             self.open.last_mut().is_some_and(|list| std::mem::replace(&mut list.last_number, value) == value);
@@ -238,7 +242,7 @@ impl<'a> Writer<'a> {
         if !is_diff && !info.is_empty() {
             write!(self.html, r#"<div class="source language">{}</div>"#, Prose(info))?;
         }
-        if is_diff || (info.is_empty() && matches!(loose::split(text)[..], [Part::Diff(_)])) {
+        if is_diff || (info.is_empty() && matches!(embedded::split(text)[..], [Chunk::Diff(_)])) {
             return self.diff(text);
         }
         write!(self.html, "<pre>{}</pre>", Prose(text.trim_end_matches('\n')))
@@ -288,7 +292,7 @@ impl<'a> Writer<'a> {
 }
 
 /// The parser fills each row up to the columns of the rule above it, and keeps all those cells in memory.
-fn most_cells(source: &str) -> usize {
+fn max_table_cells(source: &str) -> usize {
     let (mut cells, mut columns) = (0, 0);
     for line in source.lines().flat_map(|line| line.split('\r')) {
         if line.trim_matches([' ', '\t']).is_empty() {
@@ -302,7 +306,7 @@ fn most_cells(source: &str) -> usize {
 }
 
 /// An empty line or a code fence ends a run.
-fn signed_runs(source: &str) -> Vec<Range<usize>> {
+fn diff_like_runs(source: &str) -> Vec<Range<usize>> {
     let (mut runs, mut run, mut has_plus, mut in_fence) = (Vec::new(), 0..0, false, false);
     for line in source.split_inclusive('\n').chain([""]) {
         let text = line.trim_start_matches([' ', '\t', '>']).trim_end();

@@ -1,8 +1,8 @@
 use scraper::{Html, Selector};
 
-mod between;
+mod compare;
 
-use super::loose::{Part, split};
+use super::embedded::{Chunk, split};
 use super::*;
 use crate::domain::patch::Patch;
 
@@ -80,11 +80,11 @@ fn every_row_of_a_folded_file_can_be_reached() {
 }
 
 #[test]
-fn a_diff_in_a_plan_ends_with_its_counts() {
+fn a_diff_in_prose_ends_with_its_counts() {
     let hunk = "@@ -1,3 +1,3 @@\n a\n\n- b\n+ c\n\\ No newline at end of file\n";
     for diff in [hunk.to_owned(), hunk.replace('\n', "\r\n"), format!("{hunk}\n--- a/y\n+++ b/y\n{hunk}{hunk}")] {
         for prose in ["\n- then drop the users table", "- then drop it\n", "rename the column"] {
-            assert_eq!(split(&format!("{diff}{prose}")), [Part::Diff(&diff), Part::Prose(prose)]);
+            assert_eq!(split(&format!("{diff}{prose}")), [Chunk::Diff(&diff), Chunk::Prose(prose)]);
         }
     }
 }
@@ -93,30 +93,30 @@ fn a_diff_in_a_plan_ends_with_its_counts() {
 fn a_list_ends_a_diff_whose_counts_do_not() {
     for diff in ["@@ in main @@\n-a\n+b\n", "@@ -1,9 +1,9 @@\n-a\n+b\n", "--- a/x\n+++ b/x\n-a\n", "-a\n+b\n"] {
         let list = "\n- run the tests\n- ship\n";
-        assert_eq!(split(&format!("{diff}{list}")), [Part::Diff(diff), Part::Prose(list)]);
+        assert_eq!(split(&format!("{diff}{list}")), [Chunk::Diff(diff), Chunk::Prose(list)]);
         for more in ["\n- c\n+ d", "\n-    c", "\n-c"] {
             let text = format!("{diff}{more}");
-            assert_eq!(split(&text), [Part::Diff(&text)]);
+            assert_eq!(split(&text), [Chunk::Diff(&text)]);
         }
     }
 }
 
 #[test]
-fn only_a_diff_in_a_plan_is_taken_for_one() {
+fn only_a_diff_in_prose_is_taken_for_one() {
     for prose in ["Plan:\n- one\n+ two", "- one\n+ two", "```diff\n@@ -1 +1 @@\n-a\n```"] {
-        assert_eq!(split(prose), [Part::Prose(prose)]);
+        assert_eq!(split(prose), [Chunk::Prose(prose)]);
     }
-    assert_eq!(split("-old\n+new"), [Part::Diff("-old\n+new")]);
-    let parts = [Part::Prose("Do:\n"), Part::Diff("@@ -1 +0,0 @@\n--- keep\n"), Part::Prose("\nThen:\n- test")];
+    assert_eq!(split("-old\n+new"), [Chunk::Diff("-old\n+new")]);
+    let parts = [Chunk::Prose("Do:\n"), Chunk::Diff("@@ -1 +0,0 @@\n--- keep\n"), Chunk::Prose("\nThen:\n- test")];
     assert_eq!(split("Do:\n@@ -1 +0,0 @@\n--- keep\n\nThen:\n- test"), parts);
 }
 
 #[test]
-fn a_diff_in_a_plan_is_shown_by_file_and_whole() {
+fn a_diff_in_prose_is_shown_by_file_and_whole() {
     let text = "--- a/x\tsecret\n+++ b/x\n@@ -3 +3 @@\n--- keep\n--- a/y\n+++ /dev/null\n-a\n".to_owned()
         + &"-b\n".repeat(200);
     let mut html = String::new();
-    loose::write(&mut html, &text, &mut { Budget::CARD }).unwrap();
+    embedded::write(&mut html, &text, &mut { Budget::CARD }).unwrap();
     assert_eq!(all(&html, ".title"), ["x +0 −1", "y +0 −201"]);
     assert_eq!(all(&html, ".files li"), all(&html, ".title"));
     assert_eq!(all(&html, ".hunk")[0], "--- a/x\tsecret");

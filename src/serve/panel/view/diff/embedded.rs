@@ -1,11 +1,11 @@
-//! A diff as an agent writes it into a plan: perhaps with no header, and with counts that are wrong.
+//! A diff as an agent writes it into its text: perhaps with no header, and with counts that are wrong.
 //! Nothing is applied from it, so it is only laid out. Every line of it becomes a row.
 
 use std::fmt::{self, Write};
 
 use super::file::{FileDiff, Row};
 use super::lines::{self, Budget};
-use crate::domain::patch::{Line, LineKind};
+use crate::domain::patch::{Hunk, Line, LineKind};
 use crate::serve::panel::view::text::{Prose, Shown};
 
 const LISTED_FILES: usize = 100;
@@ -25,29 +25,33 @@ const HEADERS: [&str; 12] = [
 ];
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Part<'a> {
+pub enum Chunk<'a> {
     Prose(&'a str),
     Diff(&'a str),
 }
 
-/// Cuts a plan where a diff begins or ends outside a code fence.
-pub fn split(text: &str) -> Vec<Part<'_>> {
+/// Cuts a text where a diff begins or ends outside a code fence.
+pub fn split(text: &str) -> Vec<Chunk<'_>> {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
     let (mut parts, mut start, mut offset) = (Vec::new(), 0, 0);
-    let (mut in_diff, mut in_fence) = (is_headless_diff(&lines), false);
+    let (mut in_diff, mut in_fence) = (is_bare_diff(&lines), false);
     // The old and new lines that the hunk has yet to give, if it says.
     let mut left = None;
-    let part = |text, in_diff| if in_diff { Part::Diff(text) } else { Part::Prose(text) };
+    let part = |text, in_diff| if in_diff { Chunk::Diff(text) } else { Chunk::Prose(text) };
     for (at, line) in lines.iter().enumerate() {
-        let opens = opens_diff(&lines[at..]);
+        let opens = starts_diff(&lines[at..]);
         let continues = in_diff
             && if left == Some([0, 0]) {
                 line.starts_with('\\')
-                    || (line.trim().is_empty() && (at + 1 == lines.len() || opens_diff(&lines[at + 1..])))
+                    || (line.trim().is_empty() && (at + 1 == lines.len() || starts_diff(&lines[at + 1..])))
             } else {
-                (line.starts_with(['+', '-', ' ', '\n', '\r']) || is_header(line)) && !opens_list(&lines[at..])
+                (line.starts_with(['+', '-', ' ', '\n', '\r']) || is_header(line)) && !starts_list(&lines[at..])
             };
-        left = if opens { counts(line) } else { left.map(|left| counted_down(left, line)) };
+        left = if opens {
+            hunk_header(line).map(|hunk| [hunk.old_count, hunk.new_count])
+        } else {
+            left.map(|left| count_down(left, line))
+        };
         let belongs_to_diff = continues || (opens && !in_fence);
         in_fence ^= !belongs_to_diff && ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
         if belongs_to_diff != in_diff && offset > start {
@@ -60,36 +64,29 @@ pub fn split(text: &str) -> Vec<Part<'_>> {
     parts
 }
 
-fn opens_diff(lines: &[&str]) -> bool {
-    opens_file(lines) || lines[0].starts_with("@@")
+fn starts_diff(lines: &[&str]) -> bool {
+    starts_file(lines) || lines[0].starts_with("@@")
 }
 
 /// An empty line, then bullets that no added line answers. This ends a diff whose counts are missing or too high.
-fn opens_list(lines: &[&str]) -> bool {
+fn starts_list(lines: &[&str]) -> bool {
     let is_empty = |line: &str| line.starts_with(['\n', '\r']);
     let is_bullet = |line: &str| line.strip_prefix("- ").is_some_and(|text| !text.starts_with(char::is_whitespace));
     matches!(lines, [gap, first, ..] if is_empty(gap) && is_bullet(first))
         && !lines[1..].iter().take_while(|line| !is_empty(line)).any(|line| line.starts_with('+'))
 }
 
-/// Of `@@ -1,3 +1 @@`, 3 and 1.
-fn counts(header: &str) -> Option<[usize; 2]> {
-    let mut ranges = header.strip_prefix("@@ ")?.split_whitespace();
-    let mut count = |sign: char| {
-        let range = ranges.next()?.strip_prefix(sign)?;
-        let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-        start.parse::<usize>().and(count.parse()).ok()
-    };
-    Some([count('-')?, count('+')?])
+fn hunk_header(line: &str) -> Option<Hunk<'_>> {
+    Hunk::from_header(line.trim_end().as_bytes())
 }
 
-fn counted_down([old, new]: [usize; 2], line: &str) -> [usize; 2] {
+fn count_down([old, new]: [usize; 2], line: &str) -> [usize; 2] {
     let is_not = |sign| usize::from(!line.starts_with([sign, '\\']));
     [old.saturating_sub(is_not('+')), new.saturating_sub(is_not('-'))]
 }
 
 /// A list's dashes are no removals: it takes an added line that is no bullet, and no "+1".
-fn is_headless_diff(lines: &[&str]) -> bool {
+fn is_bare_diff(lines: &[&str]) -> bool {
     let is_a_vote =
         |line: &&str| line.get(1..).is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_digit()));
     lines.len() > 1
@@ -100,7 +97,7 @@ fn is_headless_diff(lines: &[&str]) -> bool {
 }
 
 /// Alone, `--- x` is the removal of `-- x`.
-fn opens_file(lines: &[&str]) -> bool {
+fn starts_file(lines: &[&str]) -> bool {
     lines[0].starts_with("diff --")
         || matches!(lines, [old, new, ..] if old.starts_with("--- ") && new.starts_with("+++ "))
 }
@@ -147,7 +144,7 @@ fn files<'a>(source: &[&'a str]) -> Vec<FileDiff<'a>> {
     let (mut files, mut rows, mut name) = (Vec::new(), Vec::<Row>::new(), "");
     let (mut old, mut new, mut has_lines) = (None, None, false);
     for (at, &line) in source.iter().enumerate() {
-        let opens = opens_file(&source[at..]);
+        let opens = starts_file(&source[at..]);
         if opens && !rows.is_empty() && (line.starts_with("diff") || has_lines) {
             files.push(FileDiff::of_rows(name, Vec::new(), std::mem::take(&mut rows)));
             (old, new, has_lines) = (None, None, false);
@@ -155,13 +152,9 @@ fn files<'a>(source: &[&'a str]) -> Vec<FileDiff<'a>> {
         if opens || (at > 0 && line.starts_with("+++ ") && source[at - 1].starts_with("--- ")) {
             name = name_in(line).unwrap_or(name);
         } else if line.starts_with("@@") {
-            (old, new) = (start_after(line, " -"), start_after(line, " +"));
+            (old, new) = hunk_header(line).map(|hunk| (hunk.old_start.., hunk.new_start..)).unzip();
         } else if !is_header(line) {
-            let (kind, text) = match line.as_bytes() {
-                [b'+', text @ ..] => (LineKind::Added, text),
-                [b'-', text @ ..] => (LineKind::Removed, text),
-                [b' ', text @ ..] | text => (LineKind::Context, text),
-            };
+            let (kind, text) = LineKind::split(line.as_bytes()).unwrap_or((LineKind::Context, line.as_bytes()));
             let old_number = old.as_mut().filter(|_| kind != LineKind::Added).and_then(Iterator::next);
             let new_number = new.as_mut().filter(|_| kind != LineKind::Removed).and_then(Iterator::next);
             rows.push(Row::Line(Line { kind, old_number, new_number, text, no_newline: false }));
@@ -177,9 +170,4 @@ fn files<'a>(source: &[&'a str]) -> Vec<FileDiff<'a>> {
 fn name_in(header: &str) -> Option<&str> {
     let name = if header.starts_with("diff") { header.rsplit(' ').next()? } else { header[4..].split('\t').next()? };
     Some(name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name)).filter(|name| *name != "/dev/null")
-}
-
-fn start_after(header: &str, sign: &str) -> Option<std::ops::RangeFrom<usize>> {
-    let start: u32 = header.split_once(sign)?.1.split([',', ' ']).next()?.parse().ok()?;
-    Some(start as usize..)
 }

@@ -2,14 +2,14 @@ use proptest::prelude::*;
 use similar::TextDiff;
 
 use super::super::file::Row;
-use super::super::{DiffView, between};
+use super::super::{DiffView, compare};
 use super::{all, edit};
 use crate::domain::patch::{LineKind, Patch};
 use crate::domain::testing::seeded;
 
 fn revision(old: &str, new: &str) -> String {
     let (old, new) = (Patch::parse(old.as_bytes()).unwrap(), Patch::parse(new.as_bytes()).unwrap());
-    DiffView::new("d", "", &between::patches(&old, &new, ["#1", "#2"], None)).to_string()
+    DiffView::new("d", "", &compare::patches(&old, &new, ["#1", "#2"], None)).to_string()
 }
 
 fn file(header: &str, hunks: &str) -> String {
@@ -102,7 +102,7 @@ proptest! {
         let [old, new] = texts.each_ref().map(|text| if text.is_empty() { Patch::default() } else { Patch::parse(text.as_bytes()).unwrap() });
 
         let (mut made, mut copied) = (Vec::new(), 0);
-        for diff in between::patches(&old, &new, ["#1", "#2"], None) {
+        for diff in compare::patches(&old, &new, ["#1", "#2"], None) {
             for row in diff.rows() {
                 let Row::Line(line) = row else { continue };
                 let gap = line.old_number.map_or_else(|| line.new_number.unwrap() - 1 - made.len(), |number| number - 1 - copied);

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops};
 
-use super::file::{FileDiff, Row, mode_name};
-use super::interdiff::{self, Stretch};
-use crate::domain::patch::{File, Kind, Line, LineKind, Mode, Patch};
+use super::file::{FileDiff, Row, mode_change_note};
+use super::interdiff::{self, Segment};
+use crate::domain::patch::{File, Kind, Line, LineKind, Patch};
 
 /// After this the comparison is still right, but no longer the shortest.
 const COMPARE_TIMEOUT: Duration = Duration::from_millis(300);
@@ -17,7 +17,7 @@ const CONTEXT: usize = 3;
 
 pub fn texts<'a>(name: &str, old: &'a str, new: &'a str) -> Option<FileDiff<'a>> {
     let sides = [old, new].map(|text| text.lines().map(|line| (line.as_bytes(), false)).collect());
-    let rows = rows(&[Stretch { sides, offsets: [0, 0] }], Instant::now() + COMPARE_TIMEOUT);
+    let rows = rows(&[Segment { sides, offsets: [0, 0] }], Instant::now() + COMPARE_TIMEOUT);
     (!rows.is_empty()).then(|| FileDiff::of_rows(name, Vec::new(), rows))
 }
 
@@ -51,9 +51,9 @@ pub fn patches<'a>(
             Ok(diff) if diff.row_count() > 0 || !diff.notes.is_empty() => diffs.push(diff),
             // The same edit, in hunks of another size.
             Ok(_) if only.is_none() => {}
-            Ok(_) => diffs.extend(whole(new, &other_base(labels))),
+            Ok(_) => diffs.extend(uncompared(new, &other_base_note(labels))),
             Err(note) if new.is_empty() => diffs.push(FileDiff::of_rows(&old[0].name, vec![note], Vec::new())),
-            Err(note) => diffs.extend(whole(new, &note)),
+            Err(note) => diffs.extend(uncompared(new, &note)),
         }
     }
     diffs
@@ -77,10 +77,10 @@ impl Comparer<'_> {
             ([], _) => return Err(format!("not in {earlier}")),
             ([old], []) if old.kind != Kind::Copied => (*old, None),
             ([old], [new]) if has_same_base(old, new) => (*old, Some(*new)),
-            ([_], [_]) => return Err(other_base(self.labels)),
+            ([_], [_]) => return Err(other_base_note(self.labels)),
             _ => return Err(instead("it turns into another kind of file")),
         };
-        let notes = [new.is_none().then(dropped), fate(old, new), mode(old, new)];
+        let notes = [new.is_none().then(dropped), status_note(old, new), mode_note(old, new)];
         let name = new.map_or(if old.kind == Kind::Renamed { &old.old_name } else { &old.name }, |new| &new.name);
         if old.binary.is_some() || new.is_some_and(|new| new.binary.is_some()) {
             let differs =
@@ -95,14 +95,14 @@ impl Comparer<'_> {
         let hunks = [&old.hunks[..], new.map_or(&[], |new| &new.hunks)];
         let size = hunks.into_iter().flatten().map(|hunk| hunk.old_count + hunk.new_count).sum();
         self.lines_left = self.lines_left.checked_sub(size).ok_or_else(|| instead("it is too long to compare"))?;
-        let stretches = interdiff::stretches(hunks).ok_or_else(|| other_base(self.labels))?;
-        let mut diff = FileDiff::of_rows(name, notes.into_iter().flatten().collect(), rows(&stretches, self.deadline));
+        let segments = interdiff::segments(hunks).ok_or_else(|| other_base_note(self.labels))?;
+        let mut diff = FileDiff::of_rows(name, notes.into_iter().flatten().collect(), rows(&segments, self.deadline));
         (diff.commentable, diff.is_interdiff) = (new.map(commentable).unwrap_or_default(), true);
         Ok(diff)
     }
 }
 
-fn other_base([earlier, later]: [&str; 2]) -> String {
+fn other_base_note([earlier, later]: [&str; 2]) -> String {
     format!("{earlier} and {later} start from different versions of this file, so this is all that {later} does to it")
 }
 
@@ -113,7 +113,7 @@ fn has_same_base(old: &File, new: &File) -> bool {
 }
 
 /// Whether the file comes, goes or moves between the two.
-fn fate(old: &File, new: Option<&File>) -> Option<String> {
+fn status_note(old: &File, new: Option<&File>) -> Option<String> {
     let before = (old.kind != Kind::Deleted).then_some(&old.name);
     let after = match new {
         Some(new) => (new.kind != Kind::Deleted).then_some(&new.name),
@@ -127,17 +127,17 @@ fn fate(old: &File, new: Option<&File>) -> Option<String> {
     }
 }
 
-fn mode(old: &File, new: Option<&File>) -> Option<String> {
+fn mode_note(old: &File, new: Option<&File>) -> Option<String> {
     let base = old.old_mode.or(new.and_then(|new| new.old_mode));
     let left_by = |file: Option<&File>| match file {
         Some(file) if file.kind == Kind::Deleted => None,
         file => file.and_then(|file| file.new_mode).or(base),
     };
-    let (before, after): (Mode, Mode) = left_by(Some(old)).zip(left_by(new))?;
-    (before != after).then(|| format!("mode {before} → {after} ({})", mode_name(after)))
+    let (before, after) = left_by(Some(old)).zip(left_by(new))?;
+    (before != after).then(|| mode_change_note(before, after))
 }
 
-fn whole<'a>(files: &[&'a File<'a>], note: &str) -> Vec<FileDiff<'a>> {
+fn uncompared<'a>(files: &[&'a File<'a>], note: &str) -> Vec<FileDiff<'a>> {
     let noted = |file: &&'a File<'a>| {
         let mut diff = FileDiff::of_patch(file);
         diff.notes.insert(0, note.to_owned());
@@ -151,9 +151,9 @@ fn commentable(file: &File) -> Vec<std::ops::Range<usize>> {
     file.hunks.iter().map(|hunk| hunk.new_start..hunk.new_start + hunk.new_count).collect()
 }
 
-fn rows<'a>(stretches: &[Stretch<'a>], deadline: Instant) -> Vec<Row<'a>> {
+fn rows<'a>(segments: &[Segment<'a>], deadline: Instant) -> Vec<Row<'a>> {
     let mut rows = Vec::new();
-    for Stretch { sides: [old, new], offsets } in stretches {
+    for Segment { sides: [old, new], offsets } in segments {
         for group in group_diff_ops(capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline)), CONTEXT) {
             if !rows.is_empty() {
                 rows.push(Row::Heading("⋯".into()));

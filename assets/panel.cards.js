@@ -21,12 +21,12 @@ export function pinnedCards() {
   return [...new Set([...all(".vote .approve").map(proposalOf), ...drafted])];
 }
 
-export function settle() {
+export function arrangeCards() {
   const cards = all("#cards > .card");
   const aimed = aimedAt().map((element) => element.closest(".card")).filter((card) => card && !endedByReader.has(card));
   const lastAimed = Math.max(-1, ...aimed.map((card) => cards.findIndex((other) => other === card)));
   const isDone = (/** @type {HTMLElement} */ card, /** @type {number} */ index) =>
-    !isLingering(card) && card.matches(".ended") && !isInUse(card) && !hasUnfinishedBusiness(card) && (index > lastAimed || !isInView(card));
+    !isLingering(card) && card.matches(".ended") && !isInUse(card) && !hasDraftOrError(card) && (index > lastAimed || !isInView(card));
 
   const done = cards.filter(isDone);
   const kept = cards.filter((card) => !done.includes(card));
@@ -35,7 +35,7 @@ export function settle() {
   const sorted = mayMove ? [...kept].sort((a, b) => rankOf(a).settled - rankOf(b).settled) : kept;
   const isSorted = sorted.every((card, index) => card === kept[index]);
   const isExpanded = all("#cards[data-expanded]").length > 0;
-  const untouched = mayMove ? kept.filter((card) => !touched.has(card) && !card.matches(".ended") && !hasUnfinishedBusiness(card)) : [];
+  const untouched = mayMove ? kept.filter((card) => !touched.has(card) && !card.matches(".ended") && !hasDraftOrError(card)) : [];
   const misfolded = untouched.flatMap((card) => all(":scope > .body", card)).filter((body) => body.hasAttribute("open") !== isExpanded);
   if (isSorted && done.length + misfolded.length === 0) return;
   const rearrange = () => {
@@ -74,7 +74,7 @@ function isInUse(card) {
  * Unsent words, or news that a post went wrong.
  * @param {Element} card
  */
-function hasUnfinishedBusiness(card) {
+function hasDraftOrError(card) {
   return drafts(proposalOf(card)).size > 0 || card.querySelector(".outcome:is(.failed, .unconfirmed)") !== null;
 }
 

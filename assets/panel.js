@@ -1,6 +1,6 @@
 // The entry point. Imports point one way, in the order in which `assets.rs` lists the modules.
 
-import { pinnedCards, settle } from "./panel.cards.js";
+import { arrangeCards, pinnedCards } from "./panel.cards.js";
 import { hasMissedDeadline, setClock, tick } from "./panel.clock.js";
 import { showDrafts } from "./panel.drafts.js";
 import { confirmEarlierPosts } from "./panel.forms.js";
@@ -32,6 +32,6 @@ if (pinnedCards().some((id) => !document.getElementById(`proposal-${id}`))) void
 
 setInterval(() => {
   tick();
-  settle();
+  arrangeCards();
   if (hasMissedDeadline() && isConnected()) void refresh();
 }, 500);

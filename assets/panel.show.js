@@ -1,7 +1,7 @@
 // Fetches the part of the page that changes, and shows it.
 // Fires `voter:shown` when the page has changed, and `voter:refreshed` after every try.
 
-import { pinnedCards, settle } from "./panel.cards.js";
+import { arrangeCards, pinnedCards } from "./panel.cards.js";
 import { setClock, tick } from "./panel.clock.js";
 import { boxesIn, keyOf, showDrafts } from "./panel.drafts.js";
 import { request } from "./panel.http.js";
@@ -73,9 +73,9 @@ export function render(html) {
     tick();
   });
   // Typing goes on in whichever box now has that draft.
-  const heir = focused?.isConnected ? undefined : boxesIn(document).find((box) => keyOf(box) === focused?.getAttribute("data-draft"));
-  if (heir) heir.focus({ preventScroll: true });
+  const replacement = focused?.isConnected ? undefined : boxesIn(document).find((box) => keyOf(box) === focused?.getAttribute("data-draft"));
+  if (replacement) replacement.focus({ preventScroll: true });
   else if (holder && (!focused?.isConnected || focused.matches(":disabled"))) all(`.card#${holder}, li#${holder} a`)[0]?.focus({ preventScroll: true });
-  settle();
+  arrangeCards();
   return true;
 }

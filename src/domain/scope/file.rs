@@ -7,12 +7,12 @@ use unicode_normalization::UnicodeNormalization;
 pub struct File {
     pub path: String,
     pub(super) folded: String,
-    pub(super) guard: Option<Guard>,
+    pub(super) gate_file: Option<GateFile>,
 }
 
 /// A kind of file that could switch the gate off. Only a pattern of the same kind covers it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Guard {
+pub(super) enum GateFile {
     Git,
     /// It names the board that the hook asks.
     Voter,
@@ -29,11 +29,11 @@ impl File {
         // Windows ignores a stream's name, and dots and spaces at the end.
         let names = folded.split('/').map(|name| name.split(':').next().unwrap_or(name).trim_end_matches(['.', ' ']));
         let folded = names.collect::<Vec<_>>().join("/");
-        Self { path: path.to_owned(), guard: Guard::of(&folded), folded }
+        Self { path: path.to_owned(), gate_file: GateFile::of(&folded), folded }
     }
 
     pub fn configures_the_gate(&self) -> bool {
-        self.guard.is_some()
+        self.gate_file.is_some()
     }
 
     /// Wider: an agent's skills and subagents are Markdown, and can carry hooks and permissions.
@@ -47,7 +47,7 @@ pub fn configures_the_gate(path: &str) -> bool {
     File::new(path).configures_the_gate()
 }
 
-impl Guard {
+impl GateFile {
     pub fn of(folded: &str) -> Option<Self> {
         if folded.split('/').any(|name| matches!(name, ".git" | "git~1")) {
             return Some(Self::Git);

@@ -1,26 +1,26 @@
 //! Matching one glob, straight from its text.
 
-use super::file::{File, Guard, fold};
+use super::file::{File, GateFile, fold};
 
 #[derive(Debug)]
 pub struct Glob {
     /// Names between slashes. It matches a path that starts with them.
     text: Box<str>,
     is_exclusion: bool,
-    pub guard: Option<Guard>,
+    pub gate_file: Option<GateFile>,
 }
 
 impl Glob {
     pub fn inclusion(pattern: &str, is_anchored: bool) -> Self {
-        let guard = Guard::of(fold(pattern).trim_end_matches('/'));
-        Self { text: normalize(pattern, is_anchored), is_exclusion: false, guard }
+        let gate_file = GateFile::of(fold(pattern).trim_end_matches('/'));
+        Self { text: to_explicit(pattern, is_anchored), is_exclusion: false, gate_file }
     }
 
     pub fn exclusion(pattern: &str, is_anchored: bool) -> Self {
         // A link or a submodule may stand where the folder was.
         let named = pattern.trim_end_matches('/');
         let pattern = if named.ends_with(['*', '?']) { pattern } else { named };
-        Self { text: normalize(pattern, is_anchored), is_exclusion: true, guard: None }
+        Self { text: to_explicit(pattern, is_anchored), is_exclusion: true, gate_file: None }
     }
 
     /// An exclusion also matches the file's other spellings.
@@ -56,7 +56,7 @@ impl Glob {
 
     /// Its text between slashes, with `*` for all that is not literal. A path between slashes that it matches holds
     /// each literal piece.
-    pub fn outline(&self) -> String {
+    pub fn literal_mask(&self) -> String {
         let name = |part: &str| match part.split_once('[') {
             Some((start, rest)) => format!("{start}*{}", rest.rsplit_once(']').map_or("", |(_, end)| end)),
             None => part.to_owned(),
@@ -82,7 +82,7 @@ impl Glob {
 }
 
 /// Spells out what gitignore leaves unsaid: where a match may start, and that a folder has something in it.
-fn normalize(pattern: &str, is_anchored: bool) -> Box<str> {
+fn to_explicit(pattern: &str, is_anchored: bool) -> Box<str> {
     let names = pattern.split('/').filter(|name| !matches!(*name, "" | "."));
     let names = names.map(|name| if name.len() > 1 && name.bytes().all(|byte| byte == b'*') { "**" } else { name });
     let mut names: Vec<_> = (!is_anchored).then_some("**").into_iter().chain(names).collect();

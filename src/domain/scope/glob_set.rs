@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::File;
+use super::file::File;
 use super::glob::Glob;
 
 /// Trying so few in turn costs less than compiling them.
@@ -54,7 +54,7 @@ impl GlobSet {
             }
         };
         match self.index.get_or_init(|| Index::new(&self.globs)) {
-            Some(index) => index.candidates(file).into_iter().map(|place| &self.globs[place]).for_each(check),
+            Some(index) => index.candidates(file).into_iter().map(|position| &self.globs[position]).for_each(check),
             None => self.globs.iter().for_each(check),
         }
         owners
@@ -66,21 +66,24 @@ impl Index {
         if globs.len() <= MAX_UNINDEXED {
             return None;
         }
-        let outlines: Vec<_> = globs.iter().map(|(_, glob)| glob.outline()).collect();
+        let literal_masks: Vec<_> = globs.iter().map(|(_, glob)| glob.literal_mask()).collect();
         let mut counts = HashMap::<_, usize>::new();
-        outlines.iter().flat_map(|outline| pieces(outline)).for_each(|piece| *counts.entry(piece).or_default() += 1);
+        literal_masks
+            .iter()
+            .flat_map(|literal_mask| pieces(literal_mask))
+            .for_each(|piece| *counts.entry(piece).or_default() += 1);
 
         let (mut keys, mut globs) = (HashMap::new(), Vec::new());
-        for (place, outline) in outlines.iter().enumerate() {
+        for (position, literal_mask) in literal_masks.iter().enumerate() {
             // The two rarest, so that a folder which they all share sets off none.
-            let mut pieces: Vec<_> = pieces(outline).into_iter().collect();
+            let mut pieces: Vec<_> = pieces(literal_mask).into_iter().collect();
             pieces.sort_by_cached_key(|piece| (counts[piece], Reverse(piece.len())));
             let [rarest, next] = [*pieces.first()?, *pieces.get(1).unwrap_or(&pieces[0])].map(|piece| {
                 let unused = keys.len();
                 *keys.entry(piece).or_insert(unused)
             });
             globs.resize(keys.len(), Vec::new());
-            globs[rarest].push((place, next));
+            globs[rarest].push((position, next));
         }
         let in_order: BTreeMap<_, _> = keys.into_iter().map(|(piece, key)| (key, piece)).collect();
         let keys = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(in_order.values()).ok()?;
@@ -91,14 +94,14 @@ impl Index {
         let File { path, folded, .. } = file;
         let text = if path == folded { format!("/{path}/") } else { format!("/{path}/{folded}/") };
         let found: BTreeSet<_> = self.keys.find_overlapping_iter(&text).map(|key| key.pattern().as_usize()).collect();
-        let set_off = found.iter().flat_map(|key| &self.globs[*key]);
-        set_off.filter(|(_, other)| found.contains(other)).map(|(place, _)| *place).collect()
+        let candidates = found.iter().flat_map(|key| &self.globs[*key]);
+        candidates.filter(|(_, other)| found.contains(other)).map(|(position, _)| *position).collect()
     }
 }
 
 /// Every path that the glob matches holds them all.
-fn pieces(outline: &str) -> BTreeSet<&[u8]> {
-    outline.split('*').flat_map(|literal| literal.as_bytes().chunks(KEY_BYTES)).collect()
+fn pieces(literal_mask: &str) -> BTreeSet<&[u8]> {
+    literal_mask.split('*').flat_map(|literal| literal.as_bytes().chunks(KEY_BYTES)).collect()
 }
 
 #[cfg(test)]

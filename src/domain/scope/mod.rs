@@ -30,10 +30,10 @@ impl Scope {
     /// Tidies the patterns of a new proposal, and refuses any whose meaning is unclear.
     pub fn parse(raw: &[impl AsRef<str>]) -> Result<Self, Refusal> {
         Refusal::check_count("paths", raw.len(), MAX_PATTERNS)?;
-        let (mut scope, mut room) = (Self::default(), MAX_BYTES);
+        let (mut scope, mut bytes_left) = (Self::default(), MAX_BYTES);
         for raw in raw {
             let Some(given) = text::PATH.optional(Some(raw.as_ref()))? else { continue };
-            let flaw = match pattern::tidy(&given).and_then(|pattern| scope.add(pattern, &mut room)) {
+            let flaw = match pattern::normalize(&given).and_then(|pattern| scope.add(pattern, &mut bytes_left)) {
                 Ok(()) => continue,
                 Err(PatternError::Absolute) => Flaw::AbsolutePattern,
                 Err(PatternError::Unclear) => Flaw::UnclearPattern,
@@ -41,7 +41,7 @@ impl Scope {
             };
             return Err(flaw(given).in_field("paths"));
         }
-        if scope.is_void() {
+        if scope.covers_nothing() {
             return Err(Flaw::OnlyExclusions.in_field("paths"));
         }
         Ok(scope)
@@ -49,15 +49,15 @@ impl Scope {
 
     /// An earlier release took patterns that are now refused. A scope with one of those covers nothing.
     pub fn stored(patterns: Vec<String>) -> Self {
-        let (mut scope, mut room) = (Self::default(), MAX_BYTES);
-        let is_clear = patterns.iter().all(|pattern| scope.add(pattern.clone(), &mut room).is_ok());
+        let (mut scope, mut bytes_left) = (Self::default(), MAX_BYTES);
+        let is_clear = patterns.iter().all(|pattern| scope.add(pattern.clone(), &mut bytes_left).is_ok());
         if is_clear { scope } else { Self { patterns, ..Self::default() } }
     }
 
-    fn add(&mut self, pattern: String, room: &mut usize) -> Result<(), PatternError> {
+    fn add(&mut self, pattern: String, bytes_left: &mut usize) -> Result<(), PatternError> {
         match pattern.strip_prefix('!') {
-            Some(exclusion) => self.excluded.add(0, pattern::exclusions(exclusion.trim_start(), room)?),
-            None => self.included.add(0, pattern::inclusions(&pattern, room)?),
+            Some(exclusion) => self.excluded.add(0, pattern::exclusions(exclusion.trim_start(), bytes_left)?),
+            None => self.included.add(0, pattern::inclusions(&pattern, bytes_left)?),
         }
         self.patterns.push(pattern);
         Ok(())
@@ -72,15 +72,15 @@ impl Scope {
         self.patterns.is_empty()
     }
 
-    pub fn is_void(&self) -> bool {
+    pub fn covers_nothing(&self) -> bool {
         self.included.iter().next().is_none() && !self.is_unlimited()
     }
 
     /// Unlike in git, an exclusion wins wherever it stands, since that is how a voter reads it.
     pub fn covers(&self, file: &File) -> bool {
-        let names_it = |_, glob: &Glob| file.guard.is_none() || glob.guard == file.guard;
+        let names_it = |_, glob: &Glob| file.gate_file.is_none() || glob.gate_file == file.gate_file;
         let is_included =
-            (self.is_unlimited() && file.guard.is_none()) || !self.included.owners(file, names_it).is_empty();
+            (self.is_unlimited() && file.gate_file.is_none()) || !self.included.owners(file, names_it).is_empty();
         is_included && self.excluded.owners(file, |_, _| true).is_empty()
     }
 

@@ -10,7 +10,7 @@ const ABSOLUTE: [&str; 14] = [
     "~/", "/home/", "/root/", "/Users/", "/workspace/", "/workspaces/", "/mnt/", "/opt/", "/srv/", "/Volumes/",
     "/tmp/", "/private/tmp/", "/private/var/", "/var/folders/",
 ];
-const MAX_SPELLINGS: usize = 256;
+const MAX_EXPANSIONS: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PatternError {
@@ -20,7 +20,7 @@ pub enum PatternError {
 }
 
 /// The pattern as it is stored and shown: with `/`, and without `.` and doubled slashes.
-pub fn tidy(given: &str) -> Result<String, PatternError> {
+pub fn normalize(given: &str) -> Result<String, PatternError> {
     // Brackets need no escape here, and any other backslash is a Windows separator.
     let pattern = if given.contains('/') { given.replace("\\[", "[") } else { given.to_owned() };
     let pattern = pattern.replace("\\]", "]").replace('\\', "/");
@@ -44,12 +44,12 @@ pub fn tidy(given: &str) -> Result<String, PatternError> {
     Ok([negation, &glob].concat())
 }
 
-pub fn inclusions(pattern: &str, room: &mut usize) -> Result<Vec<Glob>, PatternError> {
-    let spellings = spellings(pattern, false, room)?;
-    Ok(spellings.iter().map(|spelling| Glob::inclusion(spelling, is_anchored(pattern))).collect())
+pub fn inclusions(pattern: &str, bytes_left: &mut usize) -> Result<Vec<Glob>, PatternError> {
+    let expansions = expand_braces(pattern, false, bytes_left)?;
+    Ok(expansions.iter().map(|expansion| Glob::inclusion(expansion, is_anchored(pattern))).collect())
 }
 
-pub fn exclusions(pattern: &str, room: &mut usize) -> Result<Vec<Glob>, PatternError> {
+pub fn exclusions(pattern: &str, bytes_left: &mut usize) -> Result<Vec<Glob>, PatternError> {
     // Read as a name, a typo or another tool's syntax would exclude nothing.
     let is_balanced = |open, close| pattern.matches(open).count() == pattern.matches(close).count();
     let is_list = pattern.contains('|') || (pattern.contains(',') && !pattern.contains(['{', '[']));
@@ -57,10 +57,10 @@ pub fn exclusions(pattern: &str, room: &mut usize) -> Result<Vec<Glob>, PatternE
     if is_list || has_range || pattern.contains("[:") || !is_balanced('{', '}') || !is_balanced('[', ']') {
         return Err(PatternError::Unclear);
     }
-    let mut spellings = spellings(pattern, true, room)?;
-    let folded = spellings.iter().map(|spelling| fold(spelling)).filter(|folded| !spellings.contains(folded));
-    spellings.extend(folded.collect::<Vec<_>>());
-    Ok(spellings.iter().map(|spelling| Glob::exclusion(spelling, is_anchored(spelling))).collect())
+    let mut expansions = expand_braces(pattern, true, bytes_left)?;
+    let folded = expansions.iter().map(|expansion| fold(expansion)).filter(|folded| !expansions.contains(folded));
+    expansions.extend(folded.collect::<Vec<_>>());
+    Ok(expansions.iter().map(|expansion| Glob::exclusion(expansion, is_anchored(expansion))).collect())
 }
 
 fn is_anchored(pattern: &str) -> bool {
@@ -68,39 +68,39 @@ fn is_anchored(pattern: &str) -> bool {
 }
 
 /// Each choice that its braces offer, and the pattern itself, since frameworks name folders `{{name}}`.
-fn spellings(pattern: &str, takes_lone_choice: bool, room: &mut usize) -> Result<Vec<String>, PatternError> {
+fn expand_braces(pattern: &str, expands_single: bool, bytes_left: &mut usize) -> Result<Vec<String>, PatternError> {
     let is_list = pattern.contains(['\n', '\t']) || pattern.contains(", ") || pattern.contains(" !");
     if is_list || pattern.starts_with(['!', '"', '\'', '`']) || first_unseen(pattern).is_some() {
         return Err(PatternError::Unclear);
     }
     let (mut done, mut pending) = (Vec::new(), vec![pattern.to_owned()]);
     while let Some(text) = pending.pop() {
-        match first_choice(&text, takes_lone_choice) {
+        match first_alternation(&text, expands_single) {
             Some((before, choices, after)) => pending.extend(choices.iter().map(|one| [before, one, after].concat())),
             None => done.push(text),
         }
-        if done.len() + pending.len() > MAX_SPELLINGS {
+        if done.len() + pending.len() > MAX_EXPANSIONS {
             return Err(PatternError::TooLarge);
         }
     }
     done.extend(pattern.contains('{').then(|| pattern.to_owned()));
-    *room = room.checked_sub(done.iter().map(String::len).sum()).ok_or(PatternError::TooLarge)?;
+    *bytes_left = bytes_left.checked_sub(done.iter().map(String::len).sum()).ok_or(PatternError::TooLarge)?;
 
-    let is_clear = |spelling: &String| {
-        let mut names = spelling.split('/').filter(|name| !matches!(*name, "" | ".")).peekable();
+    let is_clear = |expansion: &String| {
+        let mut names = expansion.split('/').filter(|name| !matches!(*name, "" | ".")).peekable();
         names.peek().is_some() && names.all(|name| name != ".." && name.trim() == name)
     };
     if done.iter().all(is_clear) { Ok(done) } else { Err(PatternError::Unclear) }
 }
 
 /// The first braces to close that offer a choice, with the text on either side.
-fn first_choice(text: &str, takes_lone_choice: bool) -> Option<(&str, Vec<&str>, &str)> {
+fn first_alternation(text: &str, expands_single: bool) -> Option<(&str, Vec<&str>, &str)> {
     let mut open: Vec<Vec<usize>> = Vec::new();
     for (at, byte) in text.bytes().enumerate() {
         match (byte, open.last_mut()) {
             (b'{', _) => open.push(vec![at]),
             (b',', Some(marks)) => marks.push(at),
-            (b'}', Some(marks)) if marks.len() > 1 || takes_lone_choice => {
+            (b'}', Some(marks)) if marks.len() > 1 || expands_single => {
                 marks.push(at);
                 let choices = marks.windows(2).map(|pair| &text[pair[0] + 1..pair[1]]).collect();
                 return Some((&text[..marks[0]], choices, &text[at + 1..]));

@@ -19,14 +19,14 @@ impl Regions {
     /// Returns the patterns tidied, and refuses any whose meaning is unclear.
     pub fn tidy(raw: &[String]) -> Result<Vec<String>, Refusal> {
         let patterns = Scope::parse(raw)?.patterns;
-        guarding(&patterns).map_err(|pattern| Flaw::UnclearPattern(pattern.clone()).in_field("paths"))?;
+        guarded_globs(&patterns).map_err(|pattern| Flaw::UnclearPattern(pattern.clone()).in_field("paths"))?;
         if patterns.is_empty() { Err(Flaw::Missing.in_field("paths")) } else { Ok(patterns) }
     }
 
     /// With a pattern that no longer parses, it guards every file.
     pub fn add_guarded(&mut self, owner: usize, patterns: &[String]) {
         let [included, excluded] =
-            guarding(patterns).unwrap_or_else(|_| [vec![Glob::exclusion("**", true)], Vec::new()]);
+            guarded_globs(patterns).unwrap_or_else(|_| [vec![Glob::exclusion("**", true)], Vec::new()]);
         self.included.add(owner, included);
         self.excluded.add(owner, excluded);
     }
@@ -70,13 +70,13 @@ impl Regions {
 
 /// The globs that include and exclude, with a scope's doubt reversed: an inclusion matches, and an exclusion does not.
 /// Or else the first pattern that is unclear.
-fn guarding(patterns: &[String]) -> Result<[Vec<Glob>; 2], &String> {
-    let (mut included, mut excluded, mut room) = (Vec::new(), Vec::new(), MAX_BYTES);
+fn guarded_globs(patterns: &[String]) -> Result<[Vec<Glob>; 2], &String> {
+    let (mut included, mut excluded, mut bytes_left) = (Vec::new(), Vec::new(), MAX_BYTES);
     for pattern in patterns {
         let unclear = |_: PatternError| pattern;
         match pattern.strip_prefix('!') {
-            Some(exclusion) => excluded.extend(pattern::inclusions(exclusion, &mut room).map_err(unclear)?),
-            None => included.extend(pattern::exclusions(pattern, &mut room).map_err(unclear)?),
+            Some(exclusion) => excluded.extend(pattern::inclusions(exclusion, &mut bytes_left).map_err(unclear)?),
+            None => included.extend(pattern::exclusions(pattern, &mut bytes_left).map_err(unclear)?),
         }
     }
     Ok([included, excluded])

@@ -18,7 +18,7 @@ const NOBODY: u32 = if cfg!(target_os = "macos") { u32::MAX - 1 } else { 65534 }
 const INHERITED: [&str; 3] = ["PATH", "LD_LIBRARY_PATH", "LOCALE_ARCHIVE"];
 
 /// The id of `nobody`, if PostgreSQL has to run under it.
-pub fn substitute() -> Option<u32> {
+pub fn unprivileged_id() -> Option<u32> {
     geteuid().is_root().then_some(NOBODY)
 }
 
@@ -34,7 +34,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         .stdin(Stdio::null())
         // Out of reach of Ctrl-C, which would stop it before its clients.
         .process_group(0);
-    if let Some(id) = substitute() {
+    if let Some(id) = unprivileged_id() {
         command.uid(id).gid(id);
     }
     command
@@ -47,16 +47,16 @@ pub async fn can_enter(folder: &Path) -> bool {
 }
 
 /// Makes sure of a folder that only PostgreSQL's user can enter. One planted by another user is refused.
-pub fn private_folder(path: &Path) -> anyhow::Result<()> {
+pub fn ensure_private_folder(path: &Path) -> anyhow::Result<()> {
     if let Err(error) = DirBuilder::new().mode(0o700).create(path)
         && error.kind() != ErrorKind::AlreadyExists
     {
         return Err(error).with_context(|| format!("cannot create {}", path.display()));
     }
     let found = fs::symlink_metadata(path)?;
-    let ours = found.uid() == geteuid().as_raw() || Some(found.uid()) == substitute();
+    let ours = found.uid() == geteuid().as_raw() || Some(found.uid()) == unprivileged_id();
     ensure!(found.is_dir() && ours, "{} is not a folder of this user's", path.display());
     fs::set_permissions(path, Permissions::from_mode(0o700))?;
-    chown(path, substitute(), substitute())
+    chown(path, unprivileged_id(), unprivileged_id())
         .with_context(|| format!("cannot give {} to the user nobody", path.display()))
 }

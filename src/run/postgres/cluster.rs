@@ -25,32 +25,32 @@ pub async fn create_if_missing(folder: &DataFolder, installation: &Installation)
         return Ok(());
     }
     // Built aside and then renamed, so that a kill cannot leave half a database in its place.
-    let draft = cluster.with_extension("new");
-    let mut complaint = String::new();
+    let staging = cluster.with_extension("new");
+    let mut failure_message = String::new();
     for locale in LOCALES {
-        let turn = folder.server_turn().await?;
-        if draft.exists() {
-            fs::remove_dir_all(&draft).with_context(|| format!("cannot remove {}", draft.display()))?;
+        let lock = folder.lock_for_server().await?;
+        if staging.exists() {
+            fs::remove_dir_all(&staging).with_context(|| format!("cannot remove {}", staging.display()))?;
         }
-        account::private_folder(&draft)?;
+        account::ensure_private_folder(&staging)?;
 
         let mut initdb = installation.command("initdb");
         initdb
             .arg("--pgdata")
-            .arg(&draft)
+            .arg(&staging)
             .args(["--username", USER, "--encoding", "UTF8", "--locale", locale])
             // The permissions of the socket's folder stand in for a password.
             .args(["--auth-local", "trust", "--auth-host", "reject"])
-            .stdin(turn)
+            .stdin(lock)
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
         let output = Process::spawn(initdb, SIGNALS)?.output().await?;
         if output.status.success() {
-            return fs::rename(&draft, &cluster)
+            return fs::rename(&staging, &cluster)
                 .and_then(|()| File::open(folder.path())?.sync_all())
                 .with_context(|| format!("cannot create {}", cluster.display()));
         }
-        complaint = installation::complaint(&output);
+        failure_message = installation::failure_message(&output);
     }
-    bail!("cannot create the private database: {complaint}")
+    bail!("cannot create the private database: {failure_message}")
 }

@@ -76,9 +76,9 @@ impl Release {
     }
 
     fn unpack(&self, archive: &[u8], target: &Path) -> std::io::Result<()> {
-        let draft = tempfile::tempdir_in(target.parent().unwrap_or(target))?;
-        tar::Archive::new(GzDecoder::new(archive)).unpack(&draft)?;
-        std::fs::rename(draft.path().join(&self.name), target)
+        let staging = tempfile::tempdir_in(target.parent().unwrap_or(target))?;
+        tar::Archive::new(GzDecoder::new(archive)).unpack(&staging)?;
+        std::fs::rename(staging.path().join(&self.name), target)
     }
 }
 

@@ -13,8 +13,8 @@ use super::account;
 /// Root's own home is closed to `nobody`.
 const ROOT_DEFAULT: &str = "/var/lib/voter";
 /// A `voter run` that was killed a moment ago may still be on its way out.
-const CLAIM_TIMEOUT: Duration = Duration::from_secs(2);
-const SERVER_TIMEOUT: Duration = Duration::from_secs(30);
+const RUN_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+const SERVER_LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct DataFolder(PathBuf);
 
@@ -23,7 +23,7 @@ impl DataFolder {
     pub fn locate(given: Option<&Path>) -> anyhow::Result<Self> {
         let path = match given {
             Some(path) => path.to_owned(),
-            None if account::substitute().is_some() => ROOT_DEFAULT.into(),
+            None if account::unprivileged_id().is_some() => ROOT_DEFAULT.into(),
             None => dirs::data_local_dir().context("this user has no home folder; set VOTER_DATA_DIR")?.join("voter"),
         };
         Ok(Self(path.canonicalize().unwrap_or(path)))
@@ -34,7 +34,7 @@ impl DataFolder {
         let path = create_private(&path)
             .with_context(|| format!("cannot use {} as the data folder (VOTER_DATA_DIR)", path.display()))?;
         ensure!(
-            account::substitute().is_none() || account::can_enter(&path).await,
+            account::unprivileged_id().is_none() || account::can_enter(&path).await,
             "PostgreSQL refuses to run as root, and the user nobody cannot reach {}. \
              Set VOTER_DATA_DIR to a folder outside any private one, such as {ROOT_DEFAULT}",
             path.display()
@@ -60,8 +60,8 @@ impl DataFolder {
     }
 
     /// The lock that a `voter run` holds for its whole life.
-    pub async fn claim(&self) -> anyhow::Result<File> {
-        let held = lock(&self.0.join("run.lock"), CLAIM_TIMEOUT).await?;
+    pub async fn lock_for_run(&self) -> anyhow::Result<File> {
+        let held = lock(&self.0.join("run.lock"), RUN_LOCK_TIMEOUT).await?;
         held.with_context(|| {
             format!(
                 "another `voter run` is using {}. Stop it, or set VOTER_DATA_DIR to another folder",
@@ -72,8 +72,8 @@ impl DataFolder {
 
     /// The lock to give a server as its standard input. All its processes inherit it, so unlike
     /// a pid it tells for certain when the last of them has gone.
-    pub async fn server_turn(&self) -> anyhow::Result<File> {
-        let held = lock(&self.0.join("server.lock"), SERVER_TIMEOUT).await?;
+    pub async fn lock_for_server(&self) -> anyhow::Result<File> {
+        let held = lock(&self.0.join("server.lock"), SERVER_LOCK_TIMEOUT).await?;
         held.with_context(|| {
             format!(
                 "the PostgreSQL of an earlier `voter run` is still running. Stop it with `pg_ctl stop -D '{}'`",
@@ -87,7 +87,7 @@ impl DataFolder {
 fn create_private(path: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(path)?;
     if fs::read_dir(path)?.next().is_none() {
-        let group = account::substitute();
+        let group = account::unprivileged_id();
         let mode = if group.is_some() { 0o710 } else { 0o700 };
         // A mounted volume may refuse both. What we put inside is private by itself.
         let _ = chown(path, None, group);

@@ -68,8 +68,8 @@ impl Installation {
         let mut postgres = account::command(bin.join("postgres"));
         let output = postgres.arg("--version").output().await;
         let output = output.with_context(unusable)?;
-        let major = major_in(&String::from_utf8_lossy(&output.stdout))
-            .with_context(|| complaint(&output))
+        let major = parse_major(&String::from_utf8_lossy(&output.stdout))
+            .with_context(|| failure_message(&output))
             .with_context(unusable)?;
         ensure!(major >= OLDEST_SUPPORTED, "{}: it is older than version {OLDEST_SUPPORTED}", unusable());
         Ok(Self { bin, major })
@@ -95,20 +95,20 @@ impl Installation {
 }
 
 /// What a program of PostgreSQL's said as it failed, and what to install if it lacks a library.
-pub fn complaint(output: &Output) -> String {
-    let said = match String::from_utf8_lossy(&output.stderr).trim() {
+pub fn failure_message(output: &Output) -> String {
+    let stderr = match String::from_utf8_lossy(&output.stderr).trim() {
         "" => format!("it said nothing ({})", output.status),
-        said => said.to_owned(),
+        stderr => stderr.to_owned(),
     };
-    let lacks_openssl = said.contains("libssl") || said.contains("libcrypto");
+    let lacks_openssl = stderr.contains("libssl") || stderr.contains("libcrypto");
     // The loaders of macOS and of Linux.
-    let advice = match (said.contains("Library not loaded"), said.contains("shared librar")) {
+    let advice = match (stderr.contains("Library not loaded"), stderr.contains("shared librar")) {
         (true, _) if lacks_openssl => "\nIt needs OpenSSL 3: `brew install openssl@3`",
         (true, _) => "\nInstall that library, or a PostgreSQL that brings its own: `brew install postgresql@17`",
         (_, true) => "\nInstall that library, or your system's PostgreSQL: `apt install postgresql`, for one",
         _ => "",
     };
-    said + advice
+    stderr + advice
 }
 
 /// The major version that wrote the folder's database, if it has one.
@@ -141,20 +141,20 @@ fn bin_folders(parent: &Path, prefix: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-fn major_in(version_line: &str) -> Option<u32> {
+fn parse_major(version_line: &str) -> Option<u32> {
     let mut numbers = version_line.split(|c: char| !c.is_ascii_digit());
     numbers.find_map(|digits| digits.parse().ok())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::major_in;
+    use super::parse_major;
 
     #[test]
     fn reads_the_major_version_of_releases_and_previews() {
         let debian = "postgres (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)\n";
-        assert_eq!(major_in(debian), Some(15));
-        assert_eq!(major_in("postgres (PostgreSQL) 18beta1\n"), Some(18));
-        assert_eq!(major_in(""), None);
+        assert_eq!(parse_major(debian), Some(15));
+        assert_eq!(parse_major("postgres (PostgreSQL) 18beta1\n"), Some(18));
+        assert_eq!(parse_major(""), None);
     }
 }

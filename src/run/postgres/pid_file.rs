@@ -21,13 +21,13 @@ impl PidFile {
     }
 
     /// PostgreSQL would refuse to start if the pid in it had been reused since.
-    /// Call this only while holding [`DataFolder::server_turn`].
+    /// Call this only while holding [`DataFolder::lock_for_server`].
     pub fn remove_stale(folder: &DataFolder) -> anyhow::Result<()> {
         let Some(file) = Self::read(folder) else {
             return Ok(());
         };
         ensure!(
-            !file.server_answers(),
+            !file.accepts_connections(),
             "a PostgreSQL that Voter did not start is using {}. Stop it first",
             folder.cluster().display()
         );
@@ -35,11 +35,11 @@ impl PidFile {
         fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))
     }
 
-    pub fn says_ready(&self) -> bool {
+    pub fn is_ready(&self) -> bool {
         self.line(STATUS_LINE) == "ready"
     }
 
-    fn server_answers(&self) -> bool {
+    fn accepts_connections(&self) -> bool {
         let name = format!(".s.PGSQL.{}", self.line(PORT_LINE));
         UnixStream::connect(Path::new(self.line(SOCKET_FOLDER_LINE)).join(name)).is_ok()
     }

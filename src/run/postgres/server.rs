@@ -48,16 +48,16 @@ pub struct Postgres {
     folder: DataFolder,
     installation: Installation,
     socket: Socket,
-    _claim: File,
+    _lock: File,
 }
 
 impl Postgres {
     /// Starts no server, so it can be cancelled at any point.
     pub async fn claim(data_dir: Option<&Path>) -> anyhow::Result<Self> {
         let folder = DataFolder::create(data_dir).await?;
-        let claim = folder.claim().await?;
+        let lock = folder.lock_for_run().await?;
         let installation = Installation::find_for(&folder).await?;
-        Ok(Self { socket: Socket::of(&folder), folder, installation, _claim: claim })
+        Ok(Self { socket: Socket::of(&folder), folder, installation, _lock: lock })
     }
 
     pub fn url(&self) -> String {
@@ -83,16 +83,16 @@ impl Postgres {
             }
             _ = server.exited() => {
                 let log = fs::read(self.folder.log())?;
-                let said = log.get(usize::try_from(earlier_log)?..).unwrap_or_default();
-                let said = String::from_utf8_lossy(said);
-                Err(anyhow!("the private PostgreSQL did not start: {}", said.trim()))
+                let stderr = log.get(usize::try_from(earlier_log)?..).unwrap_or_default();
+                let stderr = String::from_utf8_lossy(stderr);
+                Err(anyhow!("the private PostgreSQL did not start: {}", stderr.trim()))
             }
         }
     }
 
     /// Starts the server as soon as the last one is gone, and does not wait for it.
     pub async fn spawn(&self) -> anyhow::Result<Process> {
-        let turn = self.folder.server_turn().await?;
+        let lock = self.folder.lock_for_server().await?;
         PidFile::remove_stale(&self.folder)?;
         self.socket.prepare().context("cannot prepare the private PostgreSQL's socket")?;
 
@@ -103,12 +103,12 @@ impl Postgres {
         for setting in SETTINGS {
             command.args(["-c", setting]);
         }
-        command.stdin(turn).stdout(log.try_clone()?).stderr(log);
+        command.stdin(lock).stdout(log.try_clone()?).stderr(log);
         Process::spawn(command, SIGNALS)
     }
 
     async fn ready(&self) {
-        while !PidFile::read(&self.folder).is_some_and(|file| file.says_ready()) {
+        while !PidFile::read(&self.folder).is_some_and(|file| file.is_ready()) {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     }

@@ -74,7 +74,7 @@ async fn a_download_is_kept_only_when_whole_and_ours_and_is_made_only_once() {
     assert_eq!(fetch(&whole, &target).await.unwrap().major, 17);
     assert_eq!(fetch(&gone, &target).await.unwrap().major, 17);
 
-    for (name, said, advice) in [
+    for (name, stderr, advice) in [
         (
             "mac",
             "dyld[1]: Library not loaded: /opt/homebrew/opt/openssl@3/lib/libssl.3.dylib",
@@ -82,8 +82,8 @@ async fn a_download_is_kept_only_when_whole_and_ours_and_is_made_only_once() {
         ),
         ("linux", "error while loading shared libraries: libxml2.so.2: cannot open", "apt install postgresql"),
     ] {
-        let lacking = serve(release(&format!("#!/bin/sh\necho '{said}' >&2; exit 127\n"))).await;
+        let lacking = serve(release(&format!("#!/bin/sh\necho '{stderr}' >&2; exit 127\n"))).await;
         let unusable = refusal(&lacking, &folder.path().join(name)).await;
-        assert!(unusable.contains(said) && unusable.contains(advice), "{unusable}");
+        assert!(unusable.contains(stderr) && unusable.contains(advice), "{unusable}");
     }
 }

@@ -6,20 +6,26 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
+async fn help(command: &str) -> String {
+    let mut command = voter(&format!("{command} --help"));
+    command.env("DATABASE_URL", "postgres://a:hunter2@host/db").env("VOTER_TOKEN", "hunter2");
+    Finished::of(&mut command, "").await.succeeded()
+}
+
 #[tokio::test]
 async fn every_command_has_help_with_an_example_and_no_secret() {
-    let webhook = ["webhook add", "webhook list", "webhook test", "webhook skip", "webhook resume", "webhook remove"];
-    for name in
-        ["", "run", "serve", "resolve", "status", "rules", "export", "webhook", "hook", "restored", "completions"]
-            .iter()
-            .chain(&webhook)
-    {
-        let mut command = voter(&format!("{name} --help"));
-        command.env("DATABASE_URL", "postgres://a:hunter2@host/db").env("VOTER_TOKEN", "hunter2");
-        let help = Finished::of(&mut command, "").await.succeeded();
-        assert_has(help.split_once("Example:").unwrap().1, &format!("voter {name}"));
+    let (mut pending, mut seen) = (vec![String::new()], Vec::new());
+    while let Some(command) = pending.pop() {
+        let help = help(&command).await;
+        assert_has(help.split_once("Example:").map_or("", |(_, example)| example), &format!("voter{command}"));
         assert_lacks(&help, "hunter2");
+
+        let listed = help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
+        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        pending.extend(names.filter(|name| !["", "help"].contains(name)).map(|name| format!("{command} {name}")));
+        seen.push(command);
     }
+    assert!(seen.contains(&" webhook add".to_owned()), "{seen:?}");
 }
 
 #[tokio::test]
@@ -81,8 +87,8 @@ async fn status_shows_rules_and_open_and_overdue_proposals() {
     }
     assert_lacks(&text, "\x1b");
     let status: Value = serde_json::from_str(&board.cli("status --json").await).unwrap();
-    assert_eq!([&status["rules"]["quorum"], &status["overdue"], &status["open"][1]["id"]], [2, 1, 2]);
-    assert_eq!(status["failing_webhooks"], json!([]));
+    let open: Vec<_> = status["open"].as_array().unwrap().iter().map(|it| json!([it["id"], it["overdue"]])).collect();
+    assert_eq!((open, &status["overdue"]), (vec![json!([1, false]), json!([2, true])], &json!(1)));
 }
 
 #[tokio::test]

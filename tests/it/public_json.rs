@@ -1,15 +1,18 @@
-//! The JSON that other programs rely on.
+//! The JSON and CSV that other programs rely on.
 
+use chrono::{DateTime, Utc};
 use serde_json::json;
 
 use crate::support::*;
 
 /// Byte for byte, but for times and the suffix that is each proposal's own.
-fn steady(json: &str) -> String {
-    let is_time = |part: &str| part.parse::<chrono::DateTime<chrono::Utc>>().is_ok();
-    let is_receipt = |part: &str| part.starts_with(".voter/approvals/");
-    let parts = json.split('"').map(|part| if is_time(part) || is_receipt(part) { "…" } else { part });
-    parts.collect::<Vec<_>>().join("\"")
+fn redact(text: &str) -> String {
+    let redact_part = |part: &str| {
+        let value = part.trim_end_matches(['"', ',']);
+        let varies = value.parse::<DateTime<Utc>>().is_ok() || value.starts_with(".voter/approvals/");
+        if varies { part.replace(value, "…") } else { part.to_owned() }
+    };
+    text.split_inclusive(['"', ',']).map(redact_part).collect()
 }
 
 #[tokio::test]
@@ -40,12 +43,11 @@ async fn every_kind_of_event_proposal_and_payload_keeps_its_shape() {
     board.set_rules("--quorum 1").await;
     agent.propose("Open").await;
 
-    insta::assert_snapshot!("proposals", steady(&board.cli("export").await));
-    insta::assert_snapshot!("events", steady(&board.cli("export --events").await));
-    insta::assert_snapshot!("status", steady(&board.cli("status --json").await));
-    let header =
-        async |flags| board.cli(&format!("export --format csv {flags}")).await.lines().next().unwrap()[3..].to_owned();
-    insta::assert_snapshot!("columns", [header("").await, header("--events").await].join("\n"));
-    let payloads: Vec<_> = receiver.heard().iter().map(|heard| steady(&heard.body)).collect();
+    insta::assert_snapshot!("proposals", redact(&board.cli("export").await));
+    insta::assert_snapshot!("events", redact(&board.cli("export --events").await));
+    insta::assert_snapshot!("status", redact(&board.cli("status --json").await));
+    insta::assert_snapshot!("proposals_csv", redact(&board.cli("export --format csv").await));
+    insta::assert_snapshot!("events_csv", redact(&board.cli("export --format csv --events").await));
+    let payloads: Vec<_> = receiver.heard().iter().map(|heard| redact(&heard.body)).collect();
     insta::assert_snapshot!("payloads", payloads.join("\n"));
 }

@@ -11,7 +11,7 @@ use super::{Board, Error};
 use crate::api::git::{Details, NewRecord, Recorded};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
-use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
+use crate::domain::{FilePath, PolicySet, ProposalId, ReceiptFile, ReceiptName, RepoPath, Status};
 use crate::git::{self, Change, Differences, Sandbox};
 
 pub struct Recorder<'a> {
@@ -71,7 +71,7 @@ impl Recorder<'_> {
         }
         let (approved, differences) =
             (self.board.patch(listing.name.id).await?, self.sandbox.differences(&change.start, &change.tree).await?);
-        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&File::new(file));
+        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&FilePath::new(file));
         let judge = async |bodies: &[&[u8]]| {
             let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
             Ok::<_, Error>(departures(self.sandbox, &change.start, &differences, patches, needs_no_vote).await?.files)

@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Change, File, Flaw, Mark, ProposalId, ReceiptFile, Refusal, RuleChange, Scope, text};
+use super::{Change, FilePath, Flaw, Mark, ProposalId, ReceiptFile, Refusal, RuleChange, Scope, text};
 
 #[derive(Debug, Default)]
 pub struct Draft {
@@ -41,7 +41,7 @@ impl Draft {
                 return Err(Flaw::HoldsReceipt(file.clone()).in_field("patch"));
             }
             let scope = Scope::stored(self.paths.clone());
-            let is_outside = |file: &&String| !scope.is_unlimited() && !scope.covers(&File::new(file));
+            let is_outside = |file: &&String| !scope.is_unlimited() && !scope.covers(&FilePath::new(file));
             let outside: Vec<_> = patch.summary.files.iter().filter(is_outside).cloned().collect();
             if !outside.is_empty() {
                 return Err(Flaw::OutsidePaths(outside).in_field("patch"));

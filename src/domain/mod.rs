@@ -46,7 +46,7 @@ pub use receipt_file::{ReceiptFile, ReceiptName, Serial, ShortId};
 pub use refusal::{Flaw, NoReceipt, Refusal};
 pub use repo_path::{RepoPath, Target, holds_in};
 pub use rules::{Rule, RuleChange, RuleEdit, RuleValue, Rules};
-pub use scope::{File, Scope, configures_the_gate};
+pub use scope::{FilePath, Scope, configures_the_gate};
 pub use state::ProposalState;
 pub use status::Status;
 pub use verdict::{Ruling, Verdict};

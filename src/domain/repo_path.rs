@@ -1,13 +1,13 @@
 //! Which file is meant. The hook, a record and `verify` all ask their questions of one of these.
 
-use super::{File, ReceiptFile, same_id};
+use super::{FilePath, ReceiptFile, same_id};
 
 /// A repository, and a path from its root.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RepoPath {
     /// `None` for a file in no repository, whose path counts from the project's root.
     pub repository: Option<String>,
-    pub file: File,
+    pub file: FilePath,
 }
 
 /// What an agent is about to change.
@@ -15,7 +15,7 @@ pub struct RepoPath {
 pub enum Target {
     File(RepoPath),
     /// An absolute path, with no root to measure it from.
-    Unrooted(File),
+    Unrooted(FilePath),
     /// An edit of files that cannot be told.
     UnknownFiles {
         repository: Option<String>,
@@ -28,14 +28,14 @@ pub enum Target {
 
 impl RepoPath {
     pub fn new(repository: Option<&str>, path: &str) -> Self {
-        Self { repository: repository.map(str::to_owned), file: File::new(path) }
+        Self { repository: repository.map(str::to_owned), file: FilePath::new(path) }
     }
 
     /// The same file, from the folder that holds its repository.
-    pub fn in_workspace(&self) -> File {
+    pub fn in_workspace(&self) -> FilePath {
         self.repository
             .as_ref()
-            .map_or_else(|| self.file.clone(), |name| File::new(&format!("{name}/{}", self.file.path)))
+            .map_or_else(|| self.file.clone(), |name| FilePath::new(&format!("{name}/{}", self.file.path)))
     }
 
     /// Voter writes these itself, and `verify` goes by their signatures. So writing one is no edit.

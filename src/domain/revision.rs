@@ -1,7 +1,7 @@
 //! What a revision does to the approval that it goes back to.
 
 use super::gate::Listing;
-use super::{Draft, File, Refusal, Scope, Status, same_id};
+use super::{Draft, FilePath, Refusal, Scope, Status, same_id};
 
 impl Draft {
     /// Makes it take an approval's place if it passes. A plan keeps that one's paths, so that no work is lost.
@@ -32,7 +32,7 @@ fn joined(old: &[String], new: &[String]) -> Vec<String> {
     let plain = |pattern: &str| pattern.trim_start_matches("./").trim_start_matches('/').to_owned();
     let is_asked_for = |exclusion: &str| {
         let scope = Scope::stored(vec![exclusion.to_owned()]);
-        new.iter().any(|it| plain(it) == plain(exclusion) || scope.covers(&File::new(&plain(it))))
+        new.iter().any(|it| plain(it) == plain(exclusion) || scope.covers(&FilePath::new(&plain(it))))
     };
     let missing = || old.iter().filter(|pattern| !new.contains(pattern));
     let has_inclusions = missing().any(|pattern| !pattern.starts_with('!'));

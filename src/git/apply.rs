@@ -2,13 +2,13 @@
 
 use super::trees::{entries_in, index_line};
 use super::{Entries, Error, Sandbox, fields};
-use crate::domain::patch::{Kind, Patch};
+use crate::domain::patch::{FileStatus, Patch};
 
 impl Sandbox {
     /// Changes `entries` as `git apply --3way` does. False, with nothing changed, if the patch does not apply.
     pub async fn apply(&self, entries: &mut Entries, patch: &Patch<'_>) -> Result<bool, Error> {
         // With `--3way`, a rename or a copy replaces whatever has its new name, and voters saw none of that go.
-        let mut moved = patch.files.iter().filter(|file| matches!(file.kind, Kind::Renamed | Kind::Copied));
+        let mut moved = patch.files.iter().filter(|file| matches!(file.kind, FileStatus::Renamed | FileStatus::Copied));
         if moved.any(|file| entries.contains_key(&file.name)) {
             return Ok(false);
         }

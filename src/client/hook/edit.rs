@@ -14,7 +14,7 @@ use crate::client::agent;
 use crate::client::board::{Board, BoardError};
 use crate::client::project::{Project, real, tidied};
 use crate::client::receipts::Landing;
-use crate::domain::{File, ProposalId, configures_the_gate};
+use crate::domain::{FilePath, ProposalId, configures_the_gate};
 use crate::git::Checkout;
 
 /// Arguments of `voter_check_edit`. With none, it asks for any approval.
@@ -89,7 +89,7 @@ fn is_scratch_file(project: &Project, path: &Path) -> bool {
         && !kept.any(|folder| folder.is_absolute() && !temporary.starts_with(&folder) && is_in(&folder))
         && Checkout::around(path).next().is_none()
         && !path.ancestors().any(is_bare_repository)
-        && !File::new(&path.to_string_lossy()).may_configure_an_agent()
+        && !FilePath::new(&path.to_string_lossy()).may_configure_an_agent()
 }
 
 /// `path` with no links down to the project's root, if from there on it names one of the gate's settings.

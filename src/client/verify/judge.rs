@@ -6,7 +6,7 @@ use super::patches::departures;
 use super::{Cause, Problem};
 use crate::client::Error;
 use crate::domain::gate::Approval;
-use crate::domain::patch::{Patch, is_clean};
+use crate::domain::patch::{Patch, is_valid_path};
 use crate::domain::{Policy, PolicySet, ReceiptName, RepoPath, Time};
 use crate::git::{Differences, Sandbox};
 
@@ -45,7 +45,8 @@ impl Judge<'_> {
         let is_accepted = |file: &str| {
             let path = self.path(file);
             // A tree can be made by hand to hold `docs/../src/a.rs`.
-            is_clean(file) && (self.is_free(&path) || !self.exact && plans.iter().any(|plan| self.covers(plan, &path)))
+            is_valid_path(file)
+                && (self.is_free(&path) || !self.exact && plans.iter().any(|plan| self.covers(plan, &path)))
         };
         let found = departures(self.sandbox, self.base, self.differences, parse()?, is_accepted).await?;
 
@@ -92,7 +93,7 @@ impl Judge<'_> {
     /// Why no plan lets the file through.
     fn uncovered(&self, file: &str, plans: &[&Permit]) -> Cause {
         let path = self.path(file);
-        match plans.iter().find(|plan| is_clean(file) && plan.approval.reaches(&path)) {
+        match plans.iter().find(|plan| is_valid_path(file) && plan.approval.reaches(&path)) {
             Some(plan) => match self.unmet_policy(plan, &path) {
                 Some(policy) => Cause::Policy { proposal: plan.name.id, policy: policy.name.clone() },
                 None => Cause::NotExact { proposal: plan.name.id },

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::domain::patch::{File, Kind, Patch};
+use crate::domain::patch::{FilePatch, FileStatus, Patch};
 use crate::git::{self, Differences, Entries, Sandbox};
 
 /// The files in which a result is not what some patches make of their start.
@@ -79,11 +79,11 @@ fn touched<'a>(patch: &'a Patch) -> BTreeSet<&'a str> {
 }
 
 /// Whether the file is as it was when the patch was made.
-fn starts_from(file: &File, entries: &Entries) -> bool {
+fn starts_from(file: &FilePatch, entries: &Entries) -> bool {
     match entries.get(&file.old_name) {
-        None => file.kind == Kind::Added,
+        None => file.kind == FileStatus::Added,
         // It changes type, and its deletion has spoken for it.
-        Some(entry) if file.kind == Kind::Added => {
+        Some(entry) if file.kind == FileStatus::Added => {
             file.new_mode.is_some_and(|mode| mode.to_string()[..2] != entry.mode[..2])
         }
         Some(entry) => file.blobs.is_none_or(|(old, _)| entry.id.starts_with(old)),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{File, Policy, PolicySet, ProposalId, ReceiptName, RepoPath, Scope, Status, Target, Time, holds_in};
+use super::{FilePath, Policy, PolicySet, ProposalId, ReceiptName, RepoPath, Scope, Status, Target, Time, holds_in};
 
 /// All of a proposal that says what it covers, as it is stored and sent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ impl Approval {
     }
 
     /// `file` is `None` if it cannot be told.
-    pub fn unmet_policy<'a>(&'a self, file: Option<&File>, policies: &'a PolicySet) -> Option<&'a Policy> {
+    pub fn unmet_policy<'a>(&'a self, file: Option<&FilePath>, policies: &'a PolicySet) -> Option<&'a Policy> {
         // One that was replaced since, under the same name, is another policy.
         let did_bind = |policy: &Policy| {
             self.policies.binary_search_by(|it| it.name.cmp(&policy.name)).is_ok_and(|at| self.policies[at] == *policy)

@@ -14,7 +14,7 @@ fn patch(id: ProposalId, files: &str) -> Approval {
 }
 
 fn unrooted(path: &str) -> Target {
-    Target::Unrooted(File::new(path))
+    Target::Unrooted(FilePath::new(path))
 }
 
 fn guarding(paths: &str) -> PolicySet {

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Patch;
-use super::file::{File, Mode};
+use super::file::{FilePatch, Mode};
 use super::hunk::{Hunk, LineKind};
 
 impl Patch<'_> {
@@ -15,7 +15,7 @@ impl Patch<'_> {
         let (mut differing, mut unclear) = (Vec::new(), Vec::new());
         for name in ours.keys().chain(theirs.keys()).copied().collect::<BTreeSet<_>>() {
             match (ours.get(name).map(Vec::as_slice), theirs.get(name).map(Vec::as_slice)) {
-                (Some(ours), Some(theirs)) if File::are_identical(ours, theirs) => {}
+                (Some(ours), Some(theirs)) if FilePatch::are_identical(ours, theirs) => {}
                 (Some([ours]), Some([theirs])) if ours.contradicts(theirs) => differing.push(name.to_owned()),
                 (Some(_), Some(_)) => unclear.push(name.to_owned()),
                 _ => differing.push(name.to_owned()),
@@ -24,7 +24,7 @@ impl Patch<'_> {
         (differing, unclear)
     }
 
-    fn by_name(&self) -> BTreeMap<&str, Vec<&File<'_>>> {
+    fn by_name(&self) -> BTreeMap<&str, Vec<&FilePatch<'_>>> {
         let mut files = BTreeMap::<_, Vec<_>>::new();
         for file in &self.files {
             file.names().for_each(|name| files.entry(name).or_default().push(file));
@@ -33,10 +33,10 @@ impl Patch<'_> {
     }
 }
 
-impl File<'_> {
+impl FilePatch<'_> {
     /// Line for line, and in the same place. Their `index` lines could say anything, so those count for nothing.
-    pub fn are_identical(ours: &[&File], theirs: &[&File]) -> bool {
-        let is_identical = |(ours, theirs): (&&File, &&File)| {
+    pub fn are_identical(ours: &[&FilePatch], theirs: &[&FilePatch]) -> bool {
+        let is_identical = |(ours, theirs): (&&FilePatch, &&FilePatch)| {
             (ours.kind, &ours.old_name, &ours.name) == (theirs.kind, &theirs.old_name, &theirs.name)
                 && ours.changed_mode() == theirs.changed_mode()
                 && ours.binary.map(<[u8]>::trim_ascii) == theirs.binary.map(<[u8]>::trim_ascii)
@@ -45,7 +45,7 @@ impl File<'_> {
         ours.len() == theirs.len() && ours.iter().zip(theirs).all(is_identical)
     }
 
-    fn contradicts(&self, other: &File) -> bool {
+    fn contradicts(&self, other: &FilePatch) -> bool {
         let has_other_content = match (self.binary, other.binary, self.blobs.zip(other.blobs)) {
             (None, None, _) => self.net_lines() != other.net_lines(),
             (_, _, Some(((_, ours), (_, theirs)))) => !ours.starts_with(theirs) && !theirs.starts_with(ours),

@@ -5,8 +5,8 @@ use sha2::{Digest, Sha256};
 use super::hunk::{Hunk, push_lines};
 
 #[derive(Debug)]
-pub struct File<'a> {
-    pub kind: Kind,
+pub struct FilePatch<'a> {
+    pub kind: FileStatus,
     /// The same as `name`, unless it is renamed or copied.
     pub old_name: String,
     pub name: String,
@@ -26,7 +26,7 @@ pub struct File<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileStatus {
     Added,
     Deleted,
     Modified,
@@ -46,9 +46,9 @@ pub enum Mode {
     Submodule,
 }
 
-impl File<'_> {
+impl FilePatch<'_> {
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let old_name = (self.kind == Kind::Renamed).then_some(self.old_name.as_str());
+        let old_name = (self.kind == FileStatus::Renamed).then_some(self.old_name.as_str());
         old_name.into_iter().chain([self.name.as_str()])
     }
 

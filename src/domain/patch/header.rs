@@ -2,14 +2,14 @@
 
 use super::cursor::Cursor;
 use super::error::{PatchError, SyntaxError};
-use super::file::{File, Kind, Mode};
-use super::name::{PrefixedName, file_name, is_clean, unquote};
+use super::file::{FilePatch, FileStatus, Mode};
+use super::name::{PrefixedName, file_name, is_valid_path, unquote};
 use crate::domain::text::is_object_id;
 
 pub(super) const FILE_START: &str = "diff --git ";
 
 /// The file without its content, and whether the header announces hunks.
-pub(super) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<(File<'a>, bool), PatchError> {
+pub(super) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<(FilePatch<'a>, bool), PatchError> {
     let start = *cursor;
     let raw = RawHeader::take(cursor);
     let header = cursor.since(start);
@@ -52,28 +52,28 @@ impl<'a> RawHeader<'a> {
         Self { names, old_mode, new_mode, deleted, created, copy, rename, index, minus, plus }
     }
 
-    fn validate(&self, header: &'a [u8]) -> Result<File<'a>, SyntaxError> {
+    fn validate(&self, header: &'a [u8]) -> Result<FilePatch<'a>, SyntaxError> {
         let (kind, moved) = match (self.created, self.deleted, self.copy, self.rename) {
-            (None, None, [None, None], [None, None]) => (Kind::Modified, None),
-            (Some(_), None, [None, None], [None, None]) => (Kind::Added, None),
-            (None, Some(_), [None, None], [None, None]) => (Kind::Deleted, None),
-            (None, None, [Some(from), Some(to)], [None, None]) => (Kind::Copied, Some((from, to))),
-            (None, None, [None, None], [Some(from), Some(to)]) => (Kind::Renamed, Some((from, to))),
+            (None, None, [None, None], [None, None]) => (FileStatus::Modified, None),
+            (Some(_), None, [None, None], [None, None]) => (FileStatus::Added, None),
+            (None, Some(_), [None, None], [None, None]) => (FileStatus::Deleted, None),
+            (None, None, [Some(from), Some(to)], [None, None]) => (FileStatus::Copied, Some((from, to))),
+            (None, None, [None, None], [Some(from), Some(to)]) => (FileStatus::Renamed, Some((from, to))),
             _ => return Err(SyntaxError::Header),
         };
         let (old_name, name) = self.names(kind, moved).ok_or(SyntaxError::Names)?;
-        if !is_clean(&old_name) || !is_clean(&name) {
+        if !is_valid_path(&old_name) || !is_valid_path(&name) {
             return Err(SyntaxError::Path);
         }
         let index = self.index.map(|line| index(line).ok_or(SyntaxError::Header)).transpose()?;
         let (old_mode, new_mode) = self.modes(index.and_then(|index| index.mode)).ok_or(SyntaxError::Header)?;
         let blobs = index.map(|index| index.blobs);
         let (binary, hunks) = (None, Vec::new());
-        Ok(File { kind, old_name, name, old_mode, new_mode, blobs, binary, hunks, added: 0, removed: 0, header })
+        Ok(FilePatch { kind, old_name, name, old_mode, new_mode, blobs, binary, hunks, added: 0, removed: 0, header })
     }
 
     /// A header gives each name up to three times.
-    fn names(&self, kind: Kind, moved: Option<(&[u8], &[u8])>) -> Option<(String, String)> {
+    fn names(&self, kind: FileStatus, moved: Option<(&[u8], &[u8])>) -> Option<(String, String)> {
         let space = moved.map_or(self.names.len() / 2, |(from, _)| from.len() + "a/".len());
         let (old, new) = PrefixedName::pair(self.names, space)?;
         let moves_agree = match moved {
@@ -87,7 +87,7 @@ impl<'a> RawHeader<'a> {
         };
         let labels_agree = match (self.minus, self.plus) {
             (Some(minus), Some(plus)) => {
-                agrees(minus, &old, kind == Kind::Added) && agrees(plus, &new, kind == Kind::Deleted)
+                agrees(minus, &old, kind == FileStatus::Added) && agrees(plus, &new, kind == FileStatus::Deleted)
             }
             (minus, plus) => minus == plus,
         };

@@ -17,15 +17,15 @@ mod tests;
 use std::collections::BTreeSet;
 
 pub use error::{MAX_BYTES, PatchError};
-pub use file::{File, Kind, Mode};
+pub use file::{FilePatch, FileStatus, Mode};
 pub use hunk::{Hunk, Line, LineKind};
-pub use name::{file_name, is_clean, name_bytes};
+pub use name::{file_name, is_valid_path, name_bytes};
 
 /// It borrows its text, and splits a hunk into lines only when asked.
 #[derive(Debug, Default)]
 pub struct Patch<'a> {
     /// A file that turns into a symlink, or back, is here twice: deleted, then added.
-    pub files: Vec<File<'a>>,
+    pub files: Vec<FilePatch<'a>>,
 }
 
 impl<'a> Patch<'a> {
@@ -52,7 +52,7 @@ impl<'a> Patch<'a> {
 
     /// Every file that it touches: both names of a rename, but not the source of a copy.
     pub fn names(&self) -> BTreeSet<&str> {
-        self.files.iter().flat_map(File::names).collect()
+        self.files.iter().flat_map(FilePatch::names).collect()
     }
 
     /// What to hand to `git apply`: the files as they were read, and none of the text around them.

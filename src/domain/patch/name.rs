@@ -31,7 +31,7 @@ pub fn name_bytes(mut name: &str) -> Vec<u8> {
 }
 
 /// Whether git would check out a file of this name.
-pub fn is_clean(name: &str) -> bool {
+pub fn is_valid_path(name: &str) -> bool {
     let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.eq_ignore_ascii_case(".git");
     !name.contains('\0') && name.split('/').all(is_plain)
 }

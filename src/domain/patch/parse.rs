@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::cursor::Cursor;
 use super::error::{MAX_FILES, PatchError, SyntaxError};
-use super::file::{File, Kind};
+use super::file::{FilePatch, FileStatus};
 use super::header::{self, FILE_START};
 use super::hunk::{Hunk, LineKind, take_line};
 
-pub(super) fn files(text: &[u8]) -> Result<Vec<File<'_>>, PatchError> {
+pub(super) fn files(text: &[u8]) -> Result<Vec<FilePatch<'_>>, PatchError> {
     let mut cursor = Cursor::new(text);
     while !cursor.is_at(FILE_START) {
         if cursor.is_at("@@ -") {
@@ -38,7 +38,7 @@ pub(super) fn files(text: &[u8]) -> Result<Vec<File<'_>>, PatchError> {
     Ok(files)
 }
 
-fn file<'a>(cursor: &mut Cursor<'a>) -> Result<File<'a>, PatchError> {
+fn file<'a>(cursor: &mut Cursor<'a>) -> Result<FilePatch<'a>, PatchError> {
     let start = *cursor;
     let (mut file, has_hunks) = header::parse(cursor)?;
     if has_hunks {
@@ -47,16 +47,16 @@ fn file<'a>(cursor: &mut Cursor<'a>) -> Result<File<'a>, PatchError> {
         file.binary = Some(binary(cursor)?);
     } else if cursor.take_after("Binary files ").is_some() {
         file.binary = Some(&[]);
-    } else if file.kind == Kind::Modified && file.mode_change().is_none() {
+    } else if file.kind == FileStatus::Modified && file.mode_change().is_none() {
         return Err(start.error(SyntaxError::Header));
     }
     Ok(file)
 }
 
-fn hunks<'a>(cursor: &mut Cursor<'a>, file: &mut File<'a>) -> Result<(), PatchError> {
+fn hunks<'a>(cursor: &mut Cursor<'a>, file: &mut FilePatch<'a>) -> Result<(), PatchError> {
     // For the old side and the new: how many lines the hunks have passed, and whether the file has ended.
     let mut passed = [0, 0];
-    let mut has_ended = [file.kind == Kind::Added, file.kind == Kind::Deleted];
+    let mut has_ended = [file.kind == FileStatus::Added, file.kind == FileStatus::Deleted];
     while file.hunks.is_empty() || cursor.is_at("@@ -") {
         let misnumbered = cursor.error(SyntaxError::Numbers);
         let hunk = cursor.take().and_then(Hunk::from_header);
@@ -117,12 +117,12 @@ fn binary<'a>(cursor: &mut Cursor<'a>) -> Result<&'a [u8], PatchError> {
 }
 
 /// Git would apply a second change on top of the first, and a reader would see neither result.
-fn check_each_is_changed_once(files: &[File]) -> Result<(), PatchError> {
+fn check_each_is_changed_once(files: &[FilePatch]) -> Result<(), PatchError> {
     let mut seen = HashSet::new();
     for (index, file) in files.iter().enumerate() {
         let follows_its_deletion =
-            || files[..index].last().is_some_and(|last| last.kind == Kind::Deleted && last.name == file.name);
-        let changes_type = file.kind == Kind::Added && follows_its_deletion();
+            || files[..index].last().is_some_and(|last| last.kind == FileStatus::Deleted && last.name == file.name);
+        let changes_type = file.kind == FileStatus::Added && follows_its_deletion();
         if let Some(name) = file.names().find(|name| !seen.insert(*name) && !changes_type) {
             return Err(PatchError::DuplicateFile(name.to_owned()));
         }

@@ -14,7 +14,7 @@ use reviewers::Reviewers;
 pub use set::PolicySet;
 
 use super::principal::id_key;
-use super::scope::Regions;
+use super::scope::PolicyMatcher;
 use super::words::{count, listed};
 use super::{Flaw, Refusal, Rules, UserId, same_id, text};
 
@@ -72,7 +72,7 @@ impl Policy {
             return Err(Flaw::OutOfRange(0..=MAX_APPROVALS).in_field("approvals"));
         }
         Refusal::check_count("reviewers", reviewers.len(), MAX_REVIEWERS)?;
-        let (paths, mut ids) = (Regions::tidy(paths)?.into(), Vec::new());
+        let (paths, mut ids) = (PolicyMatcher::normalize(paths)?.into(), Vec::new());
         for raw in reviewers {
             let id = UserId::parse(raw)?.ok_or_else(|| Flaw::Missing.in_field("reviewer"))?;
             if !ids.contains(&id) {

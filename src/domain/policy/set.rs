@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::{LazyLock, OnceLock};
 
 use super::Policy;
-use crate::domain::scope::Regions;
-use crate::domain::{Draft, File, Scope};
+use crate::domain::scope::PolicyMatcher;
+use crate::domain::{Draft, FilePath, Scope};
 
 #[derive(Debug, Default)]
 pub struct PolicySet {
@@ -16,8 +16,8 @@ pub struct PolicySet {
 
 #[derive(Debug, Default)]
 struct Compiled {
-    guarded: Regions,
-    free: Regions,
+    guarded: PolicyMatcher,
+    free: PolicyMatcher,
 }
 
 impl From<Vec<Policy>> for PolicySet {
@@ -43,16 +43,16 @@ impl PolicySet {
     }
 
     /// Whether this file of a repository needs no vote.
-    pub fn frees(&self, file: &File) -> bool {
+    pub fn frees(&self, file: &FilePath) -> bool {
         !file.may_configure_an_agent()
-            && !self.compiled().free.having(file, |_| true).is_empty()
+            && !self.compiled().free.matching(file, |_| true).is_empty()
             && self.unmet(Some(file), |_| false).is_none()
     }
 
     /// A policy that has the file, or may have one that cannot be told, and did not bind an approval.
-    pub fn unmet(&self, file: Option<&File>, did_bind: impl Fn(&Policy) -> bool) -> Option<&Policy> {
+    pub fn unmet(&self, file: Option<&FilePath>, did_bind: impl Fn(&Policy) -> bool) -> Option<&Policy> {
         let Some(file) = file else { return self.policies.iter().find(|it| it.approvals != 0 && !did_bind(it)) };
-        let guarding = self.compiled().guarded.having(file, |_| true);
+        let guarding = self.compiled().guarded.matching(file, |_| true);
         guarding.into_iter().map(|place| &self.policies[place]).find(|policy| !did_bind(policy))
     }
 

@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::domain::gate::{Approval, Terms};
 use crate::domain::testing::{seeded, strings};
-use crate::domain::{Draft, File, RepoPath, Target};
+use crate::domain::{Draft, FilePath, RepoPath, Target};
 
 fn policy(paths: &str, approvals: i32, reviewers: &str) -> Policy {
     Policy::new("it", &strings(paths), approvals, &strings(reviewers)).unwrap()
@@ -71,7 +71,7 @@ fn a_policy_holds_in_every_repository_of_a_workspace() {
 #[test]
 fn no_approvals_frees_only_what_is_surely_meant() {
     let set = vec![policy("docs/ .claude/settings.json !docs/api/", 0, ""), policy("docs/legal/", 1, "")].into();
-    let frees = |path| PolicySet::frees(&set, &File::new(path));
+    let frees = |path| PolicySet::frees(&set, &FilePath::new(path));
     assert!(frees("docs/a.md"));
     for path in [
         "Docs/a.md",

@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 /// A clean path from a repository's root.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct File {
+pub struct FilePath {
     pub path: String,
     pub(super) folded: String,
     pub(super) gate_file: Option<GateFile>,
@@ -23,7 +23,7 @@ pub(super) enum GateFile {
     SettingsFolder,
 }
 
-impl File {
+impl FilePath {
     pub fn new(path: &str) -> Self {
         let folded = fold(path);
         // Windows ignores a stream's name, and dots and spaces at the end.
@@ -44,7 +44,7 @@ impl File {
 }
 
 pub fn configures_the_gate(path: &str) -> bool {
-    File::new(path).configures_the_gate()
+    FilePath::new(path).configures_the_gate()
 }
 
 impl GateFile {

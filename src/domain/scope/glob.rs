@@ -1,6 +1,6 @@
 //! Matching one glob, straight from its text.
 
-use super::file::{File, GateFile, fold};
+use super::file::{FilePath, GateFile, fold};
 
 #[derive(Debug)]
 pub struct Glob {
@@ -24,7 +24,7 @@ impl Glob {
     }
 
     /// An exclusion also matches the file's other spellings.
-    pub fn matches(&self, file: &File) -> bool {
+    pub fn matches(&self, file: &FilePath) -> bool {
         self.matches_path(&file.path)
             || (self.is_exclusion && file.folded != file.path && self.matches_path(&file.folded))
     }

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::file::File;
+use super::file::FilePath;
 use super::glob::Glob;
 
 /// Trying so few in turn costs less than compiling them.
@@ -46,7 +46,7 @@ impl GlobSet {
     }
 
     /// Those who have a glob that `is_wanted` and matches the file.
-    pub fn owners(&self, file: &File, is_wanted: impl Fn(usize, &Glob) -> bool) -> BTreeSet<usize> {
+    pub fn owners(&self, file: &FilePath, is_wanted: impl Fn(usize, &Glob) -> bool) -> BTreeSet<usize> {
         let mut owners = BTreeSet::new();
         let check = |(owner, glob): &(usize, Glob)| {
             if is_wanted(*owner, glob) && !owners.contains(owner) && glob.matches(file) {
@@ -90,8 +90,8 @@ impl Index {
         Some(Self { keys, globs })
     }
 
-    fn candidates(&self, file: &File) -> Vec<usize> {
-        let File { path, folded, .. } = file;
+    fn candidates(&self, file: &FilePath) -> Vec<usize> {
+        let FilePath { path, folded, .. } = file;
         let text = if path == folded { format!("/{path}/") } else { format!("/{path}/{folded}/") };
         let found: BTreeSet<_> = self.keys.find_overlapping_iter(&text).map(|key| key.pattern().as_usize()).collect();
         let candidates = found.iter().flat_map(|key| &self.globs[*key]);
@@ -120,7 +120,7 @@ mod tests {
             let glob =
                 |n: usize| Glob::exclusion(&pattern.replace("SHARED", shared).replace('N', &n.to_string()), false);
             let index = Index::new(&(0..2_000).map(|n| (n, glob(n))).collect::<Vec<_>>()).unwrap();
-            let tried = index.candidates(&File::new(&format!("{shared}/part7/model7_a.rs"))).len();
+            let tried = index.candidates(&FilePath::new(&format!("{shared}/part7/model7_a.rs"))).len();
             assert!(tried <= 10, "{pattern}: {tried}");
         }
     }
@@ -137,7 +137,7 @@ mod tests {
             for (owner, (pattern, (is_exclusion, is_anchored))) in patterns.iter().enumerate() {
                 set.add(owner, [if *is_exclusion { Glob::exclusion } else { Glob::inclusion }(pattern, *is_anchored)]);
             }
-            for file in paths.iter().map(|path| File::new(path)) {
+            for file in paths.iter().map(|path| FilePath::new(path)) {
                 let one_by_one = set.iter().filter(|(_, glob)| glob.matches(&file)).map(|(owner, _)| *owner).collect();
                 prop_assert_eq!(set.owners(&file, |_, _| true), one_by_one, "{}", file.path);
             }

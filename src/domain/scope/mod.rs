@@ -4,10 +4,10 @@ mod file;
 mod glob;
 mod glob_set;
 mod pattern;
-mod region;
+mod policy_matcher;
 
-pub use file::{File, configures_the_gate};
-pub use region::Regions;
+pub use file::{FilePath, configures_the_gate};
+pub use policy_matcher::PolicyMatcher;
 
 use super::{Flaw, Refusal, text};
 use glob::Glob;
@@ -77,7 +77,7 @@ impl Scope {
     }
 
     /// Unlike in git, an exclusion wins wherever it stands, since that is how a voter reads it.
-    pub fn covers(&self, file: &File) -> bool {
+    pub fn covers(&self, file: &FilePath) -> bool {
         let names_it = |_, glob: &Glob| file.gate_file.is_none() || glob.gate_file == file.gate_file;
         let is_included =
             (self.is_unlimited() && file.gate_file.is_none()) || !self.included.owners(file, names_it).is_empty();

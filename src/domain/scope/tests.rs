@@ -8,7 +8,7 @@ use crate::domain::testing::seeded;
 
 /// As a check sees it: proposed, stored, and read back.
 fn covers(patterns: &[&str], file: &str) -> bool {
-    Scope::stored(Scope::parse(patterns).unwrap().patterns().to_vec()).covers(&File::new(file))
+    Scope::stored(Scope::parse(patterns).unwrap().patterns().to_vec()).covers(&FilePath::new(file))
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn patterns_and_their_spellings_are_limited() {
 fn a_stored_scope_that_does_not_parse_covers_nothing() {
     for stored in [&["**", "!secrets/", "!!*"][..], &["!secrets/"], &["**", "!{a,b"], &[""]] {
         let scope = Scope::stored(stored.iter().map(ToString::to_string).collect());
-        assert!(!scope.covers(&File::new("a.rs")) && !scope.is_unlimited(), "{stored:?}");
+        assert!(!scope.covers(&FilePath::new("a.rs")) && !scope.is_unlimited(), "{stored:?}");
     }
 }
 

@@ -7,7 +7,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::super::{Kind, Patch, file_name};
+use super::super::{FileStatus, Patch, file_name};
 use super::scratch::{Files, Scratch, changed};
 use crate::domain::testing::seeded;
 
@@ -79,7 +79,7 @@ proptest! {
         assert_eq!(numstat(&patch), fields(&scratch.git("apply --numstat -z", &text).unwrap()).collect::<Vec<_>>());
 
         let summary = String::from_utf8_lossy(&scratch.git("apply --summary", &text).unwrap()).into_owned();
-        for (word, kind) in [(" create ", Kind::Added), (" delete ", Kind::Deleted), (" rename ", Kind::Renamed), (" copy ", Kind::Copied)] {
+        for (word, kind) in [(" create ", FileStatus::Added), (" delete ", FileStatus::Deleted), (" rename ", FileStatus::Renamed), (" copy ", FileStatus::Copied)] {
             let count = summary.lines().filter(|line| line.starts_with(word)).count();
             assert_eq!(patch.files.iter().filter(|file| file.kind == kind).count(), count, "{summary}");
         }

@@ -3,7 +3,7 @@
 use crate::api::arguments::CheckEdit;
 use crate::domain::gate::Approval;
 use crate::domain::patch::file_name;
-use crate::domain::{File, PolicySet, RepoPath, Target, text};
+use crate::domain::{FilePath, PolicySet, RepoPath, Target, text};
 use crate::serve::problem::Problem;
 
 pub struct Located {
@@ -44,7 +44,7 @@ pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, 
     let from_root = match (is_absolute(&path), root) {
         (true, Some(root)) if is_absolute(root) => below(&path, root),
         (true, _) => {
-            return parts(&path).map_or(Ok(Err(path)), |parts| only(Target::Unrooted(File::new(&parts.join("/")))));
+            return parts(&path).map_or(Ok(Err(path)), |parts| only(Target::Unrooted(FilePath::new(&parts.join("/")))));
         }
         (false, root) => below(&format!("{}/{path}", root.unwrap_or_default()), root.unwrap_or_default()),
     };

@@ -7,7 +7,7 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices_deadline, group_diff_ops
 
 use super::file::{FileDiff, Row, mode_change_note};
 use super::interdiff::{self, Segment};
-use crate::domain::patch::{File, Kind, Line, LineKind, Patch};
+use crate::domain::patch::{FilePatch, FileStatus, Line, LineKind, Patch};
 
 /// After this the comparison is still right, but no longer the shortest.
 const COMPARE_TIMEOUT: Duration = Duration::from_millis(300);
@@ -30,19 +30,19 @@ pub fn patches<'a>(
     only: Option<&[String]>,
 ) -> Vec<FileDiff<'a>> {
     // A rename goes with whatever the other patch does to the file under its old name.
-    let mut by_base = BTreeMap::<_, [Vec<&File>; 2]>::new();
+    let mut by_base = BTreeMap::<_, [Vec<&FilePatch>; 2]>::new();
     for (side, patch) in [old, new].into_iter().enumerate() {
         for file in &patch.files {
-            let base = if file.kind == Kind::Renamed { &file.old_name } else { &file.name };
+            let base = if file.kind == FileStatus::Renamed { &file.old_name } else { &file.name };
             by_base.entry(base.as_str()).or_default()[side].push(file);
         }
     }
-    let is_shown = |[old, new]: &&[Vec<&File>; 2]| match only {
+    let is_shown = |[old, new]: &&[Vec<&FilePatch>; 2]| match only {
         Some(only) => {
             let mut names = old.iter().chain(new).flat_map(|file| file.names());
             names.any(|name| only.binary_search_by(|other| other.as_str().cmp(name)).is_ok())
         }
-        None => !File::are_identical(old, new),
+        None => !FilePatch::are_identical(old, new),
     };
     let mut comparer = Comparer { labels, deadline: Instant::now() + COMPARE_TIMEOUT, lines_left: MAX_LINES };
     let mut diffs = Vec::new();
@@ -67,7 +67,7 @@ struct Comparer<'l> {
 
 impl Comparer<'_> {
     /// An error says why the file is shown whole instead.
-    fn compare<'a>(&mut self, old: &[&'a File<'a>], new: &[&'a File<'a>]) -> Result<FileDiff<'a>, String> {
+    fn compare<'a>(&mut self, old: &[&'a FilePatch<'a>], new: &[&'a FilePatch<'a>]) -> Result<FileDiff<'a>, String> {
         let [earlier, later] = self.labels;
         let dropped = || format!("{later} no longer changes this file");
         let instead = |why: &str| {
@@ -75,13 +75,13 @@ impl Comparer<'_> {
         };
         let (old, new) = match (old, new) {
             ([], _) => return Err(format!("not in {earlier}")),
-            ([old], []) if old.kind != Kind::Copied => (*old, None),
+            ([old], []) if old.kind != FileStatus::Copied => (*old, None),
             ([old], [new]) if has_same_base(old, new) => (*old, Some(*new)),
             ([_], [_]) => return Err(other_base_note(self.labels)),
             _ => return Err(instead("it turns into another kind of file")),
         };
         let notes = [new.is_none().then(dropped), status_note(old, new), mode_note(old, new)];
-        let name = new.map_or(if old.kind == Kind::Renamed { &old.old_name } else { &old.name }, |new| &new.name);
+        let name = new.map_or(if old.kind == FileStatus::Renamed { &old.old_name } else { &old.name }, |new| &new.name);
         if old.binary.is_some() || new.is_some_and(|new| new.binary.is_some()) {
             let differs =
                 new.is_none_or(|new| new.binary.map(<[u8]>::trim_ascii) != old.binary.map(<[u8]>::trim_ascii));
@@ -106,18 +106,20 @@ fn other_base_note([earlier, later]: [&str; 2]) -> String {
     format!("{earlier} and {later} start from different versions of this file, so this is all that {later} does to it")
 }
 
-fn has_same_base(old: &File, new: &File) -> bool {
-    let origin = |file: &File| (file.kind == Kind::Added, (file.kind == Kind::Copied).then(|| file.old_name.clone()));
+fn has_same_base(old: &FilePatch, new: &FilePatch) -> bool {
+    let origin = |file: &FilePatch| {
+        (file.kind == FileStatus::Added, (file.kind == FileStatus::Copied).then(|| file.old_name.clone()))
+    };
     let blobs = old.blobs.zip(new.blobs);
     origin(old) == origin(new) && blobs.is_none_or(|((old, _), (new, _))| old.starts_with(new) || new.starts_with(old))
 }
 
 /// Whether the file comes, goes or moves between the two.
-fn status_note(old: &File, new: Option<&File>) -> Option<String> {
-    let before = (old.kind != Kind::Deleted).then_some(&old.name);
+fn status_note(old: &FilePatch, new: Option<&FilePatch>) -> Option<String> {
+    let before = (old.kind != FileStatus::Deleted).then_some(&old.name);
     let after = match new {
-        Some(new) => (new.kind != Kind::Deleted).then_some(&new.name),
-        None => (old.kind != Kind::Added).then_some(&old.old_name),
+        Some(new) => (new.kind != FileStatus::Deleted).then_some(&new.name),
+        None => (old.kind != FileStatus::Added).then_some(&old.old_name),
     };
     match (before, after) {
         (None, Some(_)) => Some("no longer deleted".to_owned()),
@@ -127,18 +129,18 @@ fn status_note(old: &File, new: Option<&File>) -> Option<String> {
     }
 }
 
-fn mode_note(old: &File, new: Option<&File>) -> Option<String> {
+fn mode_note(old: &FilePatch, new: Option<&FilePatch>) -> Option<String> {
     let base = old.old_mode.or(new.and_then(|new| new.old_mode));
-    let left_by = |file: Option<&File>| match file {
-        Some(file) if file.kind == Kind::Deleted => None,
+    let left_by = |file: Option<&FilePatch>| match file {
+        Some(file) if file.kind == FileStatus::Deleted => None,
         file => file.and_then(|file| file.new_mode).or(base),
     };
     let (before, after) = left_by(Some(old)).zip(left_by(new))?;
     (before != after).then(|| mode_change_note(before, after))
 }
 
-fn uncompared<'a>(files: &[&'a File<'a>], note: &str) -> Vec<FileDiff<'a>> {
-    let noted = |file: &&'a File<'a>| {
+fn uncompared<'a>(files: &[&'a FilePatch<'a>], note: &str) -> Vec<FileDiff<'a>> {
+    let noted = |file: &&'a FilePatch<'a>| {
         let mut diff = FileDiff::of_patch(file);
         diff.notes.insert(0, note.to_owned());
         diff.commentable = commentable(file);
@@ -147,7 +149,7 @@ fn uncompared<'a>(files: &[&'a File<'a>], note: &str) -> Vec<FileDiff<'a>> {
     files.iter().map(noted).collect()
 }
 
-fn commentable(file: &File) -> Vec<std::ops::Range<usize>> {
+fn commentable(file: &FilePatch) -> Vec<std::ops::Range<usize>> {
     file.hunks.iter().map(|hunk| hunk.new_start..hunk.new_start + hunk.new_count).collect()
 }
 

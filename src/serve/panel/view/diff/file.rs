@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use askama::Template;
 
-use crate::domain::patch::{File, Hunk, Kind, Line, LineKind, Mode};
+use crate::domain::patch::{FilePatch, FileStatus, Hunk, Line, LineKind, Mode};
 
 const LOCK_FILES: [&str; 4] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"];
 const GENERATED_ENDINGS: [&str; 7] = [".lock", ".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py"];
@@ -48,8 +48,8 @@ pub enum Row<'a> {
 }
 
 impl<'a> FileDiff<'a> {
-    pub fn of_patch(file: &'a File<'a>) -> Self {
-        let File { added, removed, .. } = *file;
+    pub fn of_patch(file: &'a FilePatch<'a>) -> Self {
+        let FilePatch { added, removed, .. } = *file;
         Self { added, removed, body: Body::Hunks(&file.hunks), ..Self::of_rows(&file.name, notes(file), Vec::new()) }
     }
 
@@ -112,13 +112,13 @@ fn heading(hunk: &Hunk) -> String {
     format!("{} {}", hunk.header(), String::from_utf8_lossy(hunk.heading).trim_end())
 }
 
-fn notes(file: &File) -> Vec<String> {
+fn notes(file: &FilePatch) -> Vec<String> {
     let kind = match file.kind {
-        Kind::Added => Some("new file".to_owned()),
-        Kind::Deleted => Some("deleted".to_owned()),
-        Kind::Renamed => Some(format!("renamed from {}", file.old_name)),
-        Kind::Copied => Some(format!("copied from {}", file.old_name)),
-        Kind::Modified => None,
+        FileStatus::Added => Some("new file".to_owned()),
+        FileStatus::Deleted => Some("deleted".to_owned()),
+        FileStatus::Renamed => Some(format!("renamed from {}", file.old_name)),
+        FileStatus::Copied => Some(format!("copied from {}", file.old_name)),
+        FileStatus::Modified => None,
     };
     let mode = match (file.mode_change(), file.new_mode.or(file.old_mode)) {
         (Some((old, new)), _) => Some(mode_change_note(old, new)),

@@ -6,18 +6,18 @@ use super::file::fold;
 use super::glob::Glob;
 use super::glob_set::GlobSet;
 use super::pattern::{self, PatternError};
-use super::{File, MAX_BYTES, Scope};
+use super::{FilePath, MAX_BYTES, Scope};
 use crate::domain::{Flaw, Refusal};
 
 #[derive(Debug, Default)]
-pub struct Regions {
+pub struct PolicyMatcher {
     included: GlobSet,
     excluded: GlobSet,
 }
 
-impl Regions {
+impl PolicyMatcher {
     /// Returns the patterns tidied, and refuses any whose meaning is unclear.
-    pub fn tidy(raw: &[String]) -> Result<Vec<String>, Refusal> {
+    pub fn normalize(raw: &[String]) -> Result<Vec<String>, Refusal> {
         let patterns = Scope::parse(raw)?.patterns;
         guarded_globs(&patterns).map_err(|pattern| Flaw::UnclearPattern(pattern.clone()).in_field("paths"))?;
         if patterns.is_empty() { Err(Flaw::Missing.in_field("paths")) } else { Ok(patterns) }
@@ -39,7 +39,7 @@ impl Regions {
     }
 
     /// Those that have the file, among those that are wanted.
-    pub fn having(&self, file: &File, is_wanted: impl Fn(usize) -> bool) -> BTreeSet<usize> {
+    pub fn matching(&self, file: &FilePath, is_wanted: impl Fn(usize) -> bool) -> BTreeSet<usize> {
         let included = self.included.owners(file, |owner, _| is_wanted(owner));
         if included.is_empty() {
             return included;
@@ -51,7 +51,8 @@ impl Regions {
     /// pattern that is only wider does not.
     pub fn touched_by(&self, scope: &Scope, files: &[String]) -> BTreeSet<usize> {
         let (mut touched, mut folders) = (BTreeSet::new(), HashSet::new());
-        let mut look_at = |path: &str| touched.extend(self.having(&File::new(path), |owner| !touched.contains(&owner)));
+        let mut look_at =
+            |path: &str| touched.extend(self.matching(&FilePath::new(path), |owner| !touched.contains(&owner)));
         for example in scope.included.iter().map(|(_, glob)| glob.example()) {
             look_at(&example);
             if example.rsplit('/').next().is_some_and(|name| !name.contains(['*', '.'])) {

@@ -1,5 +1,5 @@
 # A board at http://localhost:8080. `docker compose logs serve` has the link to join it.
-# See docs/standalone.md before you open it to other machines.
+# See docs/team.md before you open it to other machines.
 x-voter: &voter
   build: .
   restart: unless-stopped

@@ -74,7 +74,8 @@ fn the_settings_printed_by_hand_gate_a_headless_agent() {
             "Authorization": "Bearer ${VOTER_TOKEN}", "x-withvibe-user-id": "${VOTER_USER}",
         }});
         site.workspace.write(".mcp.json", &json!({ "mcpServers": { "voter": server } }).to_string());
-        site.workspace.write(".claude/settings.local.json", &site.follow_docs("agents.md", "--print-settings").await);
+        let settings = site.workspace.run(&format!("voter hook --url {}/mcp --print-settings", site.board.url)).await;
+        site.workspace.write(".claude/settings.local.json", &settings);
         let mut turn = site.start().await;
         site.cannot_create(&mut turn, "src/new.txt", "No approval").await;
         site.get_approved(&mut turn, 1, &["/src/"]).await;
@@ -100,7 +101,7 @@ fn in_withvibe_the_recipe_gates_a_workspace_and_envs_with_one_key_write_their_ow
             site.workspace.run(&format!("rm -rf .git; git clone -q {forge} shop; git init -q blog")).await;
             let server = json!({ "type": "http", "url": format!("{}/mcp", site.board.url) });
             site.workspace.write(".mcp.json", &json!({ "mcpServers": { "voter": server } }).to_string());
-            let recipe = code_block("enforcement.md", "mcp_tool").replace("plugin_<id>", "voter");
+            let recipe = code_block("withvibe.md", "mcp_tool").replace("plugin_<id>", "voter");
             site.workspace
                 .write(".claude/settings.json", &recipe.replace("/workspace", site.workspace.root.to_str().unwrap()));
 

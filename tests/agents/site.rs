@@ -66,8 +66,7 @@ impl Site {
     /// Runs the shell block of a page of the docs that holds `part`, against this board.
     pub async fn follow_docs(&self, page: &str, part: &str) -> String {
         let url = format!("{}/mcp", self.board.url);
-        let recipe = code_block(page, part).replace("https://voter.example.com/mcp", &url);
-        let recipe = recipe.replace("http://127.0.0.1:8080/mcp", &url).replace('…', TOKEN);
+        let recipe = code_block(page, part).replace("https://voter.example.com/mcp", &url).replace('…', TOKEN);
         self.workspace.run(&recipe.replace("--agent claude", &format!("--agent {}", self.agent))).await
     }
 

@@ -32,7 +32,7 @@ under_every_agent!(
 
 async fn an_edit_waits_for_the_team(agent: Agent) {
     let site = Site::for_team(agent).await;
-    assert_has(&site.follow_docs("standalone.md", "VOTER_USER=").await, "takes you for ada");
+    assert_has(&site.follow_docs("operations.md", "VOTER_USER=").await, "takes you for ada");
     site.trust().await;
     let mut turn = site.start().await;
     assert_has(&turn.briefing, "The team votes on every change");

@@ -1,4 +1,11 @@
-//! Measures `voter run` against its targets. `docs/performance.md` gives the method.
+//! Measures `voter run` against its targets. `docs/performance.md` has the latest figures.
+//!
+//! A release build runs in `open` mode, on loopback. PostgreSQL is the benchmark's own, with `fsync` on and 100
+//! connections, and each board has the role and schema that WithVibe would give it. Unless a part says otherwise, a
+//! board has 10,000 past proposals and 10 open ones.
+//!
+//! A time or a rate is the median of five runs, after one that warms up. Connections, statements and the memory in
+//! `speed` and `idle` are read once. Memory is the proportional set size of `run`, `serve` and `resolve` together.
 
 #![allow(clippy::disallowed_macros, reason = "printing is its job")]
 

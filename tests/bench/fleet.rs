@@ -1,4 +1,4 @@
-//! Many boards on one PostgreSQL with its stock 100 connections.
+//! Many boards on one PostgreSQL with its stock 100 connections. Each has one open proposal, and the part runs once.
 
 use std::cell::Cell;
 use std::time::Instant;

@@ -1,4 +1,6 @@
 //! A board that starts, waits, and wakes.
+//!
+//! It idles until the connections that no waiting call needs have closed, so the first vote pays for a new one.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,9 @@
 //! A board with every limit at its largest, and at a tenth of that: what each request costs, and how long a vote waits.
+//!
+//! The full board has no past, and runs under `voter serve` alone. It has 200 policies, each with 100 reviewers and 100
+//! paths of 500 characters, and nearly 500 open plans, each with 100 such paths and as much text as a card shows. A patch
+//! has 3,000 files and nearly 8 MiB, and details have 200,000 characters. The second board has a tenth of the policies,
+//! proposals and comments, and of each request's size. A search keeps its words.
 
 use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};

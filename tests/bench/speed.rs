@@ -1,4 +1,10 @@
 //! A board in constant use.
+//!
+//! A verdict run times 200 proposals, one after another. A rate run lasts two seconds on 16 connections: twenty voters
+//! change their ballots, and the run fails unless each one was written. Only the row with policies is in `members` mode.
+//!
+//! A verdict costs six round trips to PostgreSQL, and most of its time goes to processes waking in turn. A stream of
+//! votes shares transactions, so its cost is drawing the board for each reply.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};

@@ -45,7 +45,7 @@ async fn the_instructions_and_the_manual_name_every_tool() {
     let tools = listed["result"]["tools"].as_array().unwrap();
     assert_eq!(tools.len(), 9);
     for name in tools.iter().map(|tool| tool["name"].as_str().unwrap()) {
-        assert_has(include_str!("../../docs/tools.md"), name);
+        assert_has(include_str!("../../docs/reference.md"), name);
         if name != "voter_check_edit" {
             assert_has(manifest()["agentInstructions"].as_str().unwrap(), name);
         }
@@ -59,7 +59,7 @@ async fn the_manual_names_every_variable() {
         help.split("[env:").skip(1).map(|rest| rest.trim().split(['=', ']']).next().unwrap()).collect();
     assert!(variables.contains(&"DATABASE_URL"), "{help}");
     for variable in variables {
-        assert_has(include_str!("../../docs/configuration.md"), &format!("`{variable}`"));
+        assert_has(include_str!("../../docs/reference.md"), &format!("`{variable}`"));
     }
 }
 

@@ -7,10 +7,10 @@ use crate::support::*;
 async fn a_formatter_a_revert_and_a_bots_pull_request_each_take_one_vote() {
     let page = include_str!("../../../docs/everyday.md");
     for (heading, before) in [
-        ("## A formatter", "git switch -c work; echo '  loose' >> b.txt; cargo() { sed -i 's/^ *//' b.txt; }"),
-        ("## A revert", "git switch -c work; COMMIT=HEAD"),
+        ("## Propose", "git switch -c work; echo '  loose' >> b.txt; cargo() { sed -i 's/^ *//' b.txt; }"),
+        ("### A revert", "git switch -c work; COMMIT=HEAD"),
         (
-            "## A bot's pull request",
+            "### A bot's pull request",
             "git switch -c bot/update; echo new > lock; git add lock; git commit -m Update; git push -u origin HEAD; git switch main",
         ),
     ] {

@@ -1,4 +1,4 @@
-//! The recipes of `docs/git.md`, as they are printed there, and the jobs that `voter init --ci` writes.
+//! The recipes of `docs/verify.md`, as they are printed there, and the jobs that `voter init --ci` writes.
 
 use serde_json::Value;
 
@@ -7,8 +7,7 @@ use crate::support::*;
 
 /// The code block that holds `mark`.
 pub fn recipe(mark: &str) -> &'static str {
-    let pages = [include_str!("../../../docs/git.md"), include_str!("../../../docs/receipts.md")];
-    let mut blocks = pages.into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
+    let mut blocks = include_str!("../../../docs/verify.md").split("```").skip(1).step_by(2);
     blocks.find(|block| block.contains(mark)).unwrap().split_once('\n').unwrap().1
 }
 

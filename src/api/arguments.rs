@@ -12,7 +12,7 @@ pub struct ProposeChange {
     pub prompt: String,
     /// Your plan, in Markdown.
     pub details: Option<String>,
-    /// Gitignore-style globs from the project's root. Only these may change. With none, the finished work needs a
+    /// Gitignore-style globs from the repository's root. Only these may change. With none, the finished work needs a
     /// second vote.
     pub paths: Option<Vec<String>>,
     /// A finished diff for review, as `git diff --binary` prints it. Better: run `voter propose -m PROMPT`, which

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::domain::words::{duration, files, grouped};
-use crate::domain::{CredentialKind, Flaw, Lapse, MAX_OPEN_PROPOSALS, MAX_POLICIES, NoReceipt, Refusal, RuleValue};
+use crate::domain::{CredentialKind, Flaw, Lapse, MAX_OPEN_PROPOSALS, MAX_POLICIES, NoReceipt, Refusal};
 
 impl std::error::Error for Refusal {}
 
@@ -17,7 +17,7 @@ impl fmt::Display for Refusal {
                 "Proposal #{id} has another uid than yours. If the board was restored from a backup, yours is gone and \
                  another has its number: propose it again."
             ),
-            Self::Stale(rule, value) => write!(f, "{} {}", rule.name(), overtaken(*value)),
+            Self::StaleRule(rule, value) => write!(f, "{rule} {}", overtaken(value)),
             Self::StaleComment(_) => {
                 write!(f, "You changed this comment in another window meanwhile. Save again to replace that version.")
             }
@@ -108,7 +108,7 @@ impl fmt::Display for NoReceipt {
 }
 
 /// Follows the name of a rule.
-pub fn overtaken(value: RuleValue) -> String {
+pub fn overtaken(value: &str) -> String {
     format!(
         "was changed to {value} by someone else while you were editing, so nothing was saved. \
          Save again to replace their value."
@@ -137,9 +137,9 @@ impl fmt::Display for Flaw {
             }
             Self::UnknownRule(name) => write!(f, "has {name:?}, which is no rule"),
             Self::AbsolutePattern(given) => {
-                write!(f, "has {given:?}; give it from the project's root, like \"./src/main.rs\"")
+                write!(f, "has {given:?}; give it from the repository's root, like \"./src/main.rs\"")
             }
-            Self::UnclearPattern(given) => write!(f, "has {given:?}, which is not one glob from the project's root"),
+            Self::UnclearPattern(given) => write!(f, "has {given:?}, which is not one glob from the repository's root"),
             Self::TooManySpellings(given) => write!(f, "has {given:?}, whose braces stand for too many names"),
             Self::OnlyExclusions => write!(f, "has only exclusions; add what they are taken from, such as \"**\""),
             Self::Patch(error) => error.fmt(f),

@@ -1,4 +1,4 @@
-//! Each tool's `structuredContent`. An absent value is left out, never `null`.
+//! Each tool's `structuredContent`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,13 +7,13 @@ use super::export::Comparison;
 use super::receipts::SignedFile;
 use crate::domain::{Choice, Policy, ProposalId, Rules, Side, Status, Tally, Time, Verdict};
 
-#[derive(Serialize, JsonSchema)]
+// Also the answer to `POST /mcp/proposals`.
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Opened {
     pub proposal_id: ProposalId,
     /// Tells it from any other proposal that gets its number.
     pub uid: String,
     pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
     /// False if you already had the same proposal open.
     pub is_new: bool,
@@ -22,10 +22,8 @@ pub struct Opened {
     /// The rules, in words.
     pub about_rules: String,
     /// The open vote that this one replaced.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub withdrew: Option<ProposalId>,
     /// The approval that stands until this one passes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub supersedes: Option<ProposalId>,
     pub next_step: String,
 }
@@ -34,10 +32,8 @@ pub struct Opened {
 pub struct Moved {
     pub proposal_id: ProposalId,
     pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
     /// How a recorded diff stands to the approval.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     pub next_step: &'static str,
 }
@@ -56,40 +52,29 @@ pub struct Decision {
     pub proposal_id: ProposalId,
     pub uid: String,
     pub status: Status,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
     /// The approval that stands until this one passes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub supersedes: Option<ProposalId>,
     pub proposer: String,
     /// Only its proposer's agent may make an approved change.
     pub is_yours: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     pub tally: Tally,
     /// The reason for the verdict.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The summary of the change, or why it failed or was withdrawn.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub seconds_left: Option<i64>,
     /// Whose approval each of its policies still awaits.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub awaited: Option<String>,
     /// Approvals cannot pass it before then.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub held_until: Option<Time>,
     /// The approval allows edits until then.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub lapses_at: Option<Time>,
     /// The deadline has passed, and no resolver has ruled.
     pub overdue: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub approved: Option<Work>,
     /// The signed file that must be committed with the work.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<String>,
     pub comments: Vec<Comment>,
     /// Questions and remarks that came with no ballot, oldest first.
@@ -99,12 +84,9 @@ pub struct Decision {
     /// How many comments are left out.
     pub more_comments: usize,
     /// Where some are cut or left out: the argument that reads on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub comments_from: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub about_comments: Option<&'static str>,
     /// Where to find what was too long for this reply.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<String>,
     pub next_step: String,
 }
@@ -112,14 +94,11 @@ pub struct Decision {
 #[derive(Serialize, JsonSchema)]
 pub struct Work {
     pub prompt: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
     /// The commit must be exactly the approved patch, and paths lists its files.
     pub is_patch: bool,
     /// That patch, if it is short.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub patch: Option<String>,
     /// With any, only these files may change.
     pub paths: Vec<String>,
@@ -138,20 +117,14 @@ pub struct Comment {
 pub struct ReviewComment {
     pub voter: String,
     /// The earlier proposal that it was written on, and whose lines it counts.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub on_proposal: Option<ProposalId>,
     /// The ballot that it was the reason for, which is not one on this proposal now.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier_vote: Option<Choice>,
     /// The file of the patch that it is about.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<i32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub side: Option<Side>,
     /// The beginning of that line.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
     pub comment: String,
 }
@@ -198,10 +171,8 @@ pub struct Line {
 pub struct EditCheck {
     pub allowed: bool,
     /// The approval that allows it. A file that a policy frees needs none.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal_id: Option<ProposalId>,
     /// The file of that approval's receipt, if it has one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<String>,
     pub next_step: String,
 }

@@ -5,7 +5,7 @@ use rmcp::model::{
     ToolAnnotations,
 };
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::schema::{of, of_result};
@@ -55,10 +55,21 @@ pub fn server() -> ServerConfig {
         .with_instructions(INSTRUCTIONS)
 }
 
+/// An absent value is left out, never `null`.
 pub fn success(text: String, structured: &impl Serialize) -> CallToolResult {
     let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = Some(json!(structured));
+    result.structured_content = Some(without_nulls(json!(structured)));
     result
+}
+
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, without_nulls(it))).collect()
+        }
+        other => other,
+    }
 }
 
 /// How `voter_check_edit` says no, also when it fails: Claude Code lets an edit through on an error.

@@ -1,5 +1,5 @@
 //! `voter export`. It reads a page at a time, so memory stays flat and a slow reader holds no
-//! transaction open.
+//! transaction open. So it is no snapshot of one moment.
 
 use std::io::{self, Write};
 
@@ -20,7 +20,7 @@ const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 
 #[derive(Args)]
 pub struct Options {
-    /// `jsonl` or `csv`
+    /// `jsonl` or `csv`. Only `jsonl` has the exact text: Excel cuts a cell at 32,767 characters
     #[arg(long, default_value = "jsonl", value_parser = choice::<Format>)]
     format: Format,
     /// Stream the feed instead of the proposals

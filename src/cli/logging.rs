@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use clap::Args;
-use strum::{Display, EnumString};
+use strum::EnumString;
 use tracing::Level;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::prelude::*;
@@ -25,7 +25,7 @@ pub struct Options {
     log: String,
 }
 
-#[derive(Clone, Copy, Display, EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 enum Format {
     Text,
@@ -56,9 +56,5 @@ impl Options {
             }
         };
         let _ = writeln!(io::stderr(), "{line}");
-    }
-
-    pub fn variables(&self) -> [(&'static str, Option<String>); 2] {
-        [("VOTER_LOG_FORMAT", Some(self.log_format.to_string())), ("RUST_LOG", Some(self.log.clone()))]
     }
 }

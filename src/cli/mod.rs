@@ -26,9 +26,9 @@ mod workspace;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::run::EXIT_BAD_SETTING;
+use crate::run::{EXIT_BAD_SETTING, supervise};
 use settings::{Database, Serving};
 
 /// Makes an AI coding agent wait for its team: it proposes a change over MCP, and the team votes.
@@ -117,6 +117,8 @@ enum Command {
     #[command(after_help = "Example:\n  voter hook --url http://127.0.0.1:8080/mcp --print-settings")]
     Hook(hook::Options),
     /// After a restore from a backup, move the numbers on, so that none is given out twice
+    ///
+    /// Back up again afterwards, so that a second restore does not repeat them either.
     #[command(after_help = "Example:\n  voter restored --skip 5000")]
     Restored(restored::Options),
     /// Print a script that completes these commands in a shell
@@ -140,7 +142,7 @@ pub fn main() -> ExitCode {
         Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
         _ => 1,
     };
-    match start(command, &logging) {
+    match start(command, &matches, &logging) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) && failure == 1 => ExitCode::SUCCESS,
         Err(error) => {
@@ -150,14 +152,15 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn start(command: Command, logging: &logging::Options) -> anyhow::Result<ExitCode> {
+fn start(command: Command, matches: &ArgMatches, logging: &logging::Options) -> anyhow::Result<ExitCode> {
     logging.start();
     // One thread: an idle board costs less, and `run` must spawn its children from the main one.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
-            Command::Run { serving, database } => {
-                return services::run(&serving, database, logging).await;
+            Command::Run { database, .. } => {
+                let variables = settings::as_variables(Cli::command(), matches);
+                return supervise(database.url.as_deref(), database.data_dir.as_deref(), &variables).await;
             }
             Command::Init(options) => return options.run().await,
             Command::Propose(options) => return options.run().await.or_else(workspace::refusal_as_no),

@@ -1,25 +1,18 @@
-//! `voter run`, `serve` and `resolve`.
+//! `voter serve` and `resolve`.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use super::print;
 use super::settings::{Database, Serving};
-use super::{logging, print};
 use crate::domain::words::count;
 use crate::resolve::{self, Outcome, Span};
-use crate::run::{self, Plan, stop_on_signal};
+use crate::run::{self, stop_on_signal};
 use crate::serve;
 use crate::store::{Store, WakeSocket};
-
-pub async fn run(serving: &Serving, database: Database, logging: &logging::Options) -> anyhow::Result<ExitCode> {
-    let variables = serving.variables().into_iter().chain(database.variables()).chain(logging.variables());
-    let settings = variables.filter_map(|(name, value)| Some((name, value?))).collect();
-    run::supervise(Plan { database_url: database.url, data_dir: database.data_dir, settings }).await
-}
 
 pub async fn serve(serving: Serving, database: &Database) -> anyhow::Result<()> {
     let stop = stop_on_signal()?;

@@ -1,5 +1,6 @@
 //! The settings that commands share. Each is a flag and a variable.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::http::HeaderName;
-use clap::{Args, Command};
+use clap::{Arg, ArgMatches, Args, Command};
 use strum::{EnumString, VariantNames};
 use url::Url;
 
@@ -74,16 +75,17 @@ pub struct Serving {
     #[arg(long, env = "VOTER_USER_HEADER", value_name = "VOTER_USER_HEADER")]
     #[arg(default_value = "X-Forwarded-User", value_parser = trimmed::<HeaderName>)]
     user_header: HeaderName,
-    /// A bearer token that MCP clients must send. On a board with members it is CI's, and names nobody
+    /// A bearer token that MCP clients must send. On a board with members it is CI's, and names nobody. Prefer the
+    /// variable, since other users can read a flag
     #[arg(long, env = "VOTER_TOKEN", value_name = "VOTER_TOKEN", hide_env_values = true)]
     #[arg(value_parser = trimmed::<String>)]
     pub token: Option<String>,
-    /// An OpenSSH file with the Ed25519 key that signs receipts [default: a key that is kept in the database]
+    /// An OpenSSH file with the Ed25519 key that signs receipts, and no passphrase [default: a key that is kept in the database]
     #[arg(long, env = "VOTER_SIGNING_KEY", value_name = "VOTER_SIGNING_KEY", value_parser = trimmed::<PathBuf>)]
     signing_key: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, strum::Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 enum Mode {
     WithVibe,
@@ -113,10 +115,6 @@ impl Database {
         store.prepare(RetryLimits { outage: limits.refusal.max(COMMAND_TIMEOUT), ..limits }).await?;
         Ok(store)
     }
-
-    pub fn variables(&self) -> [(&'static str, Option<String>); 2] {
-        [("PGSCHEMA", self.schema.clone()), ("ENV_ID", self.env_id.clone())]
-    }
 }
 
 impl Serving {
@@ -138,21 +136,15 @@ impl Serving {
         let signing_key = self.signing_key.map(read_key).transpose()?;
         Ok(Config { identity, is_in_withvibe, await_for: Duration::from_secs(self.await_seconds), token, signing_key })
     }
+}
 
-    pub fn variables(&self) -> [(&'static str, Option<String>); 10] {
-        [
-            ("PORT", Some(self.port.to_string())),
-            ("VOTER_BIND", Some(self.bind.to_string())),
-            ("VOTER_METRICS_ADDRESS", self.metrics_address.map(|address| address.to_string())),
-            ("VOTER_AWAIT_SECONDS", Some(self.await_seconds.to_string())),
-            ("VOTER_IDENTITY", self.identity.map(|mode| mode.to_string())),
-            ("VOTER_WITHVIBE_URL", self.withvibe_url.as_ref().map(Url::to_string)),
-            ("WORKSPACE_ID", self.workspace_id.clone()),
-            ("VOTER_USER_HEADER", Some(self.user_header.to_string())),
-            ("VOTER_TOKEN", self.token.clone()),
-            ("VOTER_SIGNING_KEY", self.signing_key.as_ref().map(|path| path.display().to_string())),
-        ]
-    }
+/// Each setting that `voter run` was given, as the variable that stands for it.
+pub fn as_variables(mut cli: Command, matches: &ArgMatches) -> Vec<(OsString, OsString)> {
+    cli.build();
+    let Some((name, matches)) = matches.subcommand() else { return Vec::new() };
+    let variable =
+        |arg: &Arg| Some((arg.get_env()?.to_owned(), matches.get_raw(arg.get_id().as_str())?.next()?.to_owned()));
+    cli.find_subcommand(name).into_iter().flat_map(Command::get_arguments).filter_map(variable).collect()
 }
 
 /// Compose files and shell scripts often set a variable to nothing, and mean that it is unset.

@@ -10,6 +10,7 @@ use super::{Time, UserId};
 /// A secret has 256 random bits, so a fast hash with no salt is enough.
 pub type SecretHash = [u8; 32];
 
+/// Far longer than OWASP advises, because each new session needs a link.
 pub const SESSION_LIFETIME: TimeDelta = TimeDelta::days(90);
 const SESSION_IDLE_TIMEOUT: TimeDelta = TimeDelta::days(30);
 /// A session's use is stored no more often than this.

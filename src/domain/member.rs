@@ -7,44 +7,10 @@ use icu_properties::props::DefaultIgnorableCodePoint;
 use unicode_normalization::UnicodeNormalization;
 
 use super::principal::id_key;
-use super::{
-    Credential, CredentialKind, Flaw, Principal, ProposalState, Refusal, SecretHash, Time, UserId, same_id, text,
-};
+use super::{Credential, CredentialKind, Flaw, Refusal, SecretHash, Time, UserId, same_id, text};
 
 /// The ids under which the feed and the exports show what is no person.
 const RESERVED_NAMES: [&str; 4] = ["ai", "admin", "team", "system"];
-
-/// Where a principal stands at the moment of a write.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Standing {
-    /// The server admits only members.
-    pub members_only: bool,
-    pub is_member: bool,
-    pub is_admin: bool,
-}
-
-impl Standing {
-    pub fn admit(self, principal: &Principal) -> Result<(), Refusal> {
-        match principal.user() {
-            Some(user) if self.members_only && !self.is_member => Err(Refusal::NotMember(user.to_string())),
-            _ => Ok(()),
-        }
-    }
-
-    /// Elsewhere an agent's id is its own word, and one agent may finish what another began.
-    pub fn check_report(self, agent: &Principal, proposal: &ProposalState) -> Result<(), Refusal> {
-        if self.members_only && !proposal.is_from(agent) { Err(Refusal::NotReporter(proposal.id)) } else { Ok(()) }
-    }
-
-    /// An admin's agent is no admin.
-    pub fn check_admin(self, principal: &Principal) -> Result<(), Refusal> {
-        match principal {
-            Principal::Admin => Ok(()),
-            Principal::Person(_) if self.is_admin => Ok(()),
-            _ => Err(Refusal::NotAdmin),
-        }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Member {
@@ -127,6 +93,7 @@ fn appearance(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::domain::{Principal, Standing};
 
     #[test]
     fn a_stranger_is_turned_away_only_among_members() {

@@ -1,7 +1,7 @@
 use std::ops::RangeInclusive;
 
 use super::patch::PatchError;
-use super::{CredentialKind, Lapse, ProposalId, Rule, RuleValue, Status};
+use super::{CredentialKind, Lapse, ProposalId, Status};
 
 /// Why a request changed nothing. `api::refusal` puts it into words.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,8 +14,8 @@ pub enum Refusal {
     /// Its number is another proposal's now.
     Lost(ProposalId),
 
-    /// Somebody else set the rule to this value while the form was open.
-    Stale(Rule, RuleValue),
+    /// Somebody else set the rule of this name to this value while the form was open.
+    StaleRule(&'static str, String),
     /// Its author changed it to this from another window while this one was editing it.
     StaleComment(String),
     NoSuchComment,

@@ -1,13 +1,10 @@
-//! What may happen to a proposal next.
+//! How the vote on a proposal stands.
 
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::{
-    Action, Awaited, Choice, Policy, Principal, ProposalId, Refusal, Roster, RuleChange, Rules, Ruling, Status, Tally,
-    Time, Verdict, authorize, same_id,
-};
+use super::{Awaited, Choice, Policy, Principal, ProposalId, Roster, RuleChange, Rules, Status, Tally, Time, same_id};
 
 /// How long an approval stands before any voter may withdraw it.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::hours(1);
@@ -32,47 +29,6 @@ pub struct ProposalState {
 }
 
 impl ProposalState {
-    /// Replaces a person's ballot, which is kept under `id`, and returns the verdict if that settles it.
-    pub fn cast(
-        &mut self,
-        voter: &Principal,
-        id: &str,
-        new: Option<Choice>,
-        now: Time,
-    ) -> Result<Option<Ruling>, Refusal> {
-        self.check_open(now)?;
-        authorize(voter, Action::Vote(self, new))?;
-        self.ballots.retain(|(other, _)| other != id);
-        self.ballots.extend(new.map(|choice| (id.to_owned(), choice)));
-        Ok(Ruling::of(self, now))
-    }
-
-    pub fn check_open(&self, now: Time) -> Result<(), Refusal> {
-        if self.status != Status::Voting {
-            return Err(Refusal::VotingClosed(self.id, self.status));
-        }
-        match now {
-            _ if now >= self.voting_ends_at => Err(Refusal::PastDeadline(self.id)),
-            _ if now >= self.closes_at() => Err(Refusal::PastHold(self.id)),
-            _ => Ok(()),
-        }
-    }
-
-    /// When the clock ends the vote, with the ballots as they are. From then on they stand, however late the ruling.
-    pub fn closes_at(&self) -> Time {
-        self.passes_at().map_or(self.voting_ends_at, |at| at.min(self.voting_ends_at))
-    }
-
-    /// What the deadline would decide with the ballots as they are.
-    pub fn outlook(&self) -> Ruling {
-        Ruling::of(self, self.voting_ends_at).expect("the deadline always gives a verdict")
-    }
-
-    /// The verdict that the passing of time has brought, if there is none yet.
-    pub fn due_ruling(&self, now: Time) -> Option<Ruling> {
-        Ruling::of(self, now).filter(|_| self.status == Status::Voting)
-    }
-
     pub fn tally(&self) -> Tally {
         self.ballots.iter().map(|(_, choice)| *choice).collect()
     }
@@ -85,12 +41,6 @@ impl ProposalState {
     pub fn held_until(&self, now: Time) -> Option<Time> {
         let end = self.opened_at + TimeDelta::seconds(self.rules.min_vote_seconds.into());
         (self.rules.min_vote_seconds > 0 && now < end).then_some(end)
-    }
-
-    /// When the ballots as they are pass it, if only `min_vote_seconds` has held it back.
-    pub fn passes_at(&self) -> Option<Time> {
-        let passes = |end: &Time| self.due_ruling(*end).is_some_and(|ruling| ruling.verdict == Verdict::Approved);
-        self.held_until(self.opened_at).filter(passes)
     }
 
     pub fn extra_approvals(&self) -> i32 {
@@ -135,26 +85,6 @@ impl ProposalState {
         self.required_approvals() - self.tally().approvals > for_policies
             || self.held_until(now).is_some()
             || unmet.iter().any(|(policy, _)| policy.is_open_to(id))
-    }
-
-    /// `outcome` is `Applied` or `Failed`. Reporting the same outcome again is allowed.
-    pub fn check_report(&self, principal: &Principal, outcome: Status) -> Result<(), Refusal> {
-        authorize(principal, Action::WorkOn(self))?;
-        // A record that is sent again would bring back what was taken out.
-        if self.is_erased {
-            return Err(Refusal::Erased(self.id));
-        }
-        let is_due = self.status == outcome || self.status.may_become(outcome);
-        if is_due { Ok(()) } else { Err(Refusal::NotApproved { id: self.id, status: self.status, outcome }) }
-    }
-
-    pub fn check_withdrawal(&self, principal: &Principal, now: Time) -> Result<(), Refusal> {
-        // An agent whose reply was lost sends the call again.
-        let is_repeat = self.status == Status::Withdrawn && principal.is_agent() && self.is_from(principal);
-        if !is_repeat && !self.status.may_become(Status::Withdrawn) {
-            return Err(Refusal::NotWithdrawable(self.id, self.status));
-        }
-        authorize(principal, Action::Withdraw(self, now))
     }
 
     pub fn is_from(&self, principal: &Principal) -> bool {

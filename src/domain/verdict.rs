@@ -81,6 +81,29 @@ impl Ruling {
     }
 }
 
+impl ProposalState {
+    /// When the clock ends the vote, with the ballots as they are. From then on they stand, however late the ruling.
+    pub fn closes_at(&self) -> Time {
+        self.passes_at().map_or(self.voting_ends_at, |at| at.min(self.voting_ends_at))
+    }
+
+    /// What the deadline would decide with the ballots as they are.
+    pub fn outlook(&self) -> Ruling {
+        Ruling::of(self, self.voting_ends_at).expect("the deadline always gives a verdict")
+    }
+
+    /// The verdict that the passing of time has brought, if there is none yet.
+    pub fn due_ruling(&self, now: Time) -> Option<Ruling> {
+        Ruling::of(self, now).filter(|_| self.status == Status::Voting)
+    }
+
+    /// When the ballots as they are pass it, if only `min_vote_seconds` has held it back.
+    pub fn passes_at(&self) -> Option<Time> {
+        let passes = |end: &Time| self.due_ruling(*end).is_some_and(|ruling| ruling.verdict == Verdict::Approved);
+        self.held_until(self.opened_at).filter(passes)
+    }
+}
+
 fn at_deadline(state: &ProposalState, tally: Tally) -> (Verdict, String) {
     let (rules, Tally { approvals, rejections, .. }) = (&state.rules, tally);
     let majority = format!("majority at the deadline, {approvals} for and {rejections} against");

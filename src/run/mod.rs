@@ -7,4 +7,4 @@ mod supervisor;
 
 pub use postgres::private_database_url;
 pub use process::EXIT_BAD_SETTING;
-pub use supervisor::{Plan, SUPERVISED, stop_on_signal, supervise};
+pub use supervisor::{SUPERVISED, stop_on_signal, supervise};

@@ -1,8 +1,9 @@
 //! Starting the children, and stopping them in order.
 
+use std::ffi::OsString;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixDatagram;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -21,29 +22,27 @@ pub const SUPERVISED: &str = "VOTER_SUPERVISED";
 /// Orphans are killed outright, as the next `voter run` needs their port at once.
 const SERVICE_SIGNALS: Signals = Signals { stop: Signal::TERM, orphaned: Signal::KILL };
 
-/// What to supervise.
-pub struct Plan {
-    /// With none, a private PostgreSQL is started in `data_dir`.
-    pub database_url: Option<String>,
-    pub data_dir: Option<PathBuf>,
-    /// Given to both children as environment variables, since any user can read arguments.
-    pub settings: Vec<(&'static str, String)>,
-}
-
 /// Runs until SIGTERM, SIGINT or a child's [`EXIT_BAD_SETTING`], and returns once every child is gone.
+///
+/// With no `database_url`, a private PostgreSQL is started in `data_dir`. The children get their `settings` as
+/// variables, since any user can read arguments.
 ///
 /// Await it on the main thread: the children die with the thread that spawned them.
 ///
 /// # Errors
 ///
 /// If the private PostgreSQL cannot be started.
-pub async fn supervise(plan: Plan) -> anyhow::Result<ExitCode> {
+pub async fn supervise(
+    database_url: Option<&str>,
+    data_dir: Option<&Path>,
+    settings: &[(OsString, OsString)],
+) -> anyhow::Result<ExitCode> {
     let stop = stop_on_signal()?;
-    if let Some(url) = &plan.database_url {
-        return run_services(url, &plan.settings, &stop).await;
+    if let Some(url) = database_url {
+        return run_services(url, settings, &stop).await;
     }
 
-    let claim = Postgres::claim(plan.data_dir.as_deref());
+    let claim = Postgres::claim(data_dir);
     let Some(postgres) = stop.run_until_cancelled(claim).await.transpose()? else {
         return Ok(ExitCode::SUCCESS);
     };
@@ -55,7 +54,7 @@ pub async fn supervise(plan: Plan) -> anyhow::Result<ExitCode> {
     let services_gone = CancellationToken::new();
     let services = async {
         let _guard = services_gone.drop_guard_ref();
-        run_services(&postgres.url(), &plan.settings, &stop).await
+        run_services(&postgres.url(), settings, &stop).await
     };
     let mut first = Some(server);
     let next_server = async || match first.take() {
@@ -68,7 +67,7 @@ pub async fn supervise(plan: Plan) -> anyhow::Result<ExitCode> {
 
 async fn run_services(
     database_url: &str,
-    settings: &[(&'static str, String)],
+    settings: &[(OsString, OsString)],
     stop: &CancellationToken,
 ) -> anyhow::Result<ExitCode> {
     // Asked once: Linux no longer gives a usable answer after the file has been replaced.

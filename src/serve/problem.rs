@@ -100,7 +100,7 @@ impl From<Refusal> for Problem {
         };
         let (field, field_error) = match &refusal {
             Refusal::Invalid { field, flaw } => Some((*field, format!("This {flaw}."))),
-            Refusal::Stale(rule, value) => Some((rule.name(), format!("This {}", overtaken(*value)))),
+            Refusal::StaleRule(rule, value) => Some((*rule, format!("This {}", overtaken(value)))),
             _ => None,
         }
         .unzip();

@@ -5,7 +5,7 @@ use sqlx::{query, query_as, query_scalar};
 
 use super::policies::{self, Digest};
 use super::{Outage, Store};
-use crate::domain::{Policy, Principal, Proposal, ProposalId, ReceiptName, Serial, ShortId, UserId};
+use crate::domain::{Policy, Principal, Proposal, ProposalId, ReceiptName, Serial, ShortId, id_key};
 
 /// An agent's newest approvals that a branch is searched for.
 const MAX_CANDIDATES: i64 = 200;
@@ -91,7 +91,7 @@ impl Store {
         repository: &str,
         board: &ShortId,
     ) -> Result<Option<StoredReceipt>, Outage> {
-        let (repository, board) = (key(repository), board.to_string());
+        let (repository, board) = (id_key(repository), board.to_string());
         let row = || {
             query_as!(
                 StoredReceipt,
@@ -130,7 +130,7 @@ impl Store {
         board: &ShortId,
         receipt: &StoredReceipt,
     ) -> Result<(), Outage> {
-        let (repository, board) = (key(repository), board.to_string());
+        let (repository, board) = (id_key(repository), board.to_string());
         let insert = || {
             query!(
                 "WITH spent AS (
@@ -166,8 +166,4 @@ impl Store {
         };
         self.retry(|| rows().fetch_all(&self.reads)).await
     }
-}
-
-fn key(repository: &str) -> String {
-    UserId::from(repository).key()
 }

@@ -9,7 +9,8 @@ use crate::domain::ProposalId;
 const EVENTS_PER_PROPOSAL: i64 = 1_000;
 
 impl Store {
-    /// How many a board passes over by itself, when it finds that it was restored.
+    /// How many a board passes over by itself, when it finds that it was restored. It cannot notice a disk snapshot
+    /// being rolled back, or a backup that 0.3 made. A proposal's `uid` covers those.
     pub const SKIPPED_NUMBERS: u32 = 1_000;
 
     /// Passes over numbers that proposals, events and the board's file may have had since the backup. Returns the next proposal's.

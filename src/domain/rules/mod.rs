@@ -54,6 +54,14 @@ pub enum RuleValue {
     Switch(bool),
 }
 
+/// All that the panel's form and `voter rules` say of a rule.
+pub struct RuleSpec {
+    pub label: &'static str,
+    pub hint: &'static str,
+    /// The numbers that a new value may have. A switch has none.
+    pub range: Option<RangeInclusive<i32>>,
+}
+
 /// A value that somebody asks for.
 #[derive(Debug, Clone, Copy)]
 pub struct RuleEdit {
@@ -75,36 +83,41 @@ impl Rule {
         self.into()
     }
 
-    pub fn label(self) -> &'static str {
+    pub fn spec(self) -> RuleSpec {
+        let number = |label, range, hint| RuleSpec { label, hint, range: Some(range) };
+        let switch = |label, hint| RuleSpec { label, hint, range: None };
         match self {
-            Self::VoteWindowSeconds => "Seconds to vote",
-            Self::RequiredApprovals => "Approvals to pass",
-            Self::RequiredRejections => "Rejections to stop",
-            Self::Quorum => "Quorum",
-            Self::ProposerMayApprove => "Proposer may approve",
-            Self::RuleChangesNeedVote => "Rule changes need a vote",
-            Self::MinVoteSeconds => "Seconds before it can pass",
-            Self::ApprovalValidSeconds => "Seconds an approval allows edits",
-            Self::MajorityDecides => "Majority decides at the deadline",
-        }
-    }
-
-    /// The numbers that a new value may have. A switch has none.
-    pub fn range(self) -> Option<RangeInclusive<i32>> {
-        match self {
-            Self::VoteWindowSeconds => Some(1..=2_592_000),
-            Self::RequiredApprovals | Self::RequiredRejections => Some(1..=1_000),
-            Self::Quorum => Some(0..=1_000),
-            Self::MinVoteSeconds => Some(0..=2_591_999),
-            Self::ApprovalValidSeconds => Some(0..=31_536_000),
-            Self::ProposerMayApprove | Self::RuleChangesNeedVote | Self::MajorityDecides => None,
+            Self::VoteWindowSeconds => number("Seconds to vote", 1..=2_592_000, "600 is 10 minutes."),
+            Self::RequiredApprovals => number(
+                "Approvals to pass",
+                1..=1_000,
+                "This many pass it at once. Fewer can at the deadline, if the majority decides.",
+            ),
+            Self::RequiredRejections => number("Rejections to stop", 1..=1_000, "This many reject it at once."),
+            Self::Quorum => number("Quorum", 0..=1_000, "Ballots that the deadline needs, abstentions included."),
+            Self::ProposerMayApprove => {
+                switch("Proposer may approve", "Binds only a known proposer, where voters are verified.")
+            }
+            Self::RuleChangesNeedVote => {
+                switch("Rule changes need a vote", "Turning this off in the panel needs one too.")
+            }
+            Self::MinVoteSeconds => {
+                number("Seconds before it can pass", 0..=2_591_999, "Leaves others time to object.")
+            }
+            Self::ApprovalValidSeconds => {
+                number("Seconds an approval allows edits", 0..=31_536_000, "0 is no end. What is done can still ship.")
+            }
+            Self::MajorityDecides => switch(
+                "Majority decides at the deadline",
+                "Yes: one approval can be enough then. No: short of its approvals, it expires.",
+            ),
         }
     }
 
     /// Leaves the range to `Rules::changes`, since an inherited value may lie outside it.
     pub fn parse(self, text: &str) -> Result<RuleValue, Refusal> {
         let text = text.trim().to_ascii_lowercase();
-        let value = match self.range() {
+        let value = match self.spec().range {
             Some(_) => text.parse().map(RuleValue::Number).ok(),
             None => text.parse().map(RuleValue::Switch).ok(),
         };
@@ -112,14 +125,14 @@ impl Rule {
     }
 
     fn allows(self, value: RuleValue) -> bool {
-        match (self.range(), value) {
+        match (self.spec().range, value) {
             (Some(range), RuleValue::Number(number)) => range.contains(&number),
             (range, value) => range.is_none() && matches!(value, RuleValue::Switch(_)),
         }
     }
 
     fn refusal(self) -> Refusal {
-        self.range().map_or(Flaw::Expected("true or false"), Flaw::OutOfRange).in_field(self.name())
+        self.spec().range.map_or(Flaw::Expected("true or false"), Flaw::OutOfRange).in_field(self.name())
     }
 }
 
@@ -159,7 +172,7 @@ impl Rules {
                 return Err(rule.refusal());
             }
             if seen.is_some_and(|seen| seen != old) {
-                return Err(Refusal::Stale(rule, old));
+                return Err(Refusal::StaleRule(rule.name(), old.to_string()));
             }
             changes.push(RuleChange { rule, old, new: wanted });
         }
@@ -263,7 +276,7 @@ impl fmt::Display for RuleChange {
             RuleValue::Number(number) => number.to_string(),
             RuleValue::Switch(on) => if on { "yes" } else { "no" }.to_owned(),
         };
-        write!(f, "{}: {} → {}", self.rule.label(), word(self.old), word(self.new))
+        write!(f, "{}: {} → {}", self.rule.spec().label, word(self.old), word(self.new))
     }
 }
 

@@ -38,7 +38,7 @@ fn a_form_neither_undoes_nor_overwrites_what_it_did_not_show() {
         changes.map(|changes| rules.with(&changes).quorum)
     };
     assert_eq!([sent(2, 3), sent(1, 1), sent(1, 2)], [Ok(3), Ok(2), Ok(2)]);
-    assert_eq!(sent(1, 3), Err(Refusal::Stale(Rule::Quorum, Number(2))));
+    assert_eq!(sent(1, 3), Err(Refusal::StaleRule("quorum", "2".into())));
 }
 
 #[test]

@@ -48,8 +48,8 @@ fn patterns_read_as_in_gitignore() {
 #[test]
 fn patterns_that_cannot_mean_what_they_seem_to_are_refused() {
     for (pattern, cause) in [
-        ("/workspace/src/a.rs", "from the project's root, like"),
-        ("C:\\work\\a.rs", "from the project's root, like"),
+        ("/workspace/src/a.rs", "from the repository's root, like"),
+        ("C:\\work\\a.rs", "from the repository's root, like"),
         ("a.rs, b.rs", "not one glob"),
         ("!secret/", "only exclusions"),
         ("!!*", "\"!!*\""),

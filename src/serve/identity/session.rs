@@ -29,6 +29,7 @@ pub fn set_cookie(headers: &HeaderMap, board: &Board, session: Option<&Secret>) 
         || headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https://"));
     let name = format!("{}{}", if is_https { SECURE_PREFIX } else { "" }, name(board));
     let cookie = Cookie::build((name, session.map_or("", Secret::expose)))
+        // `__Host-` demands this path.
         .path("/")
         .http_only(true)
         // Under `Strict`, a link from a chat would open the panel signed out.

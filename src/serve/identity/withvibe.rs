@@ -19,10 +19,12 @@ use crate::store::Store;
 use crate::web_client;
 
 const COOKIE: &str = "withvibe_session";
-/// The names that WithVibe's own Docker install gives its API, and its database.
+/// The names that WithVibe's own Docker install gives its API, and its database. An env's service that takes the first
+/// as its network alias gets members' cookies, and can vouch for anyone.
 const STOCK_API: &str = "api.withvibe";
 const STOCK_DATABASE: &str = "postgres";
 const API_TIMEOUT: Duration = Duration::from_secs(3);
+/// A member who is removed can read and vote for this long.
 const REMEMBERED_FOR: Duration = Duration::from_mins(1);
 const MAX_REMEMBERED: u64 = 1_000;
 /// About unfamiliar cookies, at once.

@@ -1,18 +1,12 @@
-//! The MCP endpoint. It keeps no session and answers in JSON, as WithVibe's bridge needs.
+//! All that an agent asks of the board: the tools at `/mcp`, and the routes below it.
+//!
+//! The endpoint keeps no session and answers in JSON, as WithVibe's bridge needs.
 
 mod batch;
-mod budget;
-mod caller;
-mod changes;
-mod check_edit;
-mod decision;
-mod git;
-mod links;
-mod login;
-mod receipts;
-mod reply;
-mod status;
-mod watch;
+mod call;
+mod operations;
+mod routes;
+mod tools;
 
 use std::sync::Arc;
 
@@ -25,45 +19,27 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, post};
 use futures_util::FutureExt;
 use futures_util::future::maybe_done;
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams, ServerConfig,
-};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerConfig};
 use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use super::identity::Caller;
 use super::lanes::Lane;
 use super::problem::Problem;
 use super::{App, body};
+use crate::api;
 use crate::api::given::Arguments;
-use crate::api::tools::{self, Tool};
-use crate::domain::Principal;
-pub use decision::Shown;
-use links::Links;
+use crate::api::tools::Tool;
+use call::Call;
+pub use tools::Shown;
 
 #[derive(Clone)]
 struct Server(Arc<App>);
 
-/// One use of a tool.
-struct Call<'a> {
-    app: &'a App,
-    caller: Principal,
-    arguments: Arguments,
-    links: Links,
-}
-
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
-    Router::new()
-        .route("/mcp", endpoint(app))
-        .route("/mcp/", endpoint(app))
-        .route("/register", post(caller::refuse_oauth))
-        .merge(watch::routes())
-        .merge(git::routes())
-        .merge(receipts::routes())
-        .merge(login::routes())
+    routes::all().route("/mcp", endpoint(app)).route("/mcp/", endpoint(app))
 }
 
 fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
@@ -123,7 +99,7 @@ fn with_object_for_arguments(request: Bytes) -> Bytes {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        tools::server()
+        api::tools::server()
     }
 
     async fn list_tools(
@@ -131,7 +107,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(tools::list_result(tools::listing()))
+        Ok(api::tools::list_result(api::tools::listing()))
     }
 
     async fn call_tool(
@@ -145,36 +121,13 @@ impl ServerHandler for Server {
             .parse()
             .map_err(|_| ErrorData::invalid_params("There is no such tool. tools/list names them all.", None))?;
         let parts = context.extensions.get::<Parts>().expect("rmcp passes the request on");
-        let (app, caller, links) = (self.0.clone(), Caller::of(parts).principal, Links::new(&self.0, &parts.headers));
-        let work = async move {
-            let arguments = Arguments::new(request.arguments.unwrap_or_default());
-            answer(tool, caller.map(|caller| Call { app: &app, caller, arguments, links })).await
-        };
+        let work =
+            tools::answer(tool, Call::new(&self.0, parts), Arguments::new(request.arguments.unwrap_or_default()));
         let lane = if tool == Tool::AwaitDecision { Lane::Votes } else { Lane::Agents };
-        let work = async {
-            match lane.run(Box::pin(work)).await {
-                Ok(result) => result,
-                Err(problem) => Box::pin(answer(tool, Err(problem))).await,
-            }
-        };
+        let work =
+            lane.run(Box::pin(work)).map(|result| result.unwrap_or_else(|problem| tools::refuse(tool, &problem)));
         // A caller who hangs up gives up their place among the waiting.
         let result = context.ct.run_until_cancelled(work).await;
         result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))
     }
-}
-
-async fn answer(tool: Tool, call: Result<Call<'_>, Problem>) -> CallToolResult {
-    let result = match (tool, call) {
-        (Tool::CheckEdit, call) => return check_edit::answer(call).await,
-        (_, Err(problem)) => Err(problem),
-        (Tool::ProposeChange, Ok(call)) => changes::propose(call).await,
-        (Tool::AwaitDecision, Ok(call)) => decision::wait(call).await,
-        (Tool::Reply, Ok(call)) => changes::reply(call).await,
-        (Tool::GetReceipt, Ok(call)) => receipts::get_receipt(call).await,
-        (Tool::RecordChange, Ok(call)) => changes::record(call).await,
-        (Tool::ReportFailure, Ok(call)) => changes::report_failure(call).await,
-        (Tool::WithdrawProposal, Ok(call)) => changes::withdraw(call).await,
-        (Tool::Status, Ok(call)) => status::report(call).await,
-    };
-    result.unwrap_or_else(|problem| reply::refusal(&problem))
 }

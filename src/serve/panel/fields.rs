@@ -97,7 +97,7 @@ pub fn for_people(problem: &Problem) -> Problem {
         "before" | "from" | "only" => Some(format!("“{field}” in this address")),
         _ if field.starts_with(char::is_uppercase) => None,
         _ => match Rule::VARIANTS.iter().find(|rule| rule.name() == field) {
-            Some(rule) => Some(format!("“{}”", rule.label())),
+            Some(rule) => Some(format!("“{}”", rule.spec().label)),
             None => Some(format!("The {field}")),
         },
     };

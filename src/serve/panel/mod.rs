@@ -22,6 +22,7 @@ mod visit;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::Path;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::map_response;
@@ -32,6 +33,10 @@ pub use device::Guesses;
 
 use super::App;
 use super::problem::Problem;
+use board::Form;
+use command::Action;
+use pages::Page;
+use team::TeamAction;
 use visit::Visit;
 
 /// The panel shares an origin with WithVibe's sign-in, so it may load nothing but its own files.
@@ -39,34 +44,40 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; c
                       form-action 'self'; base-uri 'none'; frame-ancestors 'self'";
 
 pub fn routes() -> Router<Arc<App>> {
+    let page = |page: fn() -> Page| get(move |visit| pages::show(visit, page()));
+    let page_of = |page: fn(String) -> Page| get(move |Path(id), visit| pages::show(visit, page(id)));
+    let post_on =
+        |action: fn(String) -> Action| post(move |Path(id), visit, body| posts::submit(visit, action(id), body));
+    let edit = |Path((id, comment)), visit, body| posts::submit(visit, Action::Edit(id, comment), body);
+    let team = |action| post(move |visit, body| team::submit(visit, action, body));
     Router::new()
         .route("/", get(pages::start))
         .route("/ui/", get(async || Redirect::to("../ui")))
-        .route("/ui", get(pages::board))
-        .route("/ui/app", get(pages::fragment))
-        .route("/ui/history", get(pages::history))
-        .route("/ui/activity", get(pages::activity))
-        .route("/ui/policies", get(pages::policies))
-        .route("/ui/proposal/{id}", get(pages::proposal))
-        .route("/ui/proposal/{id}/live", get(pages::proposal_fragment))
-        .route("/ui/proposal/{id}/diff/{section}", get(pages::diff))
-        .route("/ui/proposal/{id}/receipt", get(pages::receipt))
+        .route("/ui", get(|visit| pages::board(visit, Form::Page)))
+        .route("/ui/app", get(|visit| pages::board(visit, Form::Fragment)))
+        .route("/ui/history", page(|| Page::History))
+        .route("/ui/activity", page(|| Page::Activity))
+        .route("/ui/policies", page(|| Page::Policies))
+        .route("/ui/proposal/{id}", page_of(Page::Proposal))
+        .route("/ui/proposal/{id}/live", page_of(Page::ProposalUpdate))
+        .route("/ui/proposal/{id}/diff/{section}", get(|Path(ids), visit| pages::show(visit, Page::Diff(ids))))
+        .route("/ui/proposal/{id}/receipt", page_of(Page::Receipt))
         .route("/ui/version", get(events::version))
         .route("/ui/events", get(events::stream))
-        .route("/ui/proposal/{id}/vote", post(posts::vote))
-        .route("/ui/proposal/{id}/comment", post(posts::comment))
-        .route("/ui/proposal/{id}/comment/{comment}", post(posts::edit))
-        .route("/ui/proposal/{id}/withdraw", post(posts::withdraw))
-        .route("/ui/settings", post(posts::settings))
-        .route("/ui/name", post(posts::name))
+        .route("/ui/proposal/{id}/vote", post_on(Action::Vote))
+        .route("/ui/proposal/{id}/comment", post_on(Action::Comment))
+        .route("/ui/proposal/{id}/comment/{comment}", post(edit))
+        .route("/ui/proposal/{id}/withdraw", post_on(Action::Withdraw))
+        .route("/ui/settings", post(|visit, body| posts::submit(visit, Action::Settings, body)))
+        .route("/ui/name", post(|visit, body| posts::submit(visit, Action::Name, body)))
         .route("/ui/join/{*secret}", get(join::offer).post(join::accept))
         .route("/ui/device", get(device::offer).post(device::answer))
         .route("/ui/team", get(team::page))
-        .route("/ui/team/invite", post(team::invite))
-        .route("/ui/team/link", post(team::link))
-        .route("/ui/team/end", post(team::end))
-        .route("/ui/team/remove", post(team::remove))
-        .route("/ui/sign-out", get(team::ask_to_sign_out).post(team::sign_out))
+        .route("/ui/team/invite", team(TeamAction::Invite))
+        .route("/ui/team/link", team(TeamAction::Link))
+        .route("/ui/team/end", team(TeamAction::End))
+        .route("/ui/team/remove", team(TeamAction::Remove))
+        .route("/ui/sign-out", team(TeamAction::SignOut).get(team::ask_to_sign_out))
         .route("/ui/assets/{name}", get(assets::file))
         .fallback(pages::missing)
         .layer(map_response(async |response| guarded(response)))

@@ -1,6 +1,6 @@
 //! The pages, and the parts of them that the script fetches again.
 
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{Redirect, Response};
 
@@ -20,63 +20,27 @@ pub async fn start(State(app): State<std::sync::Arc<App>>) -> Redirect {
     Redirect::to(if app.config.is_in_withvibe { "/ui" } else { "ui" })
 }
 
-enum Page {
+pub enum Page {
     Proposal(String),
     ProposalUpdate(String),
-    Diff(String, String),
+    Diff((String, String)),
     Receipt(String),
     History,
     Activity,
     Policies,
 }
 
-pub async fn board(visit: Visit) -> Response {
-    show_board(&visit, Form::Page).await
-}
-
-pub async fn fragment(visit: Visit) -> Response {
-    show_board(&visit, Form::Fragment).await
-}
-
-pub async fn proposal(Path(id): Path<String>, visit: Visit) -> Response {
-    show(&visit, Page::Proposal(id)).await
-}
-
-pub async fn proposal_fragment(Path(id): Path<String>, visit: Visit) -> Response {
-    show(&visit, Page::ProposalUpdate(id)).await
-}
-
-pub async fn diff(Path((id, section)): Path<(String, String)>, visit: Visit) -> Response {
-    show(&visit, Page::Diff(id, section)).await
-}
-
-pub async fn receipt(Path(id): Path<String>, visit: Visit) -> Response {
-    show(&visit, Page::Receipt(id)).await
-}
-
-pub async fn history(visit: Visit) -> Response {
-    show(&visit, Page::History).await
-}
-
-pub async fn activity(visit: Visit) -> Response {
-    show(&visit, Page::Activity).await
-}
-
-pub async fn policies(visit: Visit) -> Response {
-    show(&visit, Page::Policies).await
-}
-
 pub async fn missing(visit: Visit) -> Response {
     refuse(&visit, &Problem::new(StatusCode::NOT_FOUND, "There is no such page."))
 }
 
-async fn show_board(visit: &Visit, form: Form) -> Response {
+pub async fn board(visit: Visit, form: Form) -> Response {
     let drawn = async { board::draw(visit.clone(), visit.app.live.settled_board().await?, form).await };
-    drawn.await.unwrap_or_else(|problem| refuse(visit, &problem))
+    drawn.await.unwrap_or_else(|problem| refuse(&visit, &problem))
 }
 
-async fn show(visit: &Visit, page: Page) -> Response {
-    render(visit, page).await.unwrap_or_else(|problem| refuse(visit, &problem))
+pub async fn show(visit: Visit, page: Page) -> Response {
+    render(&visit, page).await.unwrap_or_else(|problem| refuse(&visit, &problem))
 }
 
 async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
@@ -84,7 +48,7 @@ async fn render(visit: &Visit, page: Page) -> Result<Response, Problem> {
     match page {
         Page::Proposal(id) => review::page(&viewer, &id).await,
         Page::ProposalUpdate(id) => review::fragment(&viewer, &id).await,
-        Page::Diff(id, section) => review::diff(&viewer, &id, &section).await,
+        Page::Diff((id, section)) => review::diff(&viewer, &id, &section).await,
         Page::Receipt(id) => review::receipt(&viewer, &id).await,
         Page::History => search(&viewer).await,
         Page::Activity => browse(&viewer).await,
@@ -128,5 +92,5 @@ fn before(fields: &Fields) -> Result<Option<i64>, Refusal> {
 }
 
 pub fn refuse(visit: &Visit, problem: &Problem) -> Response {
-    visit.refuse(&ProblemPage::for_page(visit, problem))
+    ProblemPage::for_page(visit, problem).respond(visit)
 }

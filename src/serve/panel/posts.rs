@@ -1,7 +1,6 @@
 //! All that a voter can do. Every post passes the same checks, in the same order.
 
 use axum::body::Bytes;
-use axum::extract::Path;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use axum::{Extension, Json};
@@ -22,31 +21,8 @@ use crate::serve::unsent::Fallback;
 /// For when the write is committed, and an error would say that it was not.
 const SAVED: Html<&str> = Html(r#"<p data-outcome="Saved.">Saved, but the board cannot be shown right now.</p>"#);
 
-pub async fn vote(Path(id): Path<String>, visit: Visit, body: Bytes) -> Response {
-    submit(&visit, &Action::Vote(id), &body).await
-}
-
-pub async fn comment(Path(id): Path<String>, visit: Visit, body: Bytes) -> Response {
-    submit(&visit, &Action::Comment(id), &body).await
-}
-
-pub async fn edit(Path((id, comment)): Path<(String, String)>, visit: Visit, body: Bytes) -> Response {
-    submit(&visit, &Action::Edit(id, comment), &body).await
-}
-
-pub async fn withdraw(Path(id): Path<String>, visit: Visit, body: Bytes) -> Response {
-    submit(&visit, &Action::Withdraw(id), &body).await
-}
-
-pub async fn settings(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, &Action::Settings, &body).await
-}
-
-pub async fn name(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, &Action::Name, &body).await
-}
-
-async fn submit(visit: &Visit, action: &Action, body: &[u8]) -> Response {
+pub async fn submit(visit: Visit, action: Action, body: Bytes) -> Response {
+    let (visit, action, body) = (&visit, &action, &*body);
     let (voter, fields) = match admit(visit, body).await {
         Ok(admitted) => admitted,
         Err(problem) => return turn_away(visit, &problem, body),
@@ -59,12 +35,8 @@ async fn submit(visit: &Visit, action: &Action, body: &[u8]) -> Response {
 
 /// Refuses a post, and hands back what was typed.
 pub fn turn_away(visit: &Visit, problem: &Problem, body: &[u8]) -> Response {
-    visit.refuse(&ProblemPage::for_post(
-        visit,
-        problem,
-        &Fields::from_body(&visit.headers, body).unwrap_or_default(),
-        None,
-    ))
+    let sent = Fields::from_body(&visit.headers, body).unwrap_or_default();
+    ProblemPage::for_post(visit, problem, &sent, None).respond(visit)
 }
 
 /// The guard has checked its origin, as far as the head of a request can tell.
@@ -117,5 +89,5 @@ async fn refuse(visit: &Visit, action: &Action, fields: &Fields, mut rejection: 
         return (rejection.problem.status, Json(rejection)).into_response();
     }
     let form = viewer.as_ref().map(|viewer| RulesForm::refused(viewer.context(&visit.root), fields, &rejection));
-    visit.refuse(&ProblemPage::for_post(visit, &rejection.problem, fields, form))
+    ProblemPage::for_post(visit, &rejection.problem, fields, form).respond(visit)
 }

@@ -52,8 +52,8 @@ impl Rejection {
 
     /// Returns the name of its field.
     fn add(&mut self, refusal: Refusal) -> Option<&'static str> {
-        if let Refusal::Stale(rule, value) = refusal {
-            self.stale.insert(rule.name(), value.to_string());
+        if let Refusal::StaleRule(rule, value) = &refusal {
+            self.stale.insert(rule, value.clone());
         }
         let Problem { field, field_error, .. } = refusal.into();
         self.field_errors.extend(field.zip(field_error));

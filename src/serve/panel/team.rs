@@ -15,7 +15,8 @@ use crate::serve::identity::session::set_cookie;
 use crate::serve::problem::Problem;
 use crate::store::Error;
 
-enum Action {
+#[derive(Clone, Copy)]
+pub enum TeamAction {
     Invite,
     /// A sign-in link, by default for oneself.
     Link,
@@ -48,50 +49,30 @@ pub async fn ask_to_sign_out(visit: Visit) -> Response {
     shown.await.unwrap_or_else(|problem| pages::refuse(&visit, &problem))
 }
 
-pub async fn invite(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, Action::Invite, &body).await
+pub async fn submit(visit: Visit, action: TeamAction, body: Bytes) -> Response {
+    let done = async { run(&visit, action, &posts::admit(&visit, &body).await?.1).await };
+    done.await.unwrap_or_else(|problem| posts::turn_away(&visit, &problem, &body))
 }
 
-pub async fn link(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, Action::Link, &body).await
-}
-
-pub async fn end(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, Action::End, &body).await
-}
-
-pub async fn remove(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, Action::Remove, &body).await
-}
-
-pub async fn sign_out(visit: Visit, body: Bytes) -> Response {
-    submit(&visit, Action::SignOut, &body).await
-}
-
-async fn submit(visit: &Visit, action: Action, body: &[u8]) -> Response {
-    let done = async { run(visit, action, &posts::admit(visit, body).await?.1).await };
-    done.await.unwrap_or_else(|problem| posts::turn_away(visit, &problem, body))
-}
-
-async fn run(visit: &Visit, action: Action, fields: &Fields) -> Result<Response, Problem> {
+async fn run(visit: &Visit, action: TeamAction, fields: &Fields) -> Result<Response, Problem> {
     let (store, (me, session)) = (&visit.app.store, signed_in(visit)?);
     let (person, member) = (Principal::Person(me.clone()), fields.get("member").map(member_id).transpose()?);
     let section = match action {
-        Action::Invite => {
+        TeamAction::Invite => {
             store.make_link(me, session, None).await?;
             "#invitations"
         }
-        Action::Link => {
+        TeamAction::Link => {
             store.make_link(me, session, Some(member.as_ref().unwrap_or(me))).await?;
             if member.is_some() { "#members" } else { "#browsers" }
         }
-        Action::End => {
+        TeamAction::End => {
             let hash = fields.get("credential").and_then(|id| FromHex::from_hex(id).ok());
             let hash = hash.ok_or(Flaw::Expected("an id from the Team page").in_field("credential"))?;
             store.end_credential(&person, &hash).await?;
             ""
         }
-        Action::Remove => {
+        TeamAction::Remove => {
             match store.remove_member(&person, &member.ok_or(Flaw::Missing.in_field("member"))?).await {
                 // The first click of a pair has done it.
                 Err(Error::Refused(Refusal::NotMember(_))) if visit.is_navigation() => {}
@@ -99,7 +80,7 @@ async fn run(visit: &Visit, action: Action, fields: &Fields) -> Result<Response,
             }
             "#members"
         }
-        Action::SignOut => {
+        TeamAction::SignOut => {
             let (board, _) = visit.app.live.board().await?;
             store.end_credential(&person, &session.hash()).await?;
             let cookie = [(header::SET_COOKIE, set_cookie(&visit.headers, &board, None))];

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use super::token;
 use super::view::{Context, namesakes};
-use super::visit::Visit;
+use super::visit::{PINNED_CARDS, Visit};
 use crate::domain::{Board, Proposal, ProposalId, Time, UserId, parse_id};
 use crate::serve::problem::Problem;
 
-/// The script lists the cards on its page here, and gets them even when their votes are over.
-pub const PINNED_CARDS: &str = "voter-cards";
 /// More than a page can have.
 const MAX_PINNED_CARDS: usize = 1_000;
 const MAX_ENDED_CARDS: usize = 50;

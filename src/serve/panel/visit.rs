@@ -12,14 +12,14 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 
 use super::fields::for_people;
-use super::view::ProblemPage;
-use super::viewer::PINNED_CARDS;
 use crate::domain::{ProposalId, parse_id};
 use crate::serve::App;
 use crate::serve::http::Peer;
 use crate::serve::identity::Caller;
 use crate::serve::problem::Problem;
 
+/// The script lists the cards on its page here, and gets them even when their votes are over.
+pub const PINNED_CARDS: &str = "voter-cards";
 /// Deeper than any page. A refusal repeats the way up several times, and must stay small.
 const MAX_DEPTH: usize = 16;
 
@@ -78,8 +78,8 @@ impl Visit {
         !self.is_navigation() && self.accepts("application/json")
     }
 
-    pub fn refuse(&self, page: &ProblemPage) -> Response {
-        let problem = &page.problem;
+    /// `page` says the same to a browser.
+    pub fn refuse(&self, problem: &Problem, page: &impl Template) -> Response {
         if self.is_navigation() {
             (problem.status, html(page)).into_response()
         } else if self.wants_json() {

@@ -26,6 +26,11 @@ impl Parameters {
     pub fn new(pairs: Vec<(String, String)>) -> Result<Self, String> {
         let mut values = HashMap::new();
         for (keyword, value) in pairs {
+            let (keyword, value) = match keyword.trim().to_lowercase() {
+                // JDBC's spelling, which libpq takes too.
+                keyword if keyword == "ssl" && value == "true" => ("sslmode".to_owned(), "require".to_owned()),
+                keyword => (keyword, value),
+            };
             if is_supported(&keyword) {
                 values.insert(keyword, value);
             } else if is_harmless(&keyword, &value) {

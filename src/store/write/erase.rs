@@ -1,4 +1,6 @@
 //! Taking out all that people and agents wrote in a proposal. A test searches a whole dump for what this would miss.
+//!
+//! PostgreSQL's own files keep the old rows until it reuses their space.
 
 use sqlx::{query, query_scalar};
 

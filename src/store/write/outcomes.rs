@@ -9,7 +9,7 @@ use crate::store::{Error, Store};
 
 impl Store {
     /// Sent again, it updates what it is given and erases nothing. Where git found that the work differs, only git
-    /// can replace that finding, which this then returns.
+    /// can replace that finding, which this then returns. Webhooks hear only of the first record.
     pub async fn record_change(
         &self,
         id: ProposalId,

@@ -4,11 +4,8 @@ use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{PgTransaction, query};
 
-use super::Due;
 use super::subjects::{self, StoredBallot, Subject};
-use crate::domain::{
-    CheckedPatch, EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Standing, Status, Time,
-};
+use crate::domain::{EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Standing, Status, Time};
 use crate::store::listener::JOBS;
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Outage, Store};
@@ -64,23 +61,6 @@ impl Store {
         Write::by(self, self.lock().await?, actor).await
     }
 
-    /// Like [`Store::begin_as`], for a write that must not get ahead of verdicts that are `due`, however late the
-    /// resolver is. It rules on those first. The `patch` is stored with the write.
-    pub(super) async fn begin_after(
-        &self,
-        due: Due,
-        actor: &Principal,
-        patch: Option<&CheckedPatch>,
-    ) -> Result<Write<'_>, Error> {
-        let mut unruled = Vec::new();
-        loop {
-            let db = if let Some(patch) = patch { self.lock_with(patch).await? } else { self.lock().await? };
-            if let Some(write) = Write::by(self, db, actor).await?.unless_behind(due, &mut unruled).await? {
-                return Ok(write);
-            }
-        }
-    }
-
     /// Like [`Store::begin_as`]. It also reads the proposal's state.
     pub(super) async fn begin_on(
         &self,
@@ -105,7 +85,7 @@ impl<'a> Write<'a> {
         Self { db, now, standing, ballots: Vec::new(), verdicts: Vec::new(), events: Vec::new(), store }
     }
 
-    async fn by(store: &'a Store, mut db: PgTransaction<'static>, actor: &Principal) -> Result<Self, Error> {
+    pub async fn by(store: &'a Store, mut db: PgTransaction<'static>, actor: &Principal) -> Result<Self, Error> {
         let row = query!(
             r#"SELECT clock_timestamp() AS "now!",
                 (SELECT is_admin FROM member WHERE key = $1 AND removed_at IS NULL)"#,

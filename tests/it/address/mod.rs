@@ -39,7 +39,7 @@ async fn every_spelling_of_an_address_works() {
         format!("postgres://{{user}}:{{password}}@127.0.0.1:{nobody},127.0.0.1:{{port}}/postgres"),
         format!("postgres://{{user}}:{{password}}@/postgres?host={socket}&port={{port}}&sslmode=verify-full"),
         format!("postgres://{{user}}:{{password}}@{}:{{port}}/postgres", socket.replace('/', "%2F")),
-        usual("target_session_attrs=primary&connect_timeout=10&sslmode=Prefer"),
+        usual("target_session_attrs=primary&connect_timeout=10&SSLMode=Prefer"),
         usual("load_balance_hosts=random&options=-c%20work_mem%3D5MB&application_name=board"),
     ] {
         let ended = rules_at(&database, &pattern, &[]).await;
@@ -70,11 +70,11 @@ async fn what_cannot_be_honoured_is_refused_or_warned_of_by_name() {
         "port=1,2",
         "hostaddr=localhost",
         "sslcert=missing.pem",
-        "ssl=true",
     ] {
         let keyword = parameter.split('=').next().unwrap();
         rules_at(&database, &usual(parameter), &[]).await.failed(1, &format!("`{keyword}`"));
     }
+    rules_at(&database, &usual("ssl=true"), &[]).await.failed(1, "does not support TLS");
     for (variable, value, refusal) in [
         ("PGREQUIREAUTH", "md5", "PGREQUIREAUTH"),
         ("PGREQUIRESSL", "1", "PGREQUIRESSL"),

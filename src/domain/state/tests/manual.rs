@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
 use super::*;
-use crate::domain::Standing;
+use crate::domain::Ruling;
 use crate::domain::testing::seeded;
 
 const PEOPLE: [&str; 6] = ["ai", "ada", "bo", "cy", "di", "ed"];

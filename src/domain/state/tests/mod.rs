@@ -1,7 +1,7 @@
 use super::*;
 use crate::domain::rules::RuleValue;
 use crate::domain::testing::at;
-use crate::domain::{Rule, Standing, Verdict};
+use crate::domain::{Action, Rule, Standing, Verdict, authorize};
 
 mod manual;
 

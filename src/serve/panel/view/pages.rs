@@ -1,6 +1,7 @@
 //! The history, the feed, the policies, and the page that says what went wrong.
 
 use askama::Template;
+use axum::response::Response;
 use strum::VariantArray;
 use url::form_urlencoded::Serializer;
 
@@ -102,7 +103,7 @@ impl Pager {
 pub struct ProblemPage<'a> {
     root: &'a str,
     is_dark: bool,
-    pub problem: Problem,
+    problem: Problem,
     was_post: bool,
     typed: Option<&'a str>,
     form: Option<RulesForm<'a>>,
@@ -117,5 +118,9 @@ impl<'a> ProblemPage<'a> {
     pub fn for_post(visit: &'a Visit, problem: &Problem, sent: &'a Fields, form: Option<RulesForm<'a>>) -> Self {
         let typed = ["comment", "reason", "name"].into_iter().find_map(|name| sent.get(name));
         Self { was_post: true, typed, form, ..Self::for_page(visit, problem) }
+    }
+
+    pub fn respond(&self, visit: &Visit) -> Response {
+        visit.refuse(&self.problem, self)
     }
 }

@@ -57,19 +57,3 @@ impl<'a> RulesForm<'a> {
         self.fields.iter().map(|field| field.seen.clone()).chain(open).collect::<Vec<_>>().join(" ")
     }
 }
-
-impl Field<'_> {
-    fn hint(&self) -> &'static str {
-        match self.rule {
-            Rule::VoteWindowSeconds => "600 is 10 minutes.",
-            Rule::RequiredApprovals => "This many pass it at once. Fewer can at the deadline, if the majority decides.",
-            Rule::RequiredRejections => "This many reject it at once.",
-            Rule::Quorum => "Ballots that the deadline needs, abstentions included.",
-            Rule::ProposerMayApprove => "Binds only a known proposer, where voters are verified.",
-            Rule::RuleChangesNeedVote => "Turning this off needs one too.",
-            Rule::MinVoteSeconds => "Leaves others time to object.",
-            Rule::ApprovalValidSeconds => "0 is no end.",
-            Rule::MajorityDecides => "Yes: one approval can be enough then. No: short of its approvals, it expires.",
-        }
-    }
-}

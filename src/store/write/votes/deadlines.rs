@@ -3,10 +3,10 @@
 use sqlx::query;
 
 use super::Write;
-use crate::domain::{Principal, ProposalId, Ruling, Verdict};
+use crate::domain::{CheckedPatch, Principal, ProposalId, Ruling, Verdict};
 use crate::store::pool::with_timeout;
 use crate::store::write::subjects::Subject;
-use crate::store::{Outage, Store};
+use crate::store::{Error, Outage, Store};
 
 /// The votes whose verdict a write could change, or be changed by. Changes of rules are always among them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub enum Due {
 impl Write<'_> {
     /// `None` if the clock has brought such a verdict, or the board finds that it was restored. That is then seen to, and
     /// this write is undone. A proposal that cannot be ruled on goes into `unruled`, so that it stops no write for good.
-    pub(in crate::store::write) async fn unless_behind(
+    pub(super) async fn unless_behind(
         mut self,
         due: Due,
         unruled: &mut Vec<ProposalId>,
@@ -59,6 +59,23 @@ impl Write<'_> {
 }
 
 impl Store {
+    /// Like [`Store::begin_as`], for a write that must not get ahead of verdicts that are `due`, however late the
+    /// resolver is. It rules on those first. The `patch` is stored with the write.
+    pub(in crate::store::write) async fn begin_after(
+        &self,
+        due: Due,
+        actor: &Principal,
+        patch: Option<&CheckedPatch>,
+    ) -> Result<Write<'_>, Error> {
+        let mut unruled = Vec::new();
+        loop {
+            let db = if let Some(patch) = patch { self.lock_with(patch).await? } else { self.lock().await? };
+            if let Some(write) = Write::by(self, db, actor).await?.unless_behind(due, &mut unruled).await? {
+                return Ok(write);
+            }
+        }
+    }
+
     /// Rules in turn on those whose deadline or least voting time has passed. One that cannot be ruled on holds up no other.
     /// It leaves out any for which there was nothing to do.
     pub async fn rule_on_deadlines(&self, ids: &[ProposalId]) -> Vec<(ProposalId, Result<Ruling, Outage>)> {

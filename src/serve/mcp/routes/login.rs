@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::routing::post;
-use axum::{Extension, Json, Router};
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use axum::{Extension, Json};
+use serde_json::json;
 
-use super::caller::{JsonBody, JsonProblem, read};
+use super::json::{JsonBody, JsonProblem, JsonResult};
 use crate::api::login::{NewLogin, Poll, Progress, Started};
 use crate::domain::{CredentialKind, LoginStatus, Secret, text};
 use crate::serve::App;
@@ -14,36 +16,29 @@ use crate::serve::http::Peer;
 use crate::serve::identity::Caller;
 use crate::serve::problem::Problem;
 
-pub fn routes() -> Router<Arc<App>> {
-    Router::new()
-        .route("/mcp/login", post(start))
-        .route("/mcp/login/poll", post(poll))
-        .route("/mcp/logout", post(log_out))
-}
-
-async fn start(
+pub async fn start(
     State(app): State<Arc<App>>,
     Extension(peer): Extension<Peer>,
-    body: JsonBody<NewLogin>,
-) -> Result<Json<Started>, JsonProblem> {
+    JsonBody(body): JsonBody<NewLogin>,
+) -> JsonResult<Started> {
     if !app.config.identity.is_for_members() {
         let message =
             "This board has no members to log in as. If it asks for a token, set VOTER_TOKEN to the server's.";
         return Err(Problem::forbidden(message).into());
     }
-    let machine = text::one_line(&text::MACHINE.required(Some(&read(body)?.machine))?);
+    let machine = text::one_line(&text::MACHINE.required(Some(&body.machine))?);
     let token = Secret::new(CredentialKind::Token, rand::random());
     let _turn = app.strangers.take(peer.address).await?;
     let code = app.store.start_login(&token.hash(), &machine).await?;
     Ok(Json(Started { code: code.to_string(), token: token.expose().to_owned() }))
 }
 
-async fn poll(
+pub async fn poll(
     State(app): State<Arc<App>>,
     Extension(peer): Extension<Peer>,
-    body: JsonBody<Poll>,
-) -> Result<Json<Progress>, JsonProblem> {
-    let token = Secret::presented(&read(body)?.token).hash();
+    JsonBody(body): JsonBody<Poll>,
+) -> JsonResult<Progress> {
+    let token = Secret::presented(&body.token).hash();
     let _turn = app.strangers.take(peer.address).await?;
     Ok(Json(match app.store.poll_login(&token).await?.map(|login| login.status) {
         Some(LoginStatus::Pending) => Progress::Pending,
@@ -53,9 +48,16 @@ async fn poll(
     }))
 }
 
-async fn log_out(State(app): State<Arc<App>>, Extension(caller): Extension<Caller>) -> Result<(), JsonProblem> {
+pub async fn log_out(State(app): State<Arc<App>>, Extension(caller): Extension<Caller>) -> Result<(), JsonProblem> {
     let token = caller.secret.ok_or_else(|| Problem::forbidden("Only a member's token can log out."))?;
     app.store.end_credential(&caller.principal?, &token.hash()).await?;
     app.live.catch_up().await;
     Ok(())
+}
+
+/// A client that sent no token takes the 401 for a call to OAuth, tries to register, and shows its user this answer.
+pub async fn refuse_oauth() -> impl IntoResponse {
+    let description = "Voter has no OAuth. Set VOTER_TOKEN to your token or the server's, to go as \
+                       `Authorization: Bearer …`. Or run `voter init`, whose set-up needs none.";
+    (StatusCode::BAD_REQUEST, Json(json!({ "error": "invalid_request", "error_description": description })))
 }

@@ -2,11 +2,11 @@
 
 use chrono::TimeDelta;
 
-use super::wording::Audience;
+use super::audience::Audience;
 use crate::api::tools::{GET_RECEIPT, MAY_FIX};
 use crate::domain::{Proposal, Status, Time, Verdict, words};
 use crate::serve::RESOLVER_ADVICE;
-use crate::serve::mcp::budget::quoted;
+use crate::serve::mcp::tools::budget::quoted;
 
 /// Each call costs a turn of the model. So it waits for those who vote at once, and through a vote of the default
 /// length, and no longer.

@@ -1,19 +1,17 @@
 //! The routes that `voter hook --watch` and `voter init` use.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{Path, Query, State};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::Json;
+use axum::extract::{Path, Query};
 use tokio::time::timeout;
 
-use super::caller::{Agent, JsonBody, JsonProblem, read};
+use super::json::{JsonBody, JsonProblem, JsonResult};
 use crate::api::watch::{self, Asker, Claim, Coverage, CoverageQuestion, Report};
 use crate::domain::gate::Approval;
 use crate::domain::{Flaw, ProposalId, Refusal, RepoPath, UnapprovedChange, text};
-use crate::serve::App;
+use crate::serve::mcp::call::Call;
 use crate::serve::problem::Problem;
 use crate::store::{Editor, OwnApproval};
 
@@ -22,19 +20,7 @@ const COVERAGE_TIMEOUT: Duration = Duration::from_millis(3_500);
 /// Of a name in the feed, which every viewer of the board is sent.
 const MAX_NAME_CHARS: usize = 200;
 
-pub fn routes() -> Router<Arc<App>> {
-    Router::new()
-        .route("/mcp/caller", get(caller))
-        .route("/mcp/coverage", post(coverage))
-        .route("/mcp/proposals/{id}/runs", post(claim))
-        .route("/mcp/unapproved-changes", post(report))
-}
-
-async fn caller(
-    State(app): State<Arc<App>>,
-    Agent(agent): Agent,
-    Query(Asker { run }): Query<Asker>,
-) -> Result<Json<watch::Caller>, JsonProblem> {
+pub async fn caller(Call { app, agent, .. }: Call, Query(Asker { run }): Query<Asker>) -> JsonResult<watch::Caller> {
     let run = text::RUN.optional(run.as_deref())?;
     let own = app.store.approvals_of(Editor { agent: &agent, run: run.as_deref(), on_branch: &[] }).await?;
     let ids =
@@ -48,12 +34,10 @@ async fn caller(
     }))
 }
 
-async fn coverage(
-    State(app): State<Arc<App>>,
-    Agent(agent): Agent,
-    body: JsonBody<CoverageQuestion>,
-) -> Result<Json<Coverage>, JsonProblem> {
-    let question = read(body)?;
+pub async fn coverage(
+    Call { app, agent, .. }: Call,
+    JsonBody(question): JsonBody<CoverageQuestion>,
+) -> JsonResult<Coverage> {
     Refusal::check_count("files", question.files.len(), watch::MAX_FILES_PER_QUESTION)?;
     let age = Duration::from_millis(question.age_ms.into());
     let run = text::RUN.optional(question.run.as_deref())?;
@@ -80,18 +64,17 @@ async fn coverage(
     timeout(COVERAGE_TIMEOUT, decide).await.map_err(too_slow)?
 }
 
-async fn claim(
-    State(app): State<Arc<App>>,
-    Agent(agent): Agent,
+pub async fn claim(
+    Call { app, agent, .. }: Call,
     Path(id): Path<ProposalId>,
-    body: JsonBody<Claim>,
+    JsonBody(body): JsonBody<Claim>,
 ) -> Result<(), JsonProblem> {
-    let Claim { run, is_proposer } = read(body)?;
+    let Claim { run, is_proposer } = body;
     Ok(app.store.claim(id, &agent, &text::RUN.required(Some(&run))?, is_proposer).await?)
 }
 
-async fn report(State(app): State<Arc<App>>, Agent(agent): Agent, body: JsonBody<Report>) -> Result<(), JsonProblem> {
-    let Report { repository, files, more_files } = read(body)?;
+pub async fn report(Call { app, agent, .. }: Call, JsonBody(body): JsonBody<Report>) -> Result<(), JsonProblem> {
+    let Report { repository, files, more_files } = body;
     Refusal::check_count("files", files.len(), watch::MAX_FILES_PER_REPORT)?;
     if files.is_empty() {
         return Err(Flaw::Missing.in_field("files").into());
@@ -105,5 +88,7 @@ async fn report(State(app): State<Arc<App>>, Agent(agent): Agent, body: JsonBody
         files: files.iter().map(clip).collect(),
         more_files,
     };
-    Ok(app.store.report_unapproved(&agent, change).await?)
+    app.store.report_unapproved(&agent, change).await?;
+    app.live.catch_up().await;
+    Ok(())
 }

@@ -5,7 +5,7 @@ use crate::domain::gate::{Approval, Obstacle};
 use crate::domain::patch::name_bytes;
 use crate::domain::{PolicySet, ProposalId, RepoPath, Status, Target, text};
 use crate::serve::App;
-use crate::serve::mcp::budget::quoted;
+use crate::serve::mcp::tools::budget::quoted;
 use crate::store::{Editor, Outage, OwnApproval, RowVersion};
 
 const PROPOSE: &str =

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::api::results::{Comment, ReviewComment};
 use crate::domain::{self, Ballot, Proposal, ProposalId, Side, Time, text};
-use crate::serve::mcp::budget::{Budget, cost, quoted};
+use crate::serve::mcp::tools::budget::{Budget, cost, quoted};
 
 const MAX_COMMENTS: usize = 50;
 /// What a comment takes besides its quoted text, and what a place in the patch adds to that.

@@ -8,12 +8,13 @@ use std::time::Duration;
 use rmcp::model::CallToolResult;
 use tokio::time::{Instant, timeout_at};
 
-use super::Call;
+use super::reply::Reply;
 use crate::api::arguments::CheckEdit;
 use crate::api::results::EditCheck;
 use crate::api::tools::{self, success};
 use crate::domain::gate::Approval;
 use crate::domain::{RepoPath, text};
+use crate::serve::mcp::call::Call;
 use crate::serve::problem::{OUTAGE, Problem};
 use crate::store::{Editor, OwnApproval};
 use denial::Case;
@@ -22,21 +23,17 @@ use locate::locate;
 /// Leaves `voter hook` time to pass the denial on.
 const CHECK_TIMEOUT: Duration = Duration::from_secs(3);
 
-pub async fn answer(call: Result<Call<'_>, Problem>) -> CallToolResult {
-    match async { check(call?).await }.await {
-        Ok(Ok(allowed)) => success("{}".to_owned(), &allowed),
-        Ok(Err(reason)) => tools::denial(reason),
-        Err(problem) => tools::denial(format!(
-            "The edit is blocked, as it could not be checked. {} If this lasts, tell the user.",
-            problem.message
-        )),
-    }
+pub async fn check(call: &Call, given: CheckEdit) -> Reply {
+    Ok(decide(call, given).await?.map_or_else(tools::denial, |allowed| success("{}".to_owned(), &allowed)))
 }
 
-async fn check(Call { app, caller, arguments, .. }: Call<'_>) -> Result<Result<EditCheck, String>, Problem> {
-    let mut given: CheckEdit = arguments.parse()?;
+pub fn unchecked(Problem { message, .. }: &Problem) -> CallToolResult {
+    tools::denial(format!("The edit is blocked, as it could not be checked. {message} If this lasts, tell the user."))
+}
+
+async fn decide(Call { app, agent, .. }: &Call, mut given: CheckEdit) -> Result<Result<EditCheck, String>, Problem> {
     let (run, on_branch) = (text::RUN.optional(given.run.as_deref())?, std::mem::take(&mut given.on_branch));
-    let editor = Editor { agent: &caller, run: run.as_deref(), on_branch: &on_branch };
+    let editor = Editor { agent, run: run.as_deref(), on_branch: &on_branch };
     let located = match locate(given, app.config.is_in_withvibe)? {
         Ok(located) => located,
         Err(path) => return Ok(Err(denial::outside_the_project(&path))),

@@ -1,5 +1,9 @@
 //! `voter_await_decision`. A waiting call holds no connection and causes no query.
+//!
+//! It hears of a verdict from the feed. An answer from the vote's own write would save two round trips, but give a verdict
+//! a second way to reach the agent.
 
+mod audience;
 mod comments;
 mod next_step;
 mod shown;
@@ -10,17 +14,17 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::Call;
 use super::reply::Reply;
 use crate::api::arguments::AwaitDecision;
 use crate::api::results::Decision;
 use crate::api::tools::success;
 use crate::domain::{PatchRole, Proposal, ProposalId, Refusal, Status, words};
 use crate::serve::lanes::Lane;
+use crate::serve::mcp::call::Call;
 use crate::serve::problem::{OUTAGE, Problem};
 use crate::serve::{App, MAX_WAITING_CALLS};
+use audience::Audience;
 pub use shown::Shown;
-use wording::Audience;
 
 /// With the longest wait, this still answers before WithVibe's bridge gives up at 60 s.
 const LOOK_TIMEOUT: Duration = Duration::from_secs(3);
@@ -28,8 +32,8 @@ const LOOK_TIMEOUT: Duration = Duration::from_secs(3);
 const QUOTED_PATCH_BYTES: i32 = 3_000;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
-pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
-    let AwaitDecision { proposal_id: id, uid, comments_from } = arguments.parse()?;
+pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_from }: AwaitDecision) -> Reply {
+    let (app, caller) = (&*call.app, call.agent.clone());
     let until = Instant::now() + app.config.await_for;
     // Subscribed before the first look, so that no verdict falls between the two. A comment sets it off too.
     let mut endings = app.live.endings();
@@ -41,15 +45,11 @@ pub async fn wait(Call { app, caller, arguments, links }: Call<'_>) -> Reply {
         // Not from memory: an approval that was withdrawn a moment ago must not start any work.
         None => read(app, id).await?,
     };
-    if uid
-        .as_deref()
-        .map(str::trim)
-        .is_some_and(|uid| !uid.is_empty() && !uid.eq_ignore_ascii_case(&first.suffix.to_string()))
-    {
+    if uid.is_some_and(|uid| !uid.trim().eq_ignore_ascii_case(&first.suffix.to_string())) {
         return Err(Refusal::Lost(id).into());
     }
     let audience = Audience {
-        link: links.to(id),
+        link: call.link(id),
         shown_until: app.shown.until(&first, &caller).await,
         caller,
         comments_from,

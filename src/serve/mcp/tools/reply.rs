@@ -21,3 +21,8 @@ pub fn refusal(problem: &Problem) -> CallToolResult {
 pub fn moment(time: Time) -> impl std::fmt::Display {
     time.format("%Y-%m-%d %H:%M:%S UTC")
 }
+
+/// A line of a reply's text, or nothing.
+pub fn link_line(link: Option<&String>) -> String {
+    link.map(|link| format!("Link: {link}\n")).unwrap_or_default()
+}

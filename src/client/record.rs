@@ -9,7 +9,7 @@ use super::{Error, Worktree};
 use crate::api::git::{Details, Recorded};
 use crate::domain::gate::{Approval, Listing};
 use crate::domain::patch::{Patch, PatchError};
-use crate::domain::{File, PolicySet, ProposalId, ReceiptFile, ReceiptName, Status};
+use crate::domain::{FilePath, PolicySet, ProposalId, ReceiptFile, ReceiptName, Status};
 use crate::git::{self, Changeset, FileChanges, Sandbox};
 
 pub struct Recorder<'a> {
@@ -72,7 +72,7 @@ impl<'a> Recorder<'a> {
             self.worktree.board.patch(listing.name.id).await?,
             self.sandbox.diff_tree(&changeset.start, &changeset.tree).await?,
         );
-        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&File::new(file));
+        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&FilePath::new(file));
         let compare = async |bodies: &[&[u8]]| {
             let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
             Ok::<_, Error>(mismatches(&self.sandbox, &changeset.start, &changes, patches, needs_no_vote).await?.files)

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use super::session::temporary_folder;
 use crate::client::agent;
 use crate::client::project::{Project, normalize, resolve_links};
-use crate::domain::{File, configures_the_gate};
+use crate::domain::{FilePath, configures_the_gate};
 use crate::git::Checkout;
 
 pub fn targets(project: &Project, cwd: Option<&str>, files: Vec<PathBuf>) -> Result<BTreeSet<PathBuf>> {
@@ -56,7 +56,7 @@ fn is_scratch_file(project: &Project, path: &Path) -> bool {
         && !kept.any(|folder| folder.is_absolute() && !temporary.starts_with(&folder) && is_in(&folder))
         && Checkout::around(path).next().is_none()
         && !path.ancestors().any(is_bare_repository)
-        && !File::new(&path.to_string_lossy()).may_configure_an_agent()
+        && !FilePath::new(&path.to_string_lossy()).may_configure_an_agent()
 }
 
 /// `path` with no links down to the project's root, if from there on it names one of the gate's settings.

@@ -6,7 +6,7 @@ use super::patches::mismatches;
 use super::violation::{Violation, ViolationKind};
 use crate::client::Error;
 use crate::domain::gate::Approval;
-use crate::domain::patch::{Patch, is_clean};
+use crate::domain::patch::{Patch, is_valid_path};
 use crate::domain::{Policy, PolicySet, ReceiptName, RepoPath, Time};
 use crate::git::{FileChanges, Sandbox};
 
@@ -41,7 +41,8 @@ impl TreeChecker<'_> {
         let is_accepted = |file: &str| {
             let path = self.path(file);
             // A tree can be made by hand to hold `docs/../src/a.rs`.
-            is_clean(file) && (self.is_free(&path) || !self.exact && plans.iter().any(|plan| self.covers(plan, &path)))
+            is_valid_path(file)
+                && (self.is_free(&path) || !self.exact && plans.iter().any(|plan| self.covers(plan, &path)))
         };
         let found = mismatches(self.sandbox, self.base, self.changes, parse()?, is_accepted).await?;
 
@@ -88,7 +89,7 @@ impl TreeChecker<'_> {
     /// Why no plan lets the file through.
     fn uncovered(&self, file: &str, plans: &[&LoadedReceipt]) -> ViolationKind {
         let path = self.path(file);
-        match plans.iter().find(|plan| is_clean(file) && plan.approval.reaches(&path)) {
+        match plans.iter().find(|plan| is_valid_path(file) && plan.approval.reaches(&path)) {
             Some(plan) => match self.unmet_policy(plan, &path) {
                 Some(policy) => ViolationKind::Policy { proposal: plan.name.id, policy: policy.name.clone() },
                 None => ViolationKind::NotExact { proposal: plan.name.id },

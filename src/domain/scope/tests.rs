@@ -8,7 +8,7 @@ use crate::domain::testing::seeded;
 
 /// As a check sees it: proposed, stored, and read back.
 fn covers(patterns: &[&str], file: &str) -> bool {
-    Scope::stored(Scope::parse(patterns).unwrap().patterns().to_vec()).covers(&File::new(file))
+    Scope::stored(Scope::parse(patterns).unwrap().patterns().to_vec()).covers(&FilePath::new(file))
 }
 
 #[test]
@@ -48,8 +48,8 @@ fn patterns_read_as_in_gitignore() {
 #[test]
 fn patterns_that_cannot_mean_what_they_seem_to_are_refused() {
     for (pattern, cause) in [
-        ("/workspace/src/a.rs", "from the project's root, like"),
-        ("C:\\work\\a.rs", "from the project's root, like"),
+        ("/workspace/src/a.rs", "from the repository's root, like"),
+        ("C:\\work\\a.rs", "from the repository's root, like"),
         ("a.rs, b.rs", "not one glob"),
         ("!secret/", "only exclusions"),
         ("!!*", "\"!!*\""),
@@ -165,7 +165,7 @@ fn patterns_and_their_spellings_are_limited() {
 fn a_stored_scope_that_does_not_parse_covers_nothing() {
     for stored in [&["**", "!secrets/", "!!*"][..], &["!secrets/"], &["**", "!{a,b"], &[""]] {
         let scope = Scope::stored(stored.iter().map(ToString::to_string).collect());
-        assert!(!scope.covers(&File::new("a.rs")) && !scope.is_unlimited(), "{stored:?}");
+        assert!(!scope.covers(&FilePath::new("a.rs")) && !scope.is_unlimited(), "{stored:?}");
     }
 }
 

@@ -3,15 +3,12 @@
 use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{PgTransaction, query};
-use tokio::time::timeout;
 
-use super::Due;
 use super::subjects::{self, StoredBallot, Subject};
-use crate::domain::{
-    CheckedPatch, EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Rules, Standing, Status, Time,
-};
-use crate::store::pool::{QUERY_TIMEOUT, with_timeout};
-use crate::store::{Error, Outage, Store, Topic};
+use crate::domain::{EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Standing, Status, Time};
+use crate::store::listener::JOBS;
+use crate::store::pool::with_timeout;
+use crate::store::{Error, Outage, Store};
 
 /// Holds the board's lock. Dropped without [`Write::commit`], it changes nothing.
 pub struct Write<'a> {
@@ -30,7 +27,6 @@ pub struct NewVerdict {
     pub id: ProposalId,
     pub status: Status,
     pub reason: String,
-    pub rules: Rules,
 }
 
 #[derive(Serialize)]
@@ -65,23 +61,6 @@ impl Store {
         Write::by(self, self.lock().await?, actor).await
     }
 
-    /// Like [`Store::begin_as`], for a write that must not get ahead of verdicts that are `due`, however late the
-    /// resolver is. It rules on those first. The `patch` is stored with the write.
-    pub(super) async fn begin_after(
-        &self,
-        due: Due,
-        actor: &Principal,
-        patch: Option<&CheckedPatch>,
-    ) -> Result<Write<'_>, Error> {
-        let mut unruled = Vec::new();
-        loop {
-            let db = if let Some(patch) = patch { self.lock_with(patch).await? } else { self.lock().await? };
-            if let Some(write) = Write::by(self, db, actor).await?.unless_behind(due, &mut unruled).await? {
-                return Ok(write);
-            }
-        }
-    }
-
     /// Like [`Store::begin_as`]. It also reads the proposal's state.
     pub(super) async fn begin_on(
         &self,
@@ -106,7 +85,7 @@ impl<'a> Write<'a> {
         Self { db, now, standing, ballots: Vec::new(), verdicts: Vec::new(), events: Vec::new(), store }
     }
 
-    async fn by(store: &'a Store, mut db: PgTransaction<'static>, actor: &Principal) -> Result<Self, Error> {
+    pub async fn by(store: &'a Store, mut db: PgTransaction<'static>, actor: &Principal) -> Result<Self, Error> {
         let row = query!(
             r#"SELECT clock_timestamp() AS "now!",
                 (SELECT is_admin FROM member WHERE key = $1 AND removed_at IS NULL)"#,
@@ -149,9 +128,7 @@ impl<'a> Write<'a> {
     pub async fn flush(&mut self) -> sqlx::Result<Option<i64>> {
         let (events, verdicts) = (std::mem::take(&mut self.events), std::mem::take(&mut self.verdicts));
         let ballots = std::mem::take(&mut self.ballots);
-        let schema = self.store.prepared().await;
-        let mut channels = vec![Topic::Changes.channel(schema)];
-        channels.extend(events.iter().any(|event| !event.is_ballot).then(|| Topic::Jobs.channel(schema)));
+        let payload = if events.iter().all(|event| event.is_ballot) { "" } else { JOBS };
         // It names the status that it leaves, so that not even a fault in the locking could overwrite a verdict.
         let written = query!(
             r#"WITH ballots AS (
@@ -162,10 +139,9 @@ impl<'a> Write<'a> {
                 SET vote = excluded.vote, comment = excluded.comment, voter_name = excluded.voter_name, at = $1,
                     edited_at = NULL
             ), decided AS (
-                UPDATE proposal p SET status = v.status, verdict = v.status, decision_reason = v.reason,
-                    verdict_reason = v.reason, resolved_at = $1, updated_at = $1, rules = v.rules,
-                    board_serial = (SELECT serial FROM board)
-                FROM jsonb_to_recordset($3) AS v (id bigint, status text, reason text, rules jsonb)
+                UPDATE proposal p SET status = v.status, verdict = v.status, verdict_reason = v.reason,
+                    resolved_at = $1, updated_at = $1, board_serial = (SELECT serial FROM board)
+                FROM jsonb_to_recordset($3) AS v (id bigint, status text, reason text)
                 WHERE $3 <> '[]' AND p.id = v.id AND p.status = 'voting' RETURNING p.id
             ), emitted AS (
                 INSERT INTO feed_event (kind, proposal_id, actor_kind, actor, detail, at)
@@ -173,29 +149,20 @@ impl<'a> Write<'a> {
                 FROM jsonb_to_recordset($2) AS e (kind text, proposal_id bigint, actor_kind text, actor text, detail jsonb)
                 RETURNING id)
             SELECT (SELECT max(id) FROM emitted) AS version, ARRAY(SELECT id FROM decided) AS "decided!",
-                   (SELECT count(pg_notify(channel, '')) FROM unnest($4::text[]) channel) AS hints"#,
+                   pg_notify($4, $6) IS NULL AS notified"#,
             self.now,
             Json(&events) as _,
             Json(&verdicts) as _,
-            &channels,
+            self.store.channel().await,
             Json(&ballots) as _,
+            payload
         );
         let written = written.fetch_one(&mut *self.db).await?;
         if written.decided.len() == verdicts.len() { Ok(written.version) } else { Err(sqlx::Error::RowNotFound) }
     }
 
     pub async fn commit(mut self) -> sqlx::Result<Option<i64>> {
-        let makes_work = self.events.iter().any(|event| !event.is_ballot);
         let version = self.flush().await?;
-        let Some(nudges) = self.store.nudges.clone().filter(|_| makes_work) else {
-            return self.db.commit().await.map(|()| version);
-        };
-        // In a task, since the resolver must hear of a write whose caller hung up as it committed.
-        let commit = async move {
-            let committed = timeout(QUERY_TIMEOUT, self.db.commit()).await;
-            nudges.send_for(version.unwrap_or_default());
-            committed.map_err(std::io::Error::from)?.map(|()| version)
-        };
-        tokio::spawn(commit).await.map_err(std::io::Error::from)?
+        self.db.commit().await.map(|()| version)
     }
 }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Counts;
-use crate::domain::patch::{File, Hunk, Kind, Line, LineKind, Mode};
+use askama::Template;
+
+use crate::domain::patch::{FilePatch, FileStatus, Hunk, Line, LineKind, Mode};
 
 const LOCK_FILES: [&str; 4] = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum"];
 const GENERATED_ENDINGS: [&str; 7] = [".lock", ".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py"];
@@ -24,6 +25,16 @@ pub struct FileDiff<'a> {
     body: Body<'a>,
 }
 
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<span class="counts"><span>+{{ added }}</span> <span>−{{ removed }}</span></span>"#
+)]
+pub struct Counts {
+    pub added: usize,
+    pub removed: usize,
+}
+
 enum Body<'a> {
     /// Split into rows only as far as they are shown: a patch may have millions.
     Hunks(&'a [Hunk<'a>]),
@@ -37,8 +48,8 @@ pub enum Row<'a> {
 }
 
 impl<'a> FileDiff<'a> {
-    pub fn of_patch(file: &'a File<'a>) -> Self {
-        let File { added, removed, .. } = *file;
+    pub fn of_patch(file: &'a FilePatch<'a>) -> Self {
+        let FilePatch { added, removed, .. } = *file;
         Self { added, removed, body: Body::Hunks(&file.hunks), ..Self::of_rows(&file.name, notes(file), Vec::new()) }
     }
 
@@ -98,21 +109,19 @@ impl Row<'_> {
 }
 
 fn heading(hunk: &Hunk) -> String {
-    let Hunk { old_start, old_count, new_start, new_count, .. } = hunk;
-    let place = String::from_utf8_lossy(hunk.heading);
-    format!("@@ -{old_start},{old_count} +{new_start},{new_count} @@ {}", place.trim_end())
+    format!("{} {}", hunk.header(), String::from_utf8_lossy(hunk.heading).trim_end())
 }
 
-pub(super) fn notes(file: &File) -> Vec<String> {
+fn notes(file: &FilePatch) -> Vec<String> {
     let kind = match file.kind {
-        Kind::Added => Some("new file".to_owned()),
-        Kind::Deleted => Some("deleted".to_owned()),
-        Kind::Renamed => Some(format!("renamed from {}", file.old_name)),
-        Kind::Copied => Some(format!("copied from {}", file.old_name)),
-        Kind::Modified => None,
+        FileStatus::Added => Some("new file".to_owned()),
+        FileStatus::Deleted => Some("deleted".to_owned()),
+        FileStatus::Renamed => Some(format!("renamed from {}", file.old_name)),
+        FileStatus::Copied => Some(format!("copied from {}", file.old_name)),
+        FileStatus::Modified => None,
     };
     let mode = match (file.mode_change(), file.new_mode.or(file.old_mode)) {
-        (Some((old, new)), _) => Some(format!("mode {old} → {new} ({})", mode_name(new))),
+        (Some((old, new)), _) => Some(mode_change_note(old, new)),
         (None, Some(Mode::Regular) | None) => None,
         (None, Some(mode)) => Some(mode_name(mode).to_owned()),
     };
@@ -120,7 +129,11 @@ pub(super) fn notes(file: &File) -> Vec<String> {
     [kind, mode, binary].into_iter().flatten().collect()
 }
 
-pub(super) fn mode_name(mode: Mode) -> &'static str {
+pub(super) fn mode_change_note(old: Mode, new: Mode) -> String {
+    format!("mode {old} → {new} ({})", mode_name(new))
+}
+
+fn mode_name(mode: Mode) -> &'static str {
     match mode {
         Mode::Regular => "not executable",
         Mode::Executable => "executable",

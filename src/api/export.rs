@@ -4,7 +4,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::domain::{
-    self, Actor, Ballot, Comment, Mark, PatchSummary, Policy, ProposalId, RuleChange, Rules, Status, Time, Verdict,
+    self, Actor, Ballot, Comment, ComparisonResult, PatchSummary, Policy, ProposalId, RuleChange, Rules, Status, Time,
+    Verdict,
 };
 
 #[derive(Serialize)]
@@ -41,7 +42,7 @@ pub struct Proposal {
 
 #[derive(Serialize, schemars::JsonSchema)]
 pub struct Comparison {
-    pub result: Mark,
+    pub result: ComparisonResult,
     /// The files that differ.
     pub files: Vec<String>,
 }
@@ -64,7 +65,7 @@ pub struct Payload<T> {
 }
 
 #[derive(Serialize)]
-pub struct Milestone {
+pub struct WebhookData {
     pub event: Event,
     pub proposal: Option<Proposal>,
     pub url: Option<String>,
@@ -89,7 +90,7 @@ impl From<domain::Proposal> for Proposal {
 
 impl From<domain::Comparison> for Comparison {
     fn from(comparison: domain::Comparison) -> Self {
-        Self { result: comparison.mark(), files: comparison.files }
+        Self { result: comparison.result(), files: comparison.files }
     }
 }
 

@@ -3,8 +3,8 @@
 use rmcp::model::CallToolResult;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::gate::Listing;
-use crate::domain::{Policy, ProposalId, Time};
+use crate::domain::gate::ProposalInfo;
+use crate::domain::{Policy, ProposalId};
 
 /// `POST /mcp/proposals`
 #[derive(Serialize, Deserialize)]
@@ -12,20 +12,20 @@ pub struct NewProposal {
     pub prompt: String,
     pub revises: Option<ProposalId>,
     #[serde(flatten)]
-    pub change: Change,
+    pub diff: EncodedDiff,
 }
 
 /// `POST /mcp/proposals/{id}/record`
 #[derive(Serialize, Deserialize)]
 pub struct NewRecord {
     #[serde(flatten)]
-    pub details: Details,
+    pub details: RecordDetails,
     #[serde(flatten)]
-    pub change: Change,
+    pub diff: EncodedDiff,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Details {
+pub struct RecordDetails {
     pub summary: String,
     pub preview_url: Option<String>,
     /// Oldest first. The last one is recorded.
@@ -39,23 +39,10 @@ pub struct Details {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Change {
+pub struct EncodedDiff {
     pub repository: Option<String>,
     /// A patch need not be UTF-8.
     pub patch_base64: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Submitted {
-    pub proposal_id: ProposalId,
-    /// Tells it from any other proposal that gets its number.
-    pub uid: String,
-    pub is_new: bool,
-    pub voting_ends_at: Time,
-    pub about_rules: String,
-    pub withdrew: Option<ProposalId>,
-    pub supersedes: Option<ProposalId>,
-    pub link: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +68,7 @@ impl Lookup {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct LookupResult {
-    pub proposals: Vec<Listing>,
+    pub proposals: Vec<ProposalInfo>,
     /// As they are now.
     pub policies: Vec<Policy>,
 }

@@ -10,7 +10,7 @@ pub struct NewLogin {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Started {
+pub struct LoginStarted {
     pub code: String,
     /// It admits nobody until a member confirms the code. So no reply that is lost later takes it along.
     pub token: String,
@@ -18,13 +18,13 @@ pub struct Started {
 
 /// `POST /mcp/login/poll`
 #[derive(Serialize, Deserialize)]
-pub struct Poll {
+pub struct LoginPoll {
     pub token: String,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "status", rename_all = "snake_case")]
-pub enum Progress {
+pub enum LoginProgress {
     Pending,
     Confirmed { user: String },
     Denied,

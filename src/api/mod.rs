@@ -1,9 +1,9 @@
 //! The JSON that others rely on. Each shape is defined once, apart from the rows that it is made from.
 
 pub mod arguments;
+pub mod coerce;
 pub mod export;
 pub mod git;
-pub mod given;
 pub mod login;
 pub mod receipts;
 pub mod refusal;

@@ -3,14 +3,16 @@
 use std::fmt;
 
 use crate::domain::words::{duration, files, grouped};
-use crate::domain::{CredentialKind, Flaw, Lapse, MAX_OPEN_PROPOSALS, MAX_POLICIES, NoReceipt, Refusal};
+use crate::domain::{
+    CredentialError, CredentialKind, MAX_OPEN_PROPOSALS, MAX_POLICIES, NoReceipt, Refusal, ValueError,
+};
 
 impl std::error::Error for Refusal {}
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Invalid { field, flaw } => write!(f, "{field} {flaw}."),
+            Self::Invalid { field, error } => write!(f, "{field} {error}."),
             Self::NotFound(id) => write!(f, "There is no proposal #{id}."),
             Self::Lost(id) => write!(
                 f,
@@ -22,17 +24,17 @@ impl fmt::Display for Refusal {
                 write!(f, "You changed this comment in another window meanwhile. Save again to replace that version.")
             }
             Self::NoSuchComment => write!(f, "You have no such comment on this proposal. It may have been deleted."),
-            Self::VotingClosed(id, status) => write!(f, "Proposal #{id} {}. Voting is closed.", status.predicate()),
+            Self::VotingClosed(id, status) => write!(f, "Proposal #{id} {}. Voting is closed.", status.as_phrase()),
             Self::PastDeadline(id) => write!(f, "The deadline of proposal #{id} has passed. Voting is closed."),
             Self::PastHold(id) => {
                 write!(f, "Proposal #{id} had its approvals when its least voting time ended. Voting is closed.")
             }
             Self::Erased(id) => write!(f, "Proposal #{id} was erased by an admin, and takes no more reports."),
             Self::NotApproved { id, status, outcome } => {
-                write!(f, "Proposal #{id} {}. Only an approved proposal can be marked {outcome}.", status.predicate())
+                write!(f, "Proposal #{id} {}. Only an approved proposal can be marked {outcome}.", status.as_phrase())
             }
             Self::NotWithdrawable(id, status) => {
-                write!(f, "Proposal #{id} {}. Only a voting or approved proposal can be withdrawn.", status.predicate())
+                write!(f, "Proposal #{id} {}. Only a voting or approved proposal can be withdrawn.", status.as_phrase())
             }
             Self::TooManyOpen => write!(
                 f,
@@ -63,7 +65,7 @@ impl fmt::Display for Refusal {
             Self::UnknownLink => {
                 write!(f, "This link is not known here: it is cut off or mistyped, or is for another board.")
             }
-            Self::DeadLink(kind, lapse) => dead_link(f, *kind, *lapse),
+            Self::DeadLink(kind, cause) => dead_link(f, *kind, *cause),
             Self::UnknownCode => {
                 write!(f, "No machine is waiting with that code. Check it, or run `voter login` again for a new one.")
             }
@@ -77,15 +79,15 @@ impl fmt::Display for Refusal {
     }
 }
 
-fn dead_link(f: &mut fmt::Formatter<'_>, kind: CredentialKind, lapse: Lapse) -> fmt::Result {
+fn dead_link(f: &mut fmt::Formatter<'_>, kind: CredentialKind, cause: CredentialError) -> fmt::Result {
     let link = if kind == CredentialKind::Invitation { "invitation" } else { "sign-in link" };
-    match (lapse, kind.lifetime()) {
+    match (cause, kind.lifetime()) {
         (_, None) => write!(f, "This link was for the board's first member, who has joined."),
-        (Lapse::Used, _) => write!(f, "This {link} was already used, and each works once."),
-        (Lapse::Expired, Some(lifetime)) => {
+        (CredentialError::Used, _) => write!(f, "This {link} was already used, and each works once."),
+        (CredentialError::Expired, Some(lifetime)) => {
             write!(f, "This {link} has expired, as each does after {}.", duration(lifetime.num_seconds()))
         }
-        (Lapse::Revoked, _) => write!(f, "This {link} was ended, by hand or because a member was removed."),
+        (CredentialError::Revoked, _) => write!(f, "This {link} was ended, by hand or because a member was removed."),
     }
 }
 
@@ -93,7 +95,7 @@ fn dead_link(f: &mut fmt::Formatter<'_>, kind: CredentialKind, lapse: Lapse) -> 
 impl fmt::Display for NoReceipt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NotApproved(status) => write!(f, "{}, so it has no receipt", status.predicate()),
+            Self::NotApproved(status) => write!(f, "{}, so it has no receipt", status.as_phrase()),
             Self::NoScope => {
                 write!(f, "names no paths, so it has no receipt: the finished work needs a vote of its own")
             }
@@ -116,7 +118,7 @@ pub fn overtaken(value: &str) -> String {
 }
 
 /// Follows the name of a field.
-impl fmt::Display for Flaw {
+impl fmt::Display for ValueError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Missing => write!(f, "is required and cannot be blank"),

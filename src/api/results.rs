@@ -29,7 +29,7 @@ pub struct Opened {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Moved {
+pub struct Updated {
     pub proposal_id: ProposalId,
     pub status: Status,
     pub link: Option<String>,
@@ -39,7 +39,7 @@ pub struct Moved {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Receipt {
+pub struct ReceiptFiles {
     pub repository: String,
     pub files: Vec<SignedFile>,
     pub next_step: String,
@@ -73,10 +73,10 @@ pub struct Decision {
     pub lapses_at: Option<Time>,
     /// The deadline has passed, and no resolver has ruled.
     pub overdue: bool,
-    pub approved: Option<Work>,
+    pub approved: Option<ApprovedChange>,
     /// The signed file that must be committed with the work.
     pub receipt: Option<String>,
-    pub comments: Vec<Comment>,
+    pub comments: Vec<BallotComment>,
     /// Questions and remarks that came with no ballot, oldest first.
     pub review_comments: Vec<ReviewComment>,
     /// How many comments, but for those of approvals, the caller has not been shown before.
@@ -92,7 +92,7 @@ pub struct Decision {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Work {
+pub struct ApprovedChange {
     pub prompt: String,
     pub details: Option<String>,
     pub repository: Option<String>,
@@ -107,7 +107,7 @@ pub struct Work {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Comment {
+pub struct BallotComment {
     pub voter: String,
     pub vote: Choice,
     pub comment: String,
@@ -130,7 +130,7 @@ pub struct ReviewComment {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Report {
+pub struct BoardStatus {
     pub rules: Rules,
     /// The rules, in words.
     pub about_rules: String,
@@ -139,20 +139,20 @@ pub struct Report {
     /// How many more there are.
     pub more_policies: usize,
     /// Yours, and then the oldest, as far as they fit.
-    pub open: Vec<Line>,
+    pub open: Vec<ProposalLine>,
     /// How many more are open.
     pub more_open: usize,
     /// The latest that are approved but not applied yet.
-    pub approved: Vec<Line>,
+    pub approved: Vec<ProposalLine>,
     /// How many more of those there are.
     pub more_approved: usize,
-    pub decided: Vec<Line>,
+    pub decided: Vec<ProposalLine>,
     pub about_lists: &'static str,
     pub next_step: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Line {
+pub struct ProposalLine {
     pub proposal_id: ProposalId,
     pub status: Status,
     pub proposer: String,

@@ -89,7 +89,7 @@ pub fn list_result(tools: Vec<model::Tool>) -> ListToolsResult {
     ListToolsResult::with_all_items(tools).with_ttl_ms(300_000).with_cache_scope(CacheScope::Public)
 }
 
-pub fn listing() -> Vec<model::Tool> {
+pub fn definitions() -> Vec<model::Tool> {
     Tool::VARIANTS.iter().map(|tool| tool.described()).collect()
 }
 
@@ -99,12 +99,12 @@ impl Tool {
         let (input, output) = match self {
             Self::ProposeChange => (of::<arguments::ProposeChange>(), of_result::<results::Opened>()),
             Self::AwaitDecision => (of::<arguments::AwaitDecision>(), of_result::<results::Decision>()),
-            Self::Reply => (of::<arguments::Reply>(), of_result::<results::Moved>()),
-            Self::GetReceipt => (of::<arguments::GetReceipt>(), of_result::<results::Receipt>()),
-            Self::RecordChange => (of::<arguments::RecordChange>(), of_result::<results::Moved>()),
-            Self::ReportFailure => (of::<arguments::ReportFailure>(), of_result::<results::Moved>()),
-            Self::Status => (of::<arguments::ShowStatus>(), of_result::<results::Report>()),
-            Self::WithdrawProposal => (of::<arguments::WithdrawProposal>(), of_result::<results::Moved>()),
+            Self::Reply => (of::<arguments::Reply>(), of_result::<results::Updated>()),
+            Self::GetReceipt => (of::<arguments::GetReceipt>(), of_result::<results::ReceiptFiles>()),
+            Self::RecordChange => (of::<arguments::RecordChange>(), of_result::<results::Updated>()),
+            Self::ReportFailure => (of::<arguments::ReportFailure>(), of_result::<results::Updated>()),
+            Self::Status => (of::<arguments::ShowStatus>(), of_result::<results::BoardStatus>()),
+            Self::WithdrawProposal => (of::<arguments::WithdrawProposal>(), of_result::<results::Updated>()),
             Self::CheckEdit => (of::<arguments::CheckEdit>(), of_result::<results::EditCheck>()),
         };
         let annotations = ToolAnnotations::new().open_world(false);

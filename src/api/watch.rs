@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{ProposalId, ReceiptName};
 
-pub const MAX_FILES_PER_QUESTION: usize = 1_000;
+pub const MAX_FILES_PER_QUERY: usize = 1_000;
 pub const MAX_FILES_PER_REPORT: usize = 50;
 
 /// `GET /mcp/caller?run=`
 #[derive(Serialize, Deserialize)]
-pub struct Caller {
+pub struct CallerInfo {
     /// `None` for the anonymous agent.
     pub user: Option<String>,
     /// The caller's approvals that are yet to be recorded.
@@ -25,13 +25,13 @@ pub struct Caller {
 }
 
 #[derive(Deserialize)]
-pub struct Asker {
+pub struct CallerQuery {
     pub run: Option<String>,
 }
 
 /// `POST /mcp/coverage`
 #[derive(Default, Serialize, Deserialize)]
-pub struct CoverageQuestion {
+pub struct CoverageQuery {
     pub repository: Option<String>,
     /// From the project's root.
     pub files: Vec<String>,
@@ -50,7 +50,7 @@ pub struct CoverageQuestion {
 
 /// `POST /mcp/proposals/{id}/runs`
 #[derive(Serialize, Deserialize)]
-pub struct Claim {
+pub struct RunClaim {
     pub run: String,
     /// Any other run gets only what is approved.
     #[serde(default)]
@@ -66,7 +66,7 @@ pub struct Coverage {
 
 /// `POST /mcp/unapproved-changes`
 #[derive(Serialize, Deserialize)]
-pub struct Report {
+pub struct UnapprovedFiles {
     pub repository: Option<String>,
     pub files: Vec<String>,
     /// How many more there are than `files` names.
@@ -74,7 +74,7 @@ pub struct Report {
     pub more_files: u32,
 }
 
-impl Report {
+impl UnapprovedFiles {
     pub fn of(repository: &str, mut files: Vec<String>) -> Self {
         let more_files = files.len().saturating_sub(MAX_FILES_PER_REPORT).try_into().unwrap_or(u32::MAX);
         files.truncate(MAX_FILES_PER_REPORT);

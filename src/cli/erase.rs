@@ -3,8 +3,8 @@
 use clap::Args;
 
 use super::print;
-use super::settings::Database;
-use super::workspace::parse_proposal;
+use super::repository::parse_proposal;
+use super::settings::DatabaseArgs;
 use crate::domain::{ProposalId, text, words};
 use crate::store::Erasure;
 
@@ -17,7 +17,7 @@ pub struct Options {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: String,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 impl Options {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use strum::{EnumString, VariantNames};
 
 use super::csv_cell::cell;
-use super::settings::{Database, choice};
+use super::settings::{DatabaseArgs, choice};
 use crate::api::export;
 use crate::domain::{Event, Proposal};
 use crate::store::Outage;
@@ -21,23 +21,23 @@ const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 #[derive(Args)]
 pub struct Options {
     /// `jsonl` or `csv`. Only `jsonl` has the exact text: Excel cuts a cell at 32,767 characters
-    #[arg(long, default_value = "jsonl", value_parser = choice::<Format>)]
-    format: Format,
+    #[arg(long, default_value = "jsonl", value_parser = choice::<ExportFormat>)]
+    format: ExportFormat,
     /// Stream the feed instead of the proposals
     #[arg(long)]
     events: bool,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-enum Format {
+enum ExportFormat {
     Jsonl,
     Csv,
 }
 
-trait Row: Clone + Into<Self::Line> {
+trait Exportable: Clone + Into<Self::Line> {
     type Line: Serialize;
     /// Each is a path into `cells`, with `.` between the steps.
     const COLUMNS: &[&str];
@@ -49,7 +49,7 @@ trait Row: Clone + Into<Self::Line> {
     }
 }
 
-impl Row for Proposal {
+impl Exportable for Proposal {
     type Line = export::Proposal;
     #[rustfmt::skip]
     const COLUMNS: &[&str] = &[
@@ -74,7 +74,7 @@ impl Row for Proposal {
     }
 }
 
-impl Row for Event {
+impl Exportable for Event {
     type Line = export::Event;
     const COLUMNS: &[&str] = &["id", "at", "kind", "proposal_id", "actor.id", "actor.name", "detail"];
 
@@ -97,17 +97,20 @@ impl Options {
     }
 }
 
-async fn stream<R: Row>(format: Format, page_after: impl AsyncFn(i64) -> Result<Vec<R>, Outage>) -> anyhow::Result<()> {
+async fn stream<R: Exportable>(
+    format: ExportFormat,
+    page_after: impl AsyncFn(i64) -> Result<Vec<R>, Outage>,
+) -> anyhow::Result<()> {
     let mut stdout = io::stdout();
-    if format == Format::Csv {
+    if format == ExportFormat::Csv {
         write!(stdout, "{BYTE_ORDER_MARK}{}\r\n", R::COLUMNS.join(",").replace('.', "_"))?;
     }
     let mut page = page_after(0).await?;
-    while let Some(last) = page.last().map(Row::id) {
+    while let Some(last) = page.last().map(Exportable::id) {
         let mut bytes = Vec::new();
         match format {
-            Format::Jsonl => write_jsonl(&page, &mut bytes)?,
-            Format::Csv => write_csv(&page, &mut bytes)?,
+            ExportFormat::Jsonl => write_jsonl(&page, &mut bytes)?,
+            ExportFormat::Csv => write_csv(&page, &mut bytes)?,
         }
         stdout.write_all(&bytes)?;
         page = page_after(last).await?;
@@ -115,16 +118,16 @@ async fn stream<R: Row>(format: Format, page_after: impl AsyncFn(i64) -> Result<
     Ok(stdout.flush()?)
 }
 
-fn write_jsonl(rows: &[impl Row], bytes: &mut Vec<u8>) -> serde_json::Result<()> {
+fn write_jsonl(rows: &[impl Exportable], bytes: &mut Vec<u8>) -> serde_json::Result<()> {
     rows.iter().try_for_each(|row| serde_json::to_writer(&mut *bytes, &row.clone().into()).map(|()| bytes.push(b'\n')))
 }
 
-fn write_csv<R: Row>(rows: &[R], bytes: &mut Vec<u8>) -> csv::Result<()> {
+fn write_csv<R: Exportable>(rows: &[R], bytes: &mut Vec<u8>) -> csv::Result<()> {
     // Quoted throughout, for spreadsheets that split at `;` or a tab as well as at commas.
     let mut builder = csv::WriterBuilder::new();
     let mut writer =
         builder.terminator(csv::Terminator::CRLF).quote_style(csv::QuoteStyle::NonNumeric).from_writer(bytes);
-    for cells in rows.iter().map(Row::cells) {
+    for cells in rows.iter().map(Exportable::cells) {
         let find = |column: &&str| column.split('.').fold(&cells, |value, step| &value[step]);
         writer.write_record(R::COLUMNS.iter().map(find).map(cell))?;
     }

@@ -17,8 +17,8 @@ use super::settings::{choice, trimmed};
 pub struct Options {
     /// `text` or `json`
     #[arg(long, global = true, env = "VOTER_LOG_FORMAT", value_name = "VOTER_LOG_FORMAT")]
-    #[arg(default_value = "text", value_parser = choice::<Format>)]
-    log_format: Format,
+    #[arg(default_value = "text", value_parser = choice::<LogFormat>)]
+    log_format: LogFormat,
     /// What to log, such as `debug` or `warn`
     #[arg(long, global = true, env = "RUST_LOG", value_name = "RUST_LOG")]
     #[arg(default_value = "voter=info", value_parser = trimmed::<String>)]
@@ -27,7 +27,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, EnumString, strum::VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-enum Format {
+enum LogFormat {
     Text,
     Json,
 }
@@ -36,8 +36,8 @@ impl Options {
     pub fn start(&self) {
         let lines = fmt::layer().with_writer(io::stderr).log_internal_errors(false);
         let lines = match self.log_format {
-            Format::Text => lines.with_ansi(io::stderr().is_terminal()).with_target(false).boxed(),
-            Format::Json => lines.json().flatten_event(true).boxed(),
+            LogFormat::Text => lines.with_ansi(io::stderr().is_terminal()).with_target(false).boxed(),
+            LogFormat::Json => lines.json().flatten_event(true).boxed(),
         };
         // At their finer levels, other libraries print addresses and headers, which hold secrets.
         let discreet = filter_fn(|line| {
@@ -49,8 +49,8 @@ impl Options {
     /// Says why the program ends, whatever the filter.
     pub fn fatal(&self, error: &anyhow::Error) {
         let line = match self.log_format {
-            Format::Text => format!("voter: {error:#}"),
-            Format::Json => {
+            LogFormat::Text => format!("voter: {error:#}"),
+            LogFormat::Json => {
                 let message = format!("{error:#}");
                 serde_json::json!({ "timestamp": chrono::Utc::now(), "level": "ERROR", "message": message }).to_string()
             }

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::print;
 use super::remote::BoardUrl;
-use super::workspace::note;
+use super::repository::note;
 use crate::client::login::{self, DeviceLogin};
 use crate::client::project::Project;
 use crate::client::{Config, Flags, env_var};

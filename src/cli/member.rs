@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use url::Url;
 
 use super::print;
-use super::settings::{Database, trimmed};
+use super::settings::{DatabaseArgs, trimmed};
 use crate::domain::words::{count, duration};
 use crate::domain::{Board, CredentialKind, Member, Principal, Refusal, Secret, UserId, member_id};
 use crate::store::{Error, NewLink, Removal, Store};
@@ -14,13 +14,13 @@ use crate::web_client::parse_url;
 #[derive(Args)]
 pub struct Options {
     #[command(subcommand)]
-    action: Action,
+    command: MemberCommand,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum MemberCommand {
     /// Print an invitation for anyone to join by or, given a name, a sign-in link for that member
     #[command(after_help = "Example:\n  voter member invite --panel-url https://voter.example.com/ui")]
     Invite {
@@ -68,23 +68,23 @@ struct Panel {
 impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
         let store = self.database.open().await?;
-        match self.action {
-            Action::Invite { name, panel } => {
+        match self.command {
+            MemberCommand::Invite { name, panel } => {
                 let member = name.as_deref().map(member_id).transpose()?;
                 let link = store.print_link(member.as_ref(), panel.url().as_deref()).await.map_err(advised)?;
                 Ok(print(panel.described(&link))?)
             }
-            Action::Admin { name, revoke } => {
+            MemberCommand::Admin { name, revoke } => {
                 let member = store.set_admin(&member_id(&name)?, !revoke).await.map_err(advised)?;
                 Ok(print(format_args!("{member} is {} admin.", if revoke { "no" } else { "an" }))?)
             }
-            Action::Add { name, panel } => add(&store, &member_id(&name)?, &panel).await,
-            Action::Token { name } => {
+            MemberCommand::Add { name, panel } => add(&store, &member_id(&name)?, &panel).await,
+            MemberCommand::Token { name } => {
                 let (member, token) = store.replace_token(&member_id(&name)?).await.map_err(advised)?;
                 Ok(print(format_args!("The old token has ended.\n{}", described_token(&member, &token)))?)
             }
-            Action::List => list(&store).await,
-            Action::Remove { name } => remove(&store, &name).await,
+            MemberCommand::List => list(&store).await,
+            MemberCommand::Remove { name } => remove(&store, &name).await,
         }
     }
 }
@@ -148,7 +148,7 @@ async fn warn_of_too_few(store: &Store) -> anyhow::Result<()> {
             policies.push(frozen.clone());
         }
     }
-    super::policy::warn_of_gaps(store, &policies).await
+    super::policy::print_warnings(store, &policies).await
 }
 
 impl Panel {

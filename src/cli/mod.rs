@@ -14,6 +14,7 @@ mod propose;
 mod receipt;
 mod record;
 mod remote;
+mod repository;
 mod restored;
 mod rules;
 mod services;
@@ -21,7 +22,6 @@ mod settings;
 mod status;
 mod verify;
 mod webhook;
-mod workspace;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -29,7 +29,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::run::{EXIT_BAD_SETTING, supervise};
-use settings::{Database, Serving};
+use settings::{DatabaseArgs, ServerArgs};
 
 /// Makes an AI coding agent wait for its team: it proposes a change over MCP, and the team votes.
 #[derive(Parser)]
@@ -47,17 +47,17 @@ enum Command {
     #[command(after_help = "Example:\n  voter run --port 9000")]
     Run {
         #[command(flatten)]
-        serving: Serving,
+        server: ServerArgs,
         #[command(flatten)]
-        database: Database,
+        database: DatabaseArgs,
     },
     /// Serve MCP, the panel and votes
     #[command(after_help = "Example:\n  DATABASE_URL=postgres://voter@localhost/voter voter serve")]
     Serve {
         #[command(flatten)]
-        serving: Serving,
+        server: ServerArgs,
         #[command(flatten)]
-        database: Database,
+        database: DatabaseArgs,
     },
     /// Rule on deadlines and deliver webhooks
     #[command(after_help = "Example:\n  voter resolve --once")]
@@ -66,7 +66,7 @@ enum Command {
         #[arg(long)]
         once: bool,
         #[command(flatten)]
-        database: Database,
+        database: DatabaseArgs,
     },
     /// Show the rules, the open proposals, and what is wrong with the board
     #[command(after_help = "Example:\n  voter status --json")]
@@ -137,7 +137,7 @@ pub fn main() -> ExitCode {
     let failure = match command {
         Command::Hook(hook::Options { print_settings: false, .. }) => hook::EXIT_BLOCKED,
         Command::Init(_) | Command::Propose(_) | Command::Receipt(_) | Command::Record(_) | Command::Verify(_) => {
-            workspace::EXIT_UNKNOWN
+            repository::EXIT_UNKNOWN
         }
         Command::Run { .. } | Command::Serve { .. } | Command::Resolve { once: false, .. } => EXIT_BAD_SETTING,
         _ => 1,
@@ -163,11 +163,11 @@ fn start(command: Command, matches: &ArgMatches, logging: &logging::Options) -> 
                 return supervise(database.url.as_deref(), database.data_dir.as_deref(), &variables).await;
             }
             Command::Init(options) => return options.run().await,
-            Command::Propose(options) => return options.run().await.or_else(workspace::refusal_as_no),
-            Command::Receipt(options) => return options.run().await.or_else(workspace::refusal_as_no),
-            Command::Record(options) => return options.run().await.or_else(workspace::refusal_as_no),
+            Command::Propose(options) => return options.run().await.or_else(repository::refusal_as_no),
+            Command::Receipt(options) => return options.run().await.or_else(repository::refusal_as_no),
+            Command::Record(options) => return options.run().await.or_else(repository::refusal_as_no),
             Command::Verify(options) => return options.run().await,
-            Command::Serve { serving, database } => services::serve(serving, &database).await,
+            Command::Serve { server, database } => services::serve(server, &database).await,
             Command::Resolve { once: false, database } => services::resolve(&database).await,
             Command::Resolve { once: true, database } => services::resolve_once(&database).await,
             Command::Status(options) => options.run().await,

@@ -3,21 +3,21 @@
 use clap::{Args, Subcommand};
 
 use super::print;
-use super::settings::{Database, trimmed};
+use super::settings::{DatabaseArgs, trimmed};
 use crate::domain::words::count;
-use crate::domain::{Board, Gap, Policy, text};
+use crate::domain::{Board, Policy, PolicyWarning, text};
 use crate::store::Store;
 
 #[derive(Args)]
 pub struct Options {
     #[command(subcommand)]
-    action: Action,
+    command: PolicyCommand,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum PolicyCommand {
     /// Say whose approval some files need, or that they need none
     #[command(after_help = "Example:\n  voter policy add database --path db/ --reviewer ada --reviewer bo")]
     Add {
@@ -44,8 +44,8 @@ enum Action {
 impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
         let store = self.database.open().await?;
-        match self.action {
-            Action::Add { name, paths, approvals, reviewers } => {
+        match self.command {
+            PolicyCommand::Add { name, paths, approvals, reviewers } => {
                 let policy = Policy::new(&name, &paths, approvals, &reviewers)?;
                 let is_new = store.add_policy(&policy).await?;
                 print(format_args!("{} the policy {policy}", if is_new { "Added" } else { "The board already has" }))?;
@@ -54,17 +54,17 @@ impl Options {
                         "this board has no members; where VOTER_IDENTITY is `open`, anyone can vote under any id"
                     );
                 }
-                warn_of_gaps(&store, &[policy]).await
+                print_warnings(&store, &[policy]).await
             }
-            Action::List => {
+            PolicyCommand::List => {
                 let policies = store.policies().await?.all().to_vec();
                 if policies.is_empty() {
                     print("No policies. Add one with `voter policy add NAME --path GLOB`.")?;
                 }
                 policies.iter().try_for_each(print)?;
-                warn_of_gaps(&store, &policies).await
+                print_warnings(&store, &policies).await
             }
-            Action::Remove { name } => {
+            PolicyCommand::Remove { name } => {
                 let policy = store.remove_policy(&text::one_line(&name)).await?;
                 Ok(print(format_args!("Removed the policy {policy}"))?)
             }
@@ -72,23 +72,23 @@ impl Options {
     }
 }
 
-pub async fn warn_of_gaps(store: &Store, policies: &[Policy]) -> anyhow::Result<()> {
+pub async fn print_warnings(store: &Store, policies: &[Policy]) -> anyhow::Result<()> {
     let (Board { roster, rules, .. }, _) = store.board().await?;
     let members: Vec<_> = roster.members.iter().map(|member| member.id.clone()).collect();
     let members = roster.founded_at.map(|_| members.as_slice());
     for policy in policies {
-        for gap in policy.gaps(members, &rules) {
-            let flaw = match gap {
-                Gap::NotMember(id) => format!("has the reviewer {id}, who is no member"),
-                Gap::TooFewMembers(able) => {
+        for warning in policy.warnings(members, &rules) {
+            let cause = match warning {
+                PolicyWarning::NotMember(id) => format!("has the reviewer {id}, who is no member"),
+                PolicyWarning::TooFewMembers(able) => {
                     let (wanted, able) = (count(policy.approvals, "approval"), count(i64::try_from(able)?, "member"));
                     format!("can never be met: it wants {wanted}, and {able} could give one")
                 }
-                Gap::NoneToSpare => {
+                PolicyWarning::NoneToSpare => {
                     "needs all who could approve, and a proposer may not, so their own changes can never pass".into()
                 }
             };
-            tracing::warn!("the policy {} {flaw}", policy.name);
+            tracing::warn!("the policy {} {cause}", policy.name);
         }
     }
     Ok(())

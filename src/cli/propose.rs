@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::remote::Remote;
-use super::workspace::{exit_code, note, parse_proposal, worktree_here};
+use super::repository::{exit_code, note, parse_proposal, worktree_here};
 use super::{print, receipt};
-use crate::api::git::Submitted;
+use crate::api::results::Opened;
 use crate::client::receipts::{UpdateOptions, try_record_landed};
 use crate::client::{AwaitResult, BoardClient, Error, VoterComment, Worktree, propose};
 use crate::domain::{ProposalId, Side, Status, text, words};
@@ -39,7 +39,7 @@ impl Options {
         let changeset = propose::changeset(worktree, self.range.as_deref(), self.revises).await?;
         let submitted =
             board.propose(self.message, self.revises, repository, &changeset.diff).await.map_err(Error::Board)?;
-        let Submitted { proposal_id: id, uid, is_new, voting_ends_at, about_rules, withdrew, supersedes, link } =
+        let Opened { proposal_id: id, uid, is_new, voting_ends_at, about_rules, withdrew, supersedes, link, .. } =
             submitted;
         let branch = git.branch().await?;
 
@@ -92,7 +92,7 @@ async fn wait(board: &BoardClient, id: ProposalId, uid: &str) -> anyhow::Result<
             Some(0) => note(format!("Still voting: {tally}. The deadline has passed; is `voter resolve` running?")),
             Some(seconds) => note(format!("Still voting: {tally}; {} left.", words::duration(seconds))),
             None => {
-                print(format!("Proposal #{id} {}: {tally}.", status.predicate()))?;
+                print(format!("Proposal #{id} {}: {tally}.", status.as_phrase()))?;
                 comments.iter().chain(&review_comments).map(format_comment).try_for_each(print)?;
                 return Ok(status);
             }
@@ -108,5 +108,5 @@ fn format_comment(VoterComment { voter, comment, path, line, side, quote, on_pro
     let round = on_proposal.map(|id| format!(", in #{id}")).unwrap_or_default();
     let quote = quote.as_ref().map(|quote| format!(" ({})", text::headline(quote, 80))).unwrap_or_default();
     let gap = if comment.contains('\n') { "\n    | " } else { " " };
-    format!("  {voter}{round}{place}{quote}:{gap}{}", text::revealed(comment).replace('\n', "\n    | "))
+    format!("  {voter}{round}{place}{quote}:{gap}{}", text::escape_invisible(comment).replace('\n', "\n    | "))
 }

@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::print;
 use super::remote::Remote;
+use super::repository::{note, parse_proposal, worktree_here};
 use super::settings::trimmed;
-use super::workspace::{note, parse_proposal, worktree_here};
 use crate::client::Worktree;
 use crate::client::receipts::{self, UpdateOptions, UpdateSummary};
 use crate::domain::ProposalId;

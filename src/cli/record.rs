@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::print;
 use super::remote::Remote;
-use super::workspace::{note, parse_proposal, worktree_here};
+use super::repository::{note, parse_proposal, worktree_here};
 use crate::client::Recorder;
 use crate::domain::{Comparison, ProposalId};
 

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::print;
-use super::settings::{Database, trimmed};
+use super::settings::{DatabaseArgs, trimmed};
 use crate::store::Store;
 
 #[derive(Args)]
@@ -12,7 +12,7 @@ pub struct Options {
     #[arg(long, value_name = "COUNT", default_value_t = Store::SKIPPED_NUMBERS, value_parser = trimmed::<u32>)]
     skip: u32,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 impl Options {

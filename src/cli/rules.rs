@@ -4,7 +4,7 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use strum::VariantArray;
 
 use super::print;
-use super::settings::Database;
+use super::settings::DatabaseArgs;
 use crate::domain::{Principal, Refusal, Rule, RuleEdit, RuleSpec, Rules};
 
 #[derive(Args)]
@@ -12,7 +12,7 @@ pub struct Options {
     #[command(flatten)]
     flags: RuleFlags,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 /// Each rule has a flag of its own name.
@@ -22,7 +22,7 @@ impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
         let edit = |(rule, text): &(Rule, String)| Ok(RuleEdit { rule: *rule, wanted: rule.parse(text)?, seen: None });
         let edits: Vec<_> = self.flags.0.iter().map(edit).collect::<Result<_, Refusal>>()?;
-        let rules = self.database.open().await?.impose_rules(&Principal::Admin, &edits).await?;
+        let rules = self.database.open().await?.force_rules(&Principal::Admin, &edits).await?;
         Ok(print(described(&rules))?)
     }
 }
@@ -57,5 +57,5 @@ impl FromArgMatches for RuleFlags {
 
 pub fn described(rules: &Rules) -> String {
     let lines: Vec<_> = Rule::VARIANTS.iter().map(|&rule| format!("{:<24}{}", rule.name(), rules.get(rule))).collect();
-    format!("{}\n\n{}", lines.join("\n"), rules.meaning())
+    format!("{}\n\n{}", lines.join("\n"), rules.describe())
 }

@@ -7,25 +7,25 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::print;
-use super::settings::{Database, Serving};
+use super::settings::{DatabaseArgs, ServerArgs};
 use crate::domain::words::count;
-use crate::resolve::{self, Outcome, Span};
+use crate::resolve::{self, JobResult, RunMode};
 use crate::run::{self, stop_on_signal};
 use crate::serve;
 use crate::store::{Store, WakeSocket};
 
-pub async fn serve(serving: Serving, database: &Database) -> anyhow::Result<()> {
+pub async fn serve(server: ServerArgs, database: &DatabaseArgs) -> anyhow::Result<()> {
     let stop = stop_on_signal()?;
     let address = database.address()?;
     let host = address.host().to_owned();
     let store = Store::new(address).with_read_connection().with_wake_socket(wake_socket()?);
 
     // The port opens first, so that `/health` can say what is missing.
-    let wanted = SocketAddr::new(serving.bind, serving.port);
+    let wanted = SocketAddr::new(server.bind, server.port);
     let listener = serve::bind(wanted).await;
     let listener = listener.with_context(|| format!("cannot listen on {wanted} (set PORT or VOTER_BIND)"))?;
-    let metrics = metrics_listener(serving.metrics_address).await?;
-    let config = serving.config(database, &host, &store)?;
+    let metrics = metrics_listener(server.metrics_address).await?;
+    let config = server.config(database, &host, &store)?;
     let address = listener.local_addr()?;
     let (is_for_members, is_open) = (config.identity.is_for_members(), config.identity.is_open());
 
@@ -85,33 +85,33 @@ fn origin(mut address: SocketAddr) -> String {
     format!("http://{address}")
 }
 
-pub async fn resolve(database: &Database) -> anyhow::Result<()> {
+pub async fn resolve(database: &DatabaseArgs) -> anyhow::Result<()> {
     let stop = stop_on_signal()?;
     let store = Store::new(database.address()?).with_wake_socket(wake_socket()?);
     if stop.run_until_cancelled(store.prepare(database.retry_limits())).await.transpose()?.is_none() {
         return Ok(());
     }
     tracing::info!("the resolver is watching for deadlines");
-    let log = |outcome| match outcome {
-        Outcome::Ruled { .. } | Outcome::Delivered { .. } => tracing::info!("{outcome}"),
-        Outcome::NotDelivered { .. } | Outcome::Failed { .. } => tracing::warn!("{outcome}"),
+    let log = |result| match result {
+        JobResult::Ruled { .. } | JobResult::Delivered { .. } => tracing::info!("{result}"),
+        JobResult::NotDelivered { .. } | JobResult::Failed { .. } => tracing::warn!("{result}"),
     };
-    resolve::resolve(store, Span::Forever, stop, log).await
+    resolve::resolve(store, RunMode::Forever, stop, log).await
 }
 
-pub async fn resolve_once(database: &Database) -> anyhow::Result<()> {
+pub async fn resolve_once(database: &DatabaseArgs) -> anyhow::Result<()> {
     let (mut ruled, mut delivered, mut failed) = (0, 0, 0);
-    let report = |outcome| {
+    let report = |result| {
         // The work goes on though nobody reads of it.
-        let _ = print(&outcome);
-        match outcome {
-            Outcome::Ruled { .. } => ruled += 1,
-            Outcome::Delivered { .. } => delivered += 1,
-            Outcome::NotDelivered { .. } => {}
-            Outcome::Failed { .. } => failed += 1,
+        let _ = print(&result);
+        match result {
+            JobResult::Ruled { .. } => ruled += 1,
+            JobResult::Delivered { .. } => delivered += 1,
+            JobResult::NotDelivered { .. } => {}
+            JobResult::Failed { .. } => failed += 1,
         }
     };
-    resolve::resolve(database.open().await?, Span::Once, CancellationToken::new(), report).await?;
+    resolve::resolve(database.open().await?, RunMode::Once, CancellationToken::new(), report).await?;
     let _ = print(format!("Ruled on {}; delivered {}.", count(ruled, "proposal"), count(delivered, "webhook event")));
     ensure!(failed == 0, "{} failed, as listed; the next run tries again", count(failed, "job"));
     Ok(())

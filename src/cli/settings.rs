@@ -15,7 +15,7 @@ use url::Url;
 
 use crate::domain::Secret;
 use crate::receipt::SigningKey;
-use crate::serve::{Config, Identity, WithVibe};
+use crate::serve::{Identity, ServeConfig, WithVibe};
 use crate::store::{Address, RetryLimits, Store};
 use crate::{run, web_client};
 
@@ -26,7 +26,7 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Args)]
 #[command(next_help_heading = "Database")]
-pub struct Database {
+pub struct DatabaseArgs {
     /// Such as `postgres://user:password@host/name`. With none, the private one of `voter run`
     #[arg(long = "database-url", global = true, env = "DATABASE_URL", value_name = "DATABASE_URL")]
     #[arg(id = "database_url", hide_env_values = true, value_parser = trimmed::<String>)]
@@ -45,7 +45,7 @@ pub struct Database {
 
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
-pub struct Serving {
+pub struct ServerArgs {
     /// 0 takes any free port
     #[arg(long, env = "PORT", value_name = "PORT", default_value = "8080", value_parser = trimmed::<u16>)]
     pub port: u16,
@@ -63,8 +63,8 @@ pub struct Serving {
     await_seconds: u64,
     /// Who may vote: `members`, `withvibe`, `header` or `open` [default: `withvibe` where `ENV_ID` is set, else
     /// `members`]
-    #[arg(long, env = "VOTER_IDENTITY", value_name = "VOTER_IDENTITY", value_parser = choice::<Mode>)]
-    identity: Option<Mode>,
+    #[arg(long, env = "VOTER_IDENTITY", value_name = "VOTER_IDENTITY", value_parser = choice::<IdentityMode>)]
+    identity: Option<IdentityMode>,
     /// WithVibe's API, which vouches for voters
     #[arg(long, env = "VOTER_WITHVIBE_URL", value_name = "VOTER_WITHVIBE_URL", value_parser = web_client::parse_url)]
     withvibe_url: Option<Url>,
@@ -87,14 +87,14 @@ pub struct Serving {
 
 #[derive(Clone, Copy, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-enum Mode {
+enum IdentityMode {
     WithVibe,
     Header,
     Open,
     Members,
 }
 
-impl Database {
+impl DatabaseArgs {
     pub fn address(&self) -> anyhow::Result<Address> {
         let url = self.url.clone().map_or_else(|| run::private_database_url(self.data_dir.as_deref()), Ok)?;
         Ok(Address::new(&url, self.schema.as_deref())?)
@@ -117,16 +117,16 @@ impl Database {
     }
 }
 
-impl Serving {
-    pub fn config(self, database: &Database, database_host: &str, store: &Store) -> anyhow::Result<Config> {
-        let identity = match self.identity.or(database.env_id.as_ref().map(|_| Mode::WithVibe)) {
-            Some(Mode::WithVibe) => {
+impl ServerArgs {
+    pub fn config(self, database: &DatabaseArgs, database_host: &str, store: &Store) -> anyhow::Result<ServeConfig> {
+        let identity = match self.identity.or(database.env_id.as_ref().map(|_| IdentityMode::WithVibe)) {
+            Some(IdentityMode::WithVibe) => {
                 let withvibe = WithVibe::new(self.withvibe_url, database_host, self.workspace_id, store.clone());
                 Identity::WithVibe(withvibe.context("cannot make a client for VOTER_WITHVIBE_URL")?)
             }
-            Some(Mode::Header) => Identity::Header(self.user_header),
-            Some(Mode::Open) => Identity::Open,
-            Some(Mode::Members) | None => Identity::Members,
+            Some(IdentityMode::Header) => Identity::Header(self.user_header),
+            Some(IdentityMode::Open) => Identity::Open,
+            Some(IdentityMode::Members) | None => Identity::Members,
         };
         let token = self.token.filter(|token| !token.is_empty()).as_deref().map(Secret::presented);
         let is_in_withvibe = database.env_id.is_some() || matches!(identity, Identity::WithVibe(_));
@@ -134,7 +134,13 @@ impl Serving {
             SigningKey::read(&path).with_context(|| format!("cannot use {} as VOTER_SIGNING_KEY", path.display()))
         };
         let signing_key = self.signing_key.map(read_key).transpose()?;
-        Ok(Config { identity, is_in_withvibe, await_for: Duration::from_secs(self.await_seconds), token, signing_key })
+        Ok(ServeConfig {
+            identity,
+            is_in_withvibe,
+            await_for: Duration::from_secs(self.await_seconds),
+            token,
+            signing_key,
+        })
     }
 }
 

@@ -4,10 +4,10 @@ use anyhow::{anyhow, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::settings::Database;
+use super::settings::DatabaseArgs;
 use super::{print, rules, webhook};
 use crate::domain::{Board, Proposal, Time, text, words};
-use crate::serve::Finding;
+use crate::serve::HealthProblem;
 use crate::store::{Outage, Webhook};
 
 const HEADLINE: usize = 80;
@@ -21,71 +21,71 @@ pub struct Options {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
-struct Status {
+struct BoardSummary {
     board: Board,
     now: Time,
     failing_webhooks: Vec<Webhook>,
-    findings: Vec<Finding>,
+    problems: Vec<HealthProblem>,
 }
 
 impl Options {
     pub async fn run(self) -> anyhow::Result<()> {
-        let status = Status::read(&self.database).await.map_err(with_remedy)?;
+        let status = BoardSummary::read(&self.database).await.map_err(with_remedy)?;
         let printed = if self.json { print(format_args!("{:#}", status.as_json())) } else { status.print() };
         // Before `printed`, so that a closed pipe cannot pass the check.
-        ensure!(!self.check || status.findings.is_empty(), "the board has problems, as listed");
+        ensure!(!self.check || status.problems.is_empty(), "the board has problems, as listed");
         Ok(printed?)
     }
 }
 
 /// A wrong setting names its own.
 fn with_remedy(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast_ref::<Outage>().filter(|outage| !outage.is_hopeless()) {
-        Some(outage) => anyhow!("{outage}. {}", Finding::of_outage(outage).remedy),
+    match error.downcast_ref::<Outage>().filter(|outage| !outage.is_misconfiguration()) {
+        Some(outage) => anyhow!("{outage}. {}", HealthProblem::of_outage(outage).remedy),
         None => error,
     }
 }
 
-impl Status {
-    async fn read(database: &Database) -> anyhow::Result<Self> {
+impl BoardSummary {
+    async fn read(database: &DatabaseArgs) -> anyhow::Result<Self> {
         let store = database.open().await?;
         let (board, now) = store.board().await?;
-        let checkup = store.checkup().await?;
-        let findings = Finding::all(&checkup);
-        let failing_webhooks = checkup.webhooks.into_iter().filter(|webhook| webhook.failures > 0).collect();
-        Ok(Self { board, now, failing_webhooks, findings })
+        let health_check = store.health_check().await?;
+        let problems = HealthProblem::all(&health_check);
+        let failing_webhooks = health_check.webhooks.into_iter().filter(|webhook| webhook.failures > 0).collect();
+        Ok(Self { board, now, failing_webhooks, problems })
     }
 
     fn as_json(&self) -> Value {
-        let Self { board, now, failing_webhooks, findings } = self;
-        let problem = |Finding { cause, message, remedy, detail }: &Finding| json!({ "cause": cause, "message": message, "remedy": remedy, "detail": detail });
+        let Self { board, now, failing_webhooks, problems } = self;
+        let problem = |HealthProblem { cause, message, remedy, detail }: &HealthProblem| json!({ "cause": cause, "message": message, "remedy": remedy, "detail": detail });
         json!({
             "rules": board.rules,
             "open": board.open.iter().map(|proposal| as_json(proposal, *now)).collect::<Vec<_>>(),
             "overdue": board.overdue(*now),
             "approved_not_applied": board.approved_count,
             "failing_webhooks": failing_webhooks.iter().map(webhook::as_json).collect::<Vec<_>>(),
-            "problems": findings.iter().map(problem).collect::<Vec<_>>(),
+            "problems": problems.iter().map(problem).collect::<Vec<_>>(),
         })
     }
 
     fn print(&self) -> std::io::Result<()> {
-        let Self { board, now, failing_webhooks, findings } = self;
+        let Self { board, now, failing_webhooks, problems } = self;
         print(rules::described(&board.rules))?;
         print(format_args!("\nOpen proposals: {} ({} overdue)", board.open.len(), board.overdue(*now)))?;
         board.open.iter().try_for_each(|proposal| print(as_line(proposal, *now)))?;
         print(format_args!("Approved, not applied: {}", board.approved_count))?;
         print(format_args!("Failing webhooks: {}", failing_webhooks.len()))?;
         failing_webhooks.iter().try_for_each(|failing| print(format_args!("  {}", webhook::described(failing))))?;
-        print(format_args!("Problems: {}", findings.len()))?;
-        findings.iter().try_for_each(|finding| print(described(finding)))
+        print(format_args!("Problems: {}", problems.len()))?;
+        problems.iter().try_for_each(|problem| print(described(problem)))
     }
 }
 
-fn described(Finding { message, remedy, detail, .. }: &Finding) -> String {
+fn described(HealthProblem { message, remedy, detail, .. }: &HealthProblem) -> String {
     let detail = detail.as_ref().map(|detail| format!("\n    Cause: {detail}")).unwrap_or_default();
     format!("  {message}{detail}\n    To do: {remedy}")
 }

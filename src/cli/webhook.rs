@@ -5,22 +5,22 @@ use clap::{Args, Subcommand};
 use url::Url;
 
 use super::print;
-use super::settings::{Database, choice, trimmed};
+use super::settings::{DatabaseArgs, choice, trimmed};
 use crate::domain::words::count;
 use crate::resolve::webhook::{printable, send_test};
-use crate::store::{Format, Webhook};
+use crate::store::{Webhook, WebhookFormat};
 use crate::web_client::parse_url;
 
 #[derive(Args)]
 pub struct Options {
     #[command(subcommand)]
-    action: Action,
+    command: WebhookCommand,
     #[command(flatten)]
-    database: Database,
+    database: DatabaseArgs,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum WebhookCommand {
     /// Send all that happens from now on to an address
     #[command(
         after_help = "Example:\n  voter webhook add \"$SLACK_URL\" --format slack --panel-url https://voter.example.com/ui"
@@ -29,8 +29,8 @@ enum Action {
         // Read later, since clap would repeat a bad one, and it may be a secret.
         url: String,
         /// `json` (Standard Webhooks) or `slack`
-        #[arg(long, default_value = "json", value_parser = choice::<Format>)]
-        format: Format,
+        #[arg(long, default_value = "json", value_parser = choice::<WebhookFormat>)]
+        format: WebhookFormat,
         /// Where people open the panel, for a link in each message
         #[arg(long, value_name = "URL", value_parser = parse_url)]
         panel_url: Option<Url>,
@@ -75,30 +75,30 @@ impl Options {
             let found = store.webhooks().await?.into_iter().find(|webhook| webhook.id == id);
             found.with_context(|| unknown(id))
         };
-        match self.action {
-            Action::Add { url, format, panel_url } => {
+        match self.command {
+            WebhookCommand::Add { url, format, panel_url } => {
                 let url = address(&url)?;
                 let secret: [u8; 32] = rand::random();
                 let id = store.add_webhook(&url, format, panel_url.as_ref(), &secret).await?;
                 print(format_args!("Added webhook {id}. Try it with `voter webhook test {id}`."))?;
-                if matches!(format, Format::Json) {
+                if matches!(format, WebhookFormat::Json) {
                     print(format_args!("Its signing secret is shown only now:\n{}", printable(&secret)))?;
                 }
             }
-            Action::List => {
+            WebhookCommand::List => {
                 let webhooks = store.webhooks().await?;
                 webhooks.iter().try_for_each(|webhook| print(described(webhook)))?;
                 if webhooks.is_empty() {
                     print("No webhooks. Add one with `voter webhook add URL`.")?;
                 }
             }
-            Action::Test { id } => {
+            WebhookCommand::Test { id } => {
                 let recipient = store.recipient(id).await?.with_context(|| unknown(id))?;
                 let sent = send_test(&recipient).await;
                 sent.map_err(|error| anyhow!("webhook {id} did not take the test: {error}"))?;
                 print(format_args!("Webhook {id} took the test."))?;
             }
-            Action::Skip { id } => {
+            WebhookCommand::Skip { id } => {
                 let is_stopped = find(id).await?.is_stopped;
                 let event = store.skip_event(id).await?.with_context(|| format!("webhook {id} has nothing pending"))?;
                 let about = event.proposal_id.map(|proposal| format!(" of #{proposal}")).unwrap_or_default();
@@ -107,12 +107,12 @@ impl Options {
                     print(format_args!("It stays stopped until `voter webhook resume {id}`."))?;
                 }
             }
-            Action::Resume { id, url } => {
+            WebhookCommand::Resume { id, url } => {
                 let pending = count(find(id).await?.pending, "event");
                 store.resume_webhook(id, url.as_deref().map(address).transpose()?.as_ref()).await?;
                 print(format_args!("Resumed webhook {id}, with {pending} pending. Sending starts within a minute."))?;
             }
-            Action::Remove { id } => match store.remove_webhook(id).await?.with_context(|| unknown(id))? {
+            WebhookCommand::Remove { id } => match store.remove_webhook(id).await?.with_context(|| unknown(id))? {
                 0 => print(format_args!("Removed webhook {id}."))?,
                 pending => print(format_args!("Removed webhook {id}, with {} unsent.", count(pending, "event")))?,
             },

@@ -14,7 +14,7 @@ use super::config::{Config, Flags, env_var};
 use super::project::Project;
 use super::receipts;
 use super::settings::{Owner, SettingsError, SettingsFile};
-use crate::api::watch::Caller;
+use crate::api::watch::CallerInfo;
 use crate::domain::{ReceiptFile, UserId, repository_name};
 use crate::git::Repository;
 
@@ -38,7 +38,7 @@ pub struct AgentStatus {
     pub agent: &'static CodingAgent,
     setup: Setup,
     /// Whom the board takes this agent for.
-    pub caller: Result<Caller, BoardError>,
+    pub caller: Result<CallerInfo, BoardError>,
 }
 
 impl Init {

@@ -8,7 +8,7 @@ use url::Url;
 use super::board::{BoardClient, BoardError, Token};
 use super::config::env_var;
 use super::tokens;
-use crate::api::login::{Progress, Started};
+use crate::api::login::{LoginProgress, LoginStarted};
 use crate::domain::{LOGIN_LIFETIME, text};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -18,7 +18,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(1);
 pub struct DeviceLogin {
     url: Url,
     board: BoardClient,
-    started: Started,
+    started: LoginStarted,
 }
 
 impl DeviceLogin {
@@ -46,10 +46,12 @@ impl DeviceLogin {
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
             match self.board.poll_login(token).await {
-                Ok(Progress::Confirmed { user }) => return Ok(tokens::save(&self.url, Some(token)).map(|()| user)?),
-                Ok(Progress::Pending) => {}
-                Ok(Progress::Denied) => bail!("the login was denied in the panel"),
-                Ok(Progress::Expired) => bail!("nobody confirmed the code in time; run `voter login` again"),
+                Ok(LoginProgress::Confirmed { user }) => {
+                    return Ok(tokens::save(&self.url, Some(token)).map(|()| user)?);
+                }
+                Ok(LoginProgress::Pending) => {}
+                Ok(LoginProgress::Denied) => bail!("the login was denied in the panel"),
+                Ok(LoginProgress::Expired) => bail!("nobody confirmed the code in time; run `voter login` again"),
                 Err(error)
                     if error.is_transient() && began.elapsed().as_secs_f64() < LOGIN_LIFETIME.as_seconds_f64() => {}
                 Err(error) => return Err(error.into()),

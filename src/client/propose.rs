@@ -2,7 +2,7 @@
 
 use super::receipts::Branch;
 use super::{Error, Worktree};
-use crate::domain::gate::Listing;
+use crate::domain::gate::ProposalInfo;
 use crate::domain::patch::Patch;
 use crate::domain::{ProposalId, Status};
 use crate::git::{Changeset, Oid, Sandbox};
@@ -30,11 +30,13 @@ async fn start_of_revised(
     Worktree { git, config, board, .. }: &Worktree,
     revised: Option<ProposalId>,
 ) -> Result<Option<Oid>, Error> {
-    let approval = match board.listing(revised).await? {
-        Some(listing) if !listing.status.is_approval() => board.listing(listing.supersedes).await?,
+    let approval = match board.info(revised).await? {
+        Some(info) if !info.status.is_approval() => board.info(info.supersedes).await?,
         found => found,
     };
-    let Some(Listing { name, status, .. }) = approval.filter(|it| it.status.is_approval()) else { return Ok(None) };
+    let Some(ProposalInfo { name, status, .. }) = approval.filter(|it| it.status.is_approval()) else {
+        return Ok(None);
+    };
     let branch = Branch::of(git, config, None).await?;
     // On a main branch with no remote, its own commits count until it is recorded.
     Ok(match git.last_commit_adding(&name.file()).await?.filter(|_| branch.is_own_base && status == Status::Approved) {

@@ -6,8 +6,8 @@ use futures_util::future::try_join_all;
 
 use super::verify::mismatches;
 use super::{Error, Worktree};
-use crate::api::git::{Details, Recorded};
-use crate::domain::gate::{Approval, Listing};
+use crate::api::git::{RecordDetails, Recorded};
+use crate::domain::gate::{Approval, ProposalInfo};
 use crate::domain::patch::{Patch, PatchError};
 use crate::domain::{FilePath, PolicySet, ProposalId, ReceiptFile, ReceiptName, Status};
 use crate::git::{self, Changeset, FileChanges, Sandbox};
@@ -34,54 +34,54 @@ impl<'a> Recorder<'a> {
         let mut departures = None;
         let mut known = self.worktree.board.look_up(&[id], false).await?;
         // The board says what is wrong with a proposal that it lacks.
-        if let Some(listing) = known.proposals.pop() {
-            let found = self.mismatches(&listing, &known.policies.into(), changeset).await?;
-            let is_the_patch = listing.terms.files.is_some() && found.is_empty();
-            if revisions.is_none() && listing.status == Status::Approved && !is_the_patch {
-                self.check_committed(listing, changeset).await?;
+        if let Some(info) = known.proposals.pop() {
+            let found = self.mismatches(&info, &known.policies.into(), changeset).await?;
+            let is_the_patch = info.terms.files.is_some() && found.is_empty();
+            if revisions.is_none() && info.status == Status::Approved && !is_the_patch {
+                self.check_committed(info, changeset).await?;
             }
             departures = Some(found);
         }
-        self.send(id, changeset, Details { summary, departures, ..Details::default() }).await
+        self.send(id, changeset, RecordDetails { summary, departures, ..RecordDetails::default() }).await
     }
 
     pub(super) async fn send(
         &self,
         id: ProposalId,
         changeset: &Changeset,
-        details: Details,
+        details: RecordDetails,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
         let patch_error = Patch::parse(&changeset.diff).err().filter(|_| !changeset.diff.is_empty());
         let commits = changeset.commits.last().map(|commit| commit.id.clone()).into_iter().collect();
         let (Worktree { board, repository, .. }, patch) =
             (self.worktree, patch_error.is_none().then_some(&*changeset.diff));
-        Ok((board.record(id, Details { commits, ..details }, Some(repository), patch).await?, patch_error))
+        Ok((board.record(id, RecordDetails { commits, ..details }, Some(repository), patch).await?, patch_error))
     }
 
     /// The files that are not what git makes of the approved patch. A plan has none.
     pub(super) async fn mismatches(
         &self,
-        listing: &Listing,
+        info: &ProposalInfo,
         policies: &PolicySet,
         changeset: &Changeset,
     ) -> Result<Vec<String>, Error> {
-        if listing.terms.files.is_none() {
+        if info.terms.files.is_none() {
             return Ok(Vec::new());
         }
         let (approved, changes) = (
-            self.worktree.board.patch(listing.name.id).await?,
+            self.worktree.board.patch(info.name.id).await?,
             self.sandbox.diff_tree(&changeset.start, &changeset.tree).await?,
         );
-        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.frees(&FilePath::new(file));
+        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.exempts(&FilePath::new(file));
         let compare = async |bodies: &[&[u8]]| {
             let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
             Ok::<_, Error>(mismatches(&self.sandbox, &changeset.start, &changes, patches, needs_no_vote).await?.files)
         };
         let mut found = compare(&[&approved]).await?;
-        let own = listing.terms.files.as_deref().unwrap_or_default();
+        let own = info.terms.files.as_deref().unwrap_or_default();
         if found.iter().any(|file| own.contains(file)) {
             // As in `verify`, a file may hold the changes of several patches.
-            let together = self.patches_beside(listing, changeset, &changes).await?;
+            let together = self.patches_beside(info, changeset, &changes).await?;
             if together.len() > 1 {
                 let left = compare(&together.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?;
                 found.retain(|file| !own.contains(file) || left.contains(file));
@@ -93,7 +93,7 @@ impl<'a> Recorder<'a> {
     /// The proposal's patch, and the others whose receipts the change brings or has staged, in the order of approval.
     async fn patches_beside(
         &self,
-        own: &Listing,
+        own: &ProposalInfo,
         changeset: &Changeset,
         changes: &FileChanges,
     ) -> Result<Vec<Vec<u8>>, Error> {
@@ -109,7 +109,11 @@ impl<'a> Recorder<'a> {
     }
 
     /// A record that came before the commit would show other work, and end the approval's edits.
-    async fn check_committed(&self, Listing { name, terms, .. }: Listing, last: &Changeset) -> Result<(), Error> {
+    async fn check_committed(
+        &self,
+        ProposalInfo { name, terms, .. }: ProposalInfo,
+        last: &Changeset,
+    ) -> Result<(), Error> {
         let working = match self.sandbox.working_tree().await {
             Err(git::Error::Bare) => return Ok(()),
             tree => tree?,

@@ -27,7 +27,7 @@ pub struct Board {
 
 /// What has happened since some version.
 #[derive(Debug)]
-pub struct News {
+pub struct FeedUpdate {
     pub now: Time,
     pub version: i64,
     /// Newest first, and at most `Board::EVENTS`.
@@ -64,33 +64,33 @@ impl Board {
         }
     }
 
-    /// The board after the news, or `None` if only reading it afresh can tell.
-    pub fn after(&self, mut news: News) -> Option<Self> {
+    /// The board after the update, or `None` if only reading it afresh can tell.
+    pub fn after(&self, mut update: FeedUpdate) -> Option<Self> {
         let is_of_the_vote =
             |status| status == Status::Voting || Status::Voting.may_become(status) && status != Status::Withdrawn;
-        let concerns_only_votes = news.proposals.iter().all(|proposal| is_of_the_vote(proposal.status))
-            && news
+        let concerns_only_votes = update.proposals.iter().all(|proposal| is_of_the_vote(proposal.status))
+            && update
                 .events
                 .iter()
-                .all(|event| event.kind.is_ballot() || event.kind.milestone().is_some_and(is_of_the_vote));
-        if !concerns_only_votes || news.events.len() >= Self::EVENTS || news.version < self.version {
+                .all(|event| event.kind.is_ballot() || event.kind.new_status().is_some_and(is_of_the_vote));
+        if !concerns_only_votes || update.events.len() >= Self::EVENTS || update.version < self.version {
             return None;
         }
 
-        let mut board = Self { version: news.version, ..self.clone() };
-        news.proposals.sort_by_key(|proposal| (proposal.resolved_at, proposal.id));
-        for proposal in news.proposals {
+        let mut board = Self { version: update.version, ..self.clone() };
+        update.proposals.sort_by_key(|proposal| (proposal.resolved_at, proposal.id));
+        for proposal in update.proposals {
             let opens_it = |event: &Arc<Event>| {
-                (event.proposal_id, event.kind.milestone()) == (Some(proposal.id), Some(Status::Voting))
+                (event.proposal_id, event.kind.new_status()) == (Some(proposal.id), Some(Status::Voting))
             };
             let was_open = board.open.extract_if(.., |open| open.id == proposal.id).count() > 0;
-            // Else earlier news was ahead, and has moved it already.
-            if was_open || news.events.iter().any(opens_it) {
+            // Else an earlier update was ahead, and has moved it already.
+            if was_open || update.events.iter().any(opens_it) {
                 board.approved_count += usize::from(proposal.status == Status::Approved);
                 board.list_for(proposal.status).insert(0, Arc::new(proposal));
             }
         }
-        board.events.splice(0..0, news.events);
+        board.events.splice(0..0, update.events);
         board.events.truncate(Self::EVENTS);
         board.open.sort_by_key(|proposal| proposal.id);
         board.approved.sort_by_key(|proposal| Reverse(proposal.id));
@@ -100,7 +100,7 @@ impl Board {
     }
 }
 
-impl News {
+impl FeedUpdate {
     /// Whether some vote may have ended, or some voter has written something.
     pub fn may_end_a_wait(&self) -> bool {
         let has_words = |event: &Arc<Event>| {
@@ -134,14 +134,14 @@ mod tests {
     }
 
     /// Each event with its proposal, and the status which that was read in.
-    fn news(version: i64, told: &[(&str, ProposalId, Status)]) -> News {
+    fn update(version: i64, told: &[(&str, ProposalId, Status)]) -> FeedUpdate {
         let event = |&(kind, id, _): &(&str, _, _)| {
             let raw = RawEvent { kind: kind.into(), detail: serde_json::Value::Null };
             let actor = Actor::new(Principal::Person("ada".into()), None);
             Arc::new(Event { id, at: Time::UNIX_EPOCH, kind: raw.parse(), proposal_id: Some(id), actor, raw })
         };
         let proposals = told.iter().map(|&(_, id, status)| Proposal::for_tests(id, status)).collect();
-        News { now: Time::UNIX_EPOCH, version, events: told.iter().map(event).collect(), proposals }
+        FeedUpdate { now: Time::UNIX_EPOCH, version, events: told.iter().map(event).collect(), proposals }
     }
 
     fn lists(board: &Board) -> [Vec<ProposalId>; 3] {
@@ -151,10 +151,11 @@ mod tests {
     #[test]
     fn a_verdict_moves_a_proposal_once_even_if_it_was_read_before_its_event() {
         let opened: Vec<_> = (1..=5).map(|id| ("proposal_opened", id, Voting)).collect();
-        let board = empty().after(news(1, &opened)).unwrap();
+        let board = empty().after(update(1, &opened)).unwrap();
         let ruled = [("proposal_expired", 4, Expired), ("proposal_rejected", 1, Rejected), ("vote_cast", 3, Approved)];
-        let board = board.after(news(2, &ruled)).unwrap();
-        let board = board.after(news(3, &[("proposal_approved", 3, Approved), ("vote_retracted", 2, Voting)])).unwrap();
+        let board = board.after(update(2, &ruled)).unwrap();
+        let board =
+            board.after(update(3, &[("proposal_approved", 3, Approved), ("vote_retracted", 2, Voting)])).unwrap();
         assert_eq!(lists(&board), [vec![2, 5], vec![3], vec![4, 1]]);
         assert_eq!((board.version, board.approved_count, board.events.len()), (3, 1, 10));
         assert_eq!([3, 6].map(|id| board.find(id).map(|proposal| proposal.status)), [Some(Approved), None]);
@@ -163,23 +164,23 @@ mod tests {
     #[test]
     fn approvals_that_are_not_listed_are_counted() {
         let approved: Vec<_> = (1..=12).map(|id| ("proposal_opened", id, Approved)).collect();
-        let board = empty().after(news(1, &approved)).unwrap();
+        let board = empty().after(update(1, &approved)).unwrap();
         assert_eq!((lists(&board)[1].clone(), board.more_approved()), ((3..=12).rev().collect(), 2));
     }
 
     #[test]
     fn news_of_more_than_votes_or_with_a_gap_has_the_board_read_afresh() {
         let (board, vote) = (Board { version: 5, ..empty() }, ("vote_cast", 1, Voting));
-        assert!(board.after(news(5, &[])).is_some() && board.after(news(6, &[vote; 29])).is_some());
-        for news in [
-            news(6, &[("settings_changed", 1, Voting)]),
-            news(6, &[("proposal_withdrawn", 1, Voting)]),
-            news(6, &[("vote_cast", 1, Withdrawn)]),
-            news(6, &[("vote_cast", 1, Applied)]),
-            news(6, &[vote; 30]),
-            news(4, &[]),
+        assert!(board.after(update(5, &[])).is_some() && board.after(update(6, &[vote; 29])).is_some());
+        for update in [
+            update(6, &[("settings_changed", 1, Voting)]),
+            update(6, &[("proposal_withdrawn", 1, Voting)]),
+            update(6, &[("vote_cast", 1, Withdrawn)]),
+            update(6, &[("vote_cast", 1, Applied)]),
+            update(6, &[vote; 30]),
+            update(4, &[]),
         ] {
-            assert!(board.after(news).is_none());
+            assert!(board.after(update).is_none());
         }
     }
 
@@ -187,6 +188,6 @@ mod tests {
     fn waiters_look_again_after_an_ending_or_a_gap() {
         let vote = ("vote_cast", 1, Voting);
         let told: [&[_]; 3] = [&[vote], &[vote, ("vote_cast", 2, Rejected)], &[vote; 30]];
-        assert_eq!(told.map(|told| news(1, told).may_end_a_wait()), [false, true, true]);
+        assert_eq!(told.map(|told| update(1, told).may_end_a_wait()), [false, true, true]);
     }
 }

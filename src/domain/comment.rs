@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr};
 
 use super::patch::{Hunk, Patch};
-use super::{Actor, Choice, Flaw, Refusal, Time, text};
+use super::{Actor, Choice, Refusal, Time, ValueError, text};
 
 const QUOTED_CHARACTERS: usize = 200;
 
@@ -90,7 +90,7 @@ impl Place {
             patch.files.iter().rev().flat_map(|file| file.names().map(|name| (name, &*file.name))).collect();
         let name_of = |given: &str| {
             let name = names.get(given).or_else(|| names.get(given.trim().trim_start_matches("./")));
-            name.copied().ok_or(Flaw::Expected("a file of this proposal's patch").in_field("path"))
+            name.copied().ok_or(ValueError::Expected("a file of this proposal's patch").in_field("path"))
         };
         let mut quotes = HashMap::<_, HashMap<_, Option<&[u8]>>>::new();
         for (given, line) in wanted {
@@ -111,7 +111,8 @@ impl Place {
             let name = name_of(given)?;
             let Some((side, number)) = line else { return Ok(Self { path: name.to_owned(), line: None }) };
             let found = quotes[name][&(side, number)];
-            let found = found.ok_or(Flaw::Expected("a line that the patch shows of that file").in_field("line"))?;
+            let found =
+                found.ok_or(ValueError::Expected("a line that the patch shows of that file").in_field("line"))?;
             let start = String::from_utf8_lossy(&found[..found.len().min(4 * (QUOTED_CHARACTERS + 1))]);
             // The database's text holds no NUL.
             let text = text::clip(&start, QUOTED_CHARACTERS).replace('\0', "␀");

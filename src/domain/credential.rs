@@ -46,7 +46,7 @@ pub struct Credential {
 
 /// Why a credential admits nobody.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Lapse {
+pub enum CredentialError {
     Used,
     Expired,
     Revoked,
@@ -107,12 +107,12 @@ impl Secret {
 }
 
 impl Credential {
-    pub fn check(&self, now: Time) -> Result<(), Lapse> {
+    pub fn check(&self, now: Time) -> Result<(), CredentialError> {
         match self.kind {
-            CredentialKind::Link if self.used_at.is_some() => Err(Lapse::Used),
-            _ if self.is_revoked => Err(Lapse::Revoked),
-            _ if self.expires_at().is_some_and(|end| now >= end) => Err(Lapse::Expired),
-            CredentialKind::Session if self.idle_for(now) >= SESSION_IDLE_TIMEOUT => Err(Lapse::Expired),
+            CredentialKind::Link if self.used_at.is_some() => Err(CredentialError::Used),
+            _ if self.is_revoked => Err(CredentialError::Revoked),
+            _ if self.expires_at().is_some_and(|end| now >= end) => Err(CredentialError::Expired),
+            CredentialKind::Session if self.idle_for(now) >= SESSION_IDLE_TIMEOUT => Err(CredentialError::Expired),
             _ => Ok(()),
         }
     }
@@ -121,7 +121,7 @@ impl Credential {
         self.created_at.checked_add_signed(self.kind.lifetime()?)
     }
 
-    pub fn is_of(&self, member: &UserId) -> bool {
+    pub fn belongs_to(&self, member: &UserId) -> bool {
         self.member.as_ref() == Some(member)
     }
 
@@ -164,16 +164,19 @@ mod tests {
         ] {
             let credential = made_on_day_0(kind, used);
             assert_eq!(credential.check(end - TimeDelta::seconds(1)), Ok(()), "{credential:?}");
-            assert_eq!(credential.check(end), Err(Lapse::Expired), "{credential:?}");
+            assert_eq!(credential.check(end), Err(CredentialError::Expired), "{credential:?}");
         }
         assert_eq!([Token, FirstLink].map(|kind| made_on_day_0(kind, None).check(day(10_000))), [Ok(()); 2]);
     }
 
     #[test]
     fn a_used_link_and_anything_revoked_admit_nobody() {
-        assert_eq!(made_on_day_0(Link, Some(0)).check(day(1)), Err(Lapse::Used));
+        assert_eq!(made_on_day_0(Link, Some(0)).check(day(1)), Err(CredentialError::Used));
         for kind in [FirstLink, Invitation, Link, Session, Token] {
-            assert_eq!(Credential { is_revoked: true, ..made_on_day_0(kind, None) }.check(day(0)), Err(Lapse::Revoked));
+            assert_eq!(
+                Credential { is_revoked: true, ..made_on_day_0(kind, None) }.check(day(0)),
+                Err(CredentialError::Revoked)
+            );
         }
     }
 

@@ -2,7 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
-use super::{Change, FilePath, Flaw, Mark, ProposalId, ReceiptFile, Refusal, RuleChange, Scope, text};
+use super::{
+    ComparisonResult, FilePath, ProposalId, ReceiptFile, Refusal, RuleChange, Scope, SubmittedDiff, ValueError, text,
+};
 
 #[derive(Debug, Default)]
 pub struct Draft {
@@ -12,7 +14,7 @@ pub struct Draft {
     pub revises: Option<ProposalId>,
     pub supersedes: Option<ProposalId>,
     pub rule_changes: Vec<RuleChange>,
-    pub change: Change,
+    pub diff: SubmittedDiff,
 }
 
 impl Draft {
@@ -32,22 +34,22 @@ impl Draft {
     }
 
     /// A patch must be whole, and stay within the paths.
-    pub fn bound_to(self, change: Change) -> Result<Self, Refusal> {
-        if let Some(patch) = &change.patch {
-            if let Some(lack) = &patch.lack {
-                return Err(Flaw::Patch(lack.clone()).in_field("patch"));
+    pub fn with_diff(self, diff: SubmittedDiff) -> Result<Self, Refusal> {
+        if let Some(patch) = &diff.patch {
+            if let Some(incomplete) = &patch.incomplete {
+                return Err(ValueError::Patch(incomplete.clone()).in_field("patch"));
             }
             if let Some(file) = patch.summary.files.iter().find(|file| ReceiptFile::parse(file).is_some()) {
-                return Err(Flaw::HoldsReceipt(file.clone()).in_field("patch"));
+                return Err(ValueError::HoldsReceipt(file.clone()).in_field("patch"));
             }
             let scope = Scope::stored(self.paths.clone());
             let is_outside = |file: &&String| !scope.is_unlimited() && !scope.covers(&FilePath::new(file));
             let outside: Vec<_> = patch.summary.files.iter().filter(is_outside).cloned().collect();
             if !outside.is_empty() {
-                return Err(Flaw::OutsidePaths(outside).in_field("patch"));
+                return Err(ValueError::OutsidePaths(outside).in_field("patch"));
             }
         }
-        Ok(Self { change, ..self })
+        Ok(Self { diff, ..self })
     }
 
     pub fn to_change_rules(rule_changes: Vec<RuleChange>) -> Self {
@@ -65,8 +67,8 @@ impl Draft {
         self.paths.iter().for_each(|path| add("path ", path));
         self.revises.iter().for_each(|id| add("revises ", &id.to_string()));
         self.rule_changes.iter().for_each(|change| add("rule ", change.rule.name()));
-        self.change.repository.iter().for_each(|name| add("repository ", name));
-        self.change.patch.iter().for_each(|patch| add("patch ", &hex::encode(&patch.digest)));
+        self.diff.repository.iter().for_each(|name| add("repository ", name));
+        self.diff.patch.iter().for_each(|patch| add("patch ", &hex::encode(&patch.digest)));
         hash.finalize().to_vec()
     }
 }
@@ -83,7 +85,7 @@ pub struct Record {
     pub preview_url: Option<String>,
     /// Present if it came with a diff.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub comparison: Option<Mark>,
+    pub comparison: Option<ComparisonResult>,
     /// Whether git made that comparison.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub checked_by_git: bool,
@@ -109,7 +111,7 @@ mod tests {
     #[test]
     fn a_draft_repeats_another_only_if_all_of_it_does() {
         let bare = || Draft::new(Some("abc"), None, &[], None).unwrap();
-        let with = |repository, patch| Draft { change: Change::new(repository, patch).unwrap(), ..bare() };
+        let with = |repository, patch| Draft { diff: SubmittedDiff::new(repository, patch).unwrap(), ..bare() };
         let word = || "abc1234".to_owned();
         let drafts = [
             bare(),

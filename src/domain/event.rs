@@ -36,9 +36,9 @@ pub enum EventKind {
     CommentDeleted {
         comment_id: Option<i64>,
     },
-    ProposalApproved(Grounds),
-    ProposalRejected(Grounds),
-    ProposalExpired(Grounds),
+    ProposalApproved(VerdictDetail),
+    ProposalRejected(VerdictDetail),
+    ProposalExpired(VerdictDetail),
     ProposalWithdrawn(Reason),
     ProposalErased(Reason),
     ChangeApplied(Record),
@@ -93,7 +93,7 @@ pub enum EventKind {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Grounds {
+pub struct VerdictDetail {
     reason: Option<String>,
     approvals: i32,
     rejections: i32,
@@ -135,7 +135,7 @@ pub struct Event {
 impl EventKind {
     pub fn ruled(Ruling { verdict, reason, tally }: Ruling) -> Self {
         let super::Tally { approvals, rejections, abstentions } = tally;
-        let grounds = Grounds { reason: Some(reason), approvals, rejections, abstentions };
+        let grounds = VerdictDetail { reason: Some(reason), approvals, rejections, abstentions };
         match verdict {
             super::Verdict::Approved => Self::ProposalApproved(grounds),
             super::Verdict::Rejected => Self::ProposalRejected(grounds),
@@ -152,7 +152,7 @@ impl EventKind {
     }
 
     /// The status that a proposal reached with this event, if it moved.
-    pub fn milestone(&self) -> Option<Status> {
+    pub fn new_status(&self) -> Option<Status> {
         Some(match self {
             Self::ProposalOpened { .. } => Status::Voting,
             Self::ProposalApproved(_) => Status::Approved,
@@ -175,9 +175,9 @@ impl EventKind {
             Self::ProposalOpened { prompt: note }
             | Self::VoteCast { comment: note, .. }
             | Self::TokenEnded { machine: note }
-            | Self::ProposalApproved(Grounds { reason: note, .. })
-            | Self::ProposalRejected(Grounds { reason: note, .. })
-            | Self::ProposalExpired(Grounds { reason: note, .. })
+            | Self::ProposalApproved(VerdictDetail { reason: note, .. })
+            | Self::ProposalRejected(VerdictDetail { reason: note, .. })
+            | Self::ProposalExpired(VerdictDetail { reason: note, .. })
             | Self::VoteRetracted(Reason { reason: note })
             | Self::ProposalWithdrawn(Reason { reason: note })
             | Self::ProposalErased(Reason { reason: note })

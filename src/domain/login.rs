@@ -4,7 +4,7 @@ use std::fmt;
 
 use chrono::TimeDelta;
 
-use super::{Flaw, Refusal, Time, UserId};
+use super::{Refusal, Time, UserId, ValueError};
 
 pub const LOGIN_LIFETIME: TimeDelta = TimeDelta::minutes(10);
 
@@ -42,7 +42,7 @@ impl LoginCode {
         if letters.len() == LENGTH && letters.is_ascii() {
             Ok(Self(letters.to_ascii_uppercase()))
         } else {
-            Err(Flaw::Expected("the eight letters that `voter login` shows").in_field("code"))
+            Err(ValueError::Expected("the eight letters that `voter login` shows").in_field("code"))
         }
     }
 }

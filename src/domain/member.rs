@@ -7,7 +7,7 @@ use icu_properties::props::DefaultIgnorableCodePoint;
 use unicode_normalization::UnicodeNormalization;
 
 use super::principal::id_key;
-use super::{Credential, CredentialKind, Flaw, Refusal, SecretHash, Time, UserId, same_id, text};
+use super::{Credential, CredentialKind, Refusal, SecretHash, Time, UserId, ValueError, same_id, text};
 
 /// The ids under which the feed and the exports show what is no person.
 const RESERVED_NAMES: [&str; 4] = ["ai", "admin", "team", "system"];
@@ -49,7 +49,7 @@ impl Roster {
     }
 
     pub fn held_by(&self, member: &UserId, kind: CredentialKind, now: Time) -> Vec<&Credential> {
-        self.valid(kind, now).into_iter().filter(|credential| credential.is_of(member)).collect()
+        self.valid(kind, now).into_iter().filter(|credential| credential.belongs_to(member)).collect()
     }
 
     /// Whether somebody who is locked out can turn to an admin who is not. `user` is who that is, if it is known.
@@ -67,16 +67,16 @@ pub fn member_id(raw: &str) -> Result<UserId, Refusal> {
 /// A name for a new member. It is their id too.
 pub fn new_member_id(raw: &str) -> Result<UserId, Refusal> {
     let name = text::display_name(&member_id(raw)?)?;
-    let flaw = if RESERVED_NAMES.iter().any(|reserved| look_alike(reserved, &name)) {
-        Flaw::ReservedName
-    } else if text::first_unseen(&name).is_some() || appearance(&name).is_empty() {
-        Flaw::Expected("free of invisible characters")
+    let error = if RESERVED_NAMES.iter().any(|reserved| look_alike(reserved, &name)) {
+        ValueError::ReservedName
+    } else if text::find_invisible(&name).is_some() || appearance(&name).is_empty() {
+        ValueError::Expected("free of invisible characters")
     } else if UserId::parse(&name).is_err() {
-        Flaw::Expected("a person's name, and no variable")
+        ValueError::Expected("a person's name, and no variable")
     } else {
         return Ok(name.into());
     };
-    Err(flaw.in_field(text::NAME.name))
+    Err(error.in_field(text::NAME.name))
 }
 
 /// Whether only letter case, the form of an accent, or characters that draw nothing tell two names apart.
@@ -93,20 +93,20 @@ fn appearance(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::{Principal, Standing};
+    use crate::domain::{Membership, Principal};
 
     #[test]
     fn a_stranger_is_turned_away_only_among_members() {
         for principal in [Principal::Person("ada".into()), Principal::Agent("ada".into())] {
             let admits =
-                |members_only, is_member| Standing { members_only, is_member, is_admin: false }.admit(&principal);
+                |members_only, is_member| Membership { members_only, is_member, is_admin: false }.admit(&principal);
             assert!(admits(true, true).is_ok() && admits(false, false).is_ok() && admits(true, false).is_err());
         }
     }
 
     #[test]
     fn an_admins_agent_is_no_admin() {
-        let standing = Standing { members_only: true, is_member: true, is_admin: true };
+        let standing = Membership { members_only: true, is_member: true, is_admin: true };
         let principals =
             [Principal::Person("ada".into()), Principal::Admin, Principal::Agent("ada".into()), Principal::Ci];
         assert_eq!(principals.map(|it| standing.check_admin(&it).is_ok()), [true, true, false, false]);

@@ -2,9 +2,9 @@
 
 mod ballot;
 mod board;
-mod change;
 mod comment;
 mod credential;
+mod diff;
 mod draft;
 mod event;
 pub mod gate;
@@ -30,21 +30,23 @@ mod verdict;
 pub mod words;
 
 pub use ballot::{Ballot, Choice, Tally};
-pub use board::{Board, News};
-pub use change::{Change, CheckedPatch, Comparison, Mark, PatchRole, PatchSummary, commit_id, repository_name};
+pub use board::{Board, FeedUpdate};
 pub use comment::{Comment, CommentEdit, NewComment, Place, QuotedLine, Side};
-pub use credential::{Credential, CredentialKind, Lapse, SESSION_LIFETIME, Secret, SecretHash};
+pub use credential::{Credential, CredentialError, CredentialKind, SESSION_LIFETIME, Secret, SecretHash};
+pub use diff::{
+    CheckedPatch, Comparison, ComparisonResult, PatchRole, PatchSummary, SubmittedDiff, commit_id, repository_name,
+};
 pub use draft::{Draft, Record};
 pub use event::{Event, EventKind, RawEvent, Reason, UnapprovedChange};
 pub use login::{LOGIN_LIFETIME, Login, LoginCode, LoginStatus};
 pub use member::{Member, Roster, look_alike, member_id, new_member_id};
-pub use permission::{Action, Standing, authorize};
-pub use policy::{Awaited, Gap, MAX_POLICIES, Policy, PolicySet};
+pub use permission::{Action, Membership, authorize};
+pub use policy::{AwaitedApprovals, MAX_POLICIES, Policy, PolicySet, PolicyWarning};
 pub use principal::{Actor, Principal, PrincipalKind, UserId, id_key, same_id};
 pub use proposal::{Proposal, Superseded};
 pub use receipt_file::{ReceiptFile, ReceiptName, Serial, ShortId};
-pub use refusal::{Flaw, NoReceipt, Refusal};
-pub use repo_path::{RepoPath, Target, holds_in};
+pub use refusal::{NoReceipt, Refusal, ValueError};
+pub use repo_path::{RepoPath, Target, applies_to};
 pub use rules::{Rule, RuleChange, RuleEdit, RuleSpec, RuleValue, Rules};
 pub use scope::{FilePath, Scope, configures_the_gate};
 pub use state::ProposalState;

@@ -13,11 +13,11 @@ pub enum Action<'a> {
     Comment,
     Reply(&'a ProposalState),
     RequestRules,
-    ImposeRules,
+    ForceRules,
 }
 
 pub fn authorize(principal: &Principal, action: Action) -> Result<(), Refusal> {
-    use Action::{Comment, ImposeRules, Propose, Reply, RequestRules, Vote, Withdraw, WorkOn};
+    use Action::{Comment, ForceRules, Propose, Reply, RequestRules, Vote, Withdraw, WorkOn};
     use Principal::{Admin, Agent, AnonymousAgent, Ci, Person};
     match (principal, action) {
         (Agent(_) | AnonymousAgent | Ci, WorkOn(state) | Withdraw(state, _) | Reply(state))
@@ -41,21 +41,21 @@ pub fn authorize(principal: &Principal, action: Action) -> Result<(), Refusal> {
         }
         (Agent(_) | AnonymousAgent | Ci, Propose | WorkOn(_) | Withdraw(..) | Reply(_))
         | (Person(_), Vote(..) | Withdraw(..) | Comment | RequestRules)
-        | (Admin, ImposeRules) => Ok(()),
+        | (Admin, ForceRules) => Ok(()),
         _ => Err(Refusal::WrongPrincipal),
     }
 }
 
 /// Where a principal stands at the moment of a write.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Standing {
+pub struct Membership {
     /// The server admits only members.
     pub members_only: bool,
     pub is_member: bool,
     pub is_admin: bool,
 }
 
-impl Standing {
+impl Membership {
     pub fn admit(self, principal: &Principal) -> Result<(), Refusal> {
         match principal.user() {
             Some(user) if self.members_only && !self.is_member => Err(Refusal::NotMember(user.to_string())),
@@ -64,7 +64,7 @@ impl Standing {
     }
 
     /// Elsewhere an agent's id is its own word, and one agent may finish what another began.
-    pub fn check_report(self, agent: &Principal, proposal: &ProposalState) -> Result<(), Refusal> {
+    pub fn check_reporter(self, agent: &Principal, proposal: &ProposalState) -> Result<(), Refusal> {
         if self.members_only && !proposal.is_from(agent) { Err(Refusal::NotReporter(proposal.id)) } else { Ok(()) }
     }
 

@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use strum::{EnumDiscriminants, EnumString, IntoStaticStr};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Flaw, Refusal, text};
+use super::{Refusal, ValueError, text};
 
 /// It is stored as its kind and its id.
 #[derive(Debug, Clone, PartialEq, Eq, EnumDiscriminants)]
@@ -92,11 +92,11 @@ impl UserId {
         let is_placeholder =
             id.starts_with('$') || id.contains("${") || id.contains("{{") || (id.starts_with('%') && id.ends_with('%'));
         match id {
-            _ if is_placeholder => Err(Flaw::Placeholder(text::headline(&id, 80))),
-            _ if id.contains(char::REPLACEMENT_CHARACTER) => Err(Flaw::NotUtf8),
+            _ if is_placeholder => Err(ValueError::Placeholder(text::headline(&id, 80))),
+            _ if id.contains(char::REPLACEMENT_CHARACTER) => Err(ValueError::NotUtf8),
             id => Ok(Some(Self(id))),
         }
-        .map_err(|flaw| flaw.in_field(text::USER_ID.name))
+        .map_err(|error| error.in_field(text::USER_ID.name))
     }
 
     pub fn key(&self) -> String {

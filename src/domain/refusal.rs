@@ -1,14 +1,14 @@
 use std::ops::RangeInclusive;
 
 use super::patch::PatchError;
-use super::{CredentialKind, Lapse, ProposalId, Status};
+use super::{CredentialError, CredentialKind, ProposalId, Status};
 
 /// Why a request changed nothing. `api::refusal` puts it into words.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
     Invalid {
         field: &'static str,
-        flaw: Flaw,
+        error: ValueError,
     },
     NotFound(ProposalId),
     /// Its number is another proposal's now.
@@ -58,7 +58,7 @@ pub enum Refusal {
     NotOwner,
     LastAdmin,
     UnknownLink,
-    DeadLink(CredentialKind, Lapse),
+    DeadLink(CredentialKind, CredentialError),
     UnknownCode,
 }
 
@@ -78,7 +78,7 @@ pub enum NoReceipt {
 
 /// What is wrong with a value.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Flaw {
+pub enum ValueError {
     Missing,
     Nul,
     NotUtf8,
@@ -110,12 +110,12 @@ pub enum Flaw {
 impl Refusal {
     /// Refuses a list of more than `limit` entries.
     pub fn check_count(field: &'static str, count: usize, limit: usize) -> Result<(), Self> {
-        if count > limit { Err(Flaw::TooMany { count, limit }.in_field(field)) } else { Ok(()) }
+        if count > limit { Err(ValueError::TooMany { count, limit }.in_field(field)) } else { Ok(()) }
     }
 }
 
-impl Flaw {
+impl ValueError {
     pub fn in_field(self, field: &'static str) -> Refusal {
-        Refusal::Invalid { field, flaw: self }
+        Refusal::Invalid { field, error: self }
     }
 }

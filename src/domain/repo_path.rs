@@ -45,6 +45,6 @@ impl RepoPath {
 }
 
 /// Whether what is meant for one repository, or for any, holds in the `actual` one. Forges ignore a name's case.
-pub fn holds_in(meant: Option<&str>, actual: Option<&str>) -> bool {
+pub fn applies_to(meant: Option<&str>, actual: Option<&str>) -> bool {
     meant.is_none_or(|meant| actual.is_some_and(|actual| same_id(meant, actual)))
 }

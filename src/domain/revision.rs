@@ -1,6 +1,6 @@
 //! What a revision does to the approval that it goes back to.
 
-use super::gate::Listing;
+use super::gate::ProposalInfo;
 use super::{Draft, FilePath, Refusal, Scope, Status, same_id};
 
 impl Draft {
@@ -8,9 +8,9 @@ impl Draft {
     ///
     /// A recorded plan is replaced only by a patch, which is its finished work up for review. An approval for another
     /// repository is left alone.
-    pub fn superseding(mut self, Listing { name, status, terms, .. }: Listing) -> Result<Self, Refusal> {
-        let is_patch = self.change.patch.is_some();
-        let is_same_repository = match (&terms.repository, &self.change.repository) {
+    pub fn superseding(mut self, ProposalInfo { name, status, terms, .. }: ProposalInfo) -> Result<Self, Refusal> {
+        let is_patch = self.diff.patch.is_some();
+        let is_same_repository = match (&terms.repository, &self.diff.repository) {
             (Some(old), Some(new)) => same_id(old, new),
             (None, Some(_)) => is_patch || !terms.in_workspace,
             (old, None) => old.is_none(),

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::{Awaited, Choice, Policy, Principal, ProposalId, Roster, RuleChange, Rules, Status, Tally, Time, same_id};
+use super::{
+    AwaitedApprovals, Choice, Policy, Principal, ProposalId, Roster, RuleChange, Rules, Status, Tally, Time, same_id,
+};
 
 /// How long an approval stands before any voter may withdraw it.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::hours(1);
@@ -60,14 +62,14 @@ impl ProposalState {
     }
 
     /// What its policies still lack, and from whom.
-    pub fn awaited(&self) -> Vec<Awaited<'_>> {
+    pub fn awaited(&self) -> Vec<AwaitedApprovals<'_>> {
         let approvers: Vec<_> = self.who(Choice::Approve).collect();
         let barred = self.proposer.user().filter(|_| !self.rules.proposer_may_approve).map(|user| &**user);
         self.policies.iter().filter_map(|policy| policy.awaited(&approvers, barred, self.extra_approvals())).collect()
     }
 
     /// The same, for telling people: where only members vote, a reviewer who is none is not waited for.
-    pub fn awaited_among(&self, roster: Option<&Roster>) -> Vec<Awaited<'_>> {
+    pub fn awaited_among(&self, roster: Option<&Roster>) -> Vec<AwaitedApprovals<'_>> {
         let may_vote = |id: &&str| roster.is_none_or(|roster| roster.has_member(id));
         let mut awaited = self.awaited();
         awaited.iter_mut().flat_map(|it| &mut it.reviewers).for_each(|reviewers| reviewers.retain(may_vote));

@@ -45,7 +45,7 @@ impl Status {
     }
 
     /// Completes "Proposal #7 …".
-    pub fn predicate(self) -> &'static str {
+    pub fn as_phrase(self) -> &'static str {
         match self {
             Self::Voting => "is still being voted on",
             Self::Approved => "was approved",

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::{Flaw, Refusal};
+use super::{Refusal, ValueError};
 
 /// A named piece of text and its limit in characters.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ pub const SEARCH: Field = Field { name: "q", limit: 200 };
 
 impl Field {
     pub fn required(self, raw: Option<&str>) -> Result<String, Refusal> {
-        self.optional(raw)?.ok_or_else(|| Flaw::Missing.in_field(self.name))
+        self.optional(raw)?.ok_or_else(|| ValueError::Missing.in_field(self.name))
     }
 
     /// Trims the text and unifies its line ends. Blank text is absent.
@@ -48,12 +48,12 @@ impl Field {
 
     fn checked(self, text: &str) -> Result<Option<String>, Refusal> {
         if text.contains('\0') {
-            return Err(Flaw::Nul.in_field(self.name));
+            return Err(ValueError::Nul.in_field(self.name));
         }
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let length = text.chars().count();
         if length > self.limit {
-            return Err(Flaw::TooLong { length, limit: self.limit }.in_field(self.name));
+            return Err(ValueError::TooLong { length, limit: self.limit }.in_field(self.name));
         }
         Ok(Some(text).filter(|text| !text.is_empty()))
     }
@@ -62,7 +62,7 @@ impl Field {
 pub fn display_name(raw: &str) -> Result<String, Refusal> {
     let name = NAME.required(Some(&one_line(raw)))?;
     if ["the team", "the agent", "an admin"].contains(&&*name.to_lowercase()) {
-        return Err(Flaw::ReservedName.in_field(NAME.name));
+        return Err(ValueError::ReservedName.in_field(NAME.name));
     }
     Ok(name)
 }
@@ -96,13 +96,13 @@ pub fn one_line(text: &str) -> String {
 pub fn headline(text: &str, limit: usize) -> String {
     match one_line(&clip(text.trim_start(), limit)) {
         line if line.is_empty() => "(blank)".to_owned(),
-        line => revealed(&line),
+        line => escape_invisible(&line),
     }
 }
 
 /// Whether a model would read this character though a person would not see it, or it would
 /// reorder what a person sees. Joiners and direction marks pass: real scripts and emoji need them.
-fn is_unseen(character: char) -> bool {
+fn is_invisible(character: char) -> bool {
     matches!(character,
         '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{200B}' | '\u{FEFF}'
         | '\u{FE00}'..='\u{FE0D}' | '\u{E0000}'..='\u{E0FFF}'
@@ -111,12 +111,12 @@ fn is_unseen(character: char) -> bool {
 }
 
 /// The first run of unseen characters. Three flags are spelled in tags, and those are seen.
-pub fn first_unseen(text: &str) -> Option<Range<usize>> {
+pub fn find_invisible(text: &str) -> Option<Range<usize>> {
     // Most text is plain ASCII, which need not be decoded.
     let mut end = text.bytes().position(|byte| !matches!(byte, b' '..=b'~'))?;
     loop {
-        let start = end + text[end..].find(is_unseen)?;
-        end = text[start..].find(|next| !is_unseen(next)).map_or(text.len(), |length| start + length);
+        let start = end + text[end..].find(is_invisible)?;
+        end = text[start..].find(|next| !is_invisible(next)).map_or(text.len(), |length| start + length);
         let spells = |flag: &str| {
             text[start..end].chars().map(u32::from).eq(flag.chars().map(|letter| 0xE0000 + u32::from(letter)))
         };
@@ -127,9 +127,9 @@ pub fn first_unseen(text: &str) -> Option<Range<usize>> {
 }
 
 /// The text with each unseen character spelled out, as `[U+202E]`.
-pub fn revealed(mut text: &str) -> String {
+pub fn escape_invisible(mut text: &str) -> String {
     let mut shown = String::new();
-    while let Some(Range { start, end }) = first_unseen(text) {
+    while let Some(Range { start, end }) = find_invisible(text) {
         shown.push_str(&text[..start]);
         for character in text[start..end].chars() {
             let _ = write!(shown, "[U+{:04X}]", u32::from(character));
@@ -166,8 +166,8 @@ mod tests {
     #[test]
     fn a_flag_stays_whole_but_hides_nothing() {
         let scotland = "🏴\u{E0067}\u{E0062}\u{E0073}\u{E0063}\u{E0074}\u{E007F}";
-        assert_eq!(revealed(&format!("{scotland} \u{3164}")), format!("{scotland} [U+3164]"));
-        assert_eq!(revealed("🏴\u{E0072}\u{E007F}"), "🏴[U+E0072][U+E007F]");
+        assert_eq!(escape_invisible(&format!("{scotland} \u{3164}")), format!("{scotland} [U+3164]"));
+        assert_eq!(escape_invisible("🏴\u{E0072}\u{E007F}"), "🏴[U+E0072][U+E007F]");
     }
 
     #[test]

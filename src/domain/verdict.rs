@@ -66,7 +66,7 @@ impl Ruling {
         let lacks = state
             .awaited()
             .into_iter()
-            .map(|it| format!("the policy {} lacked {}", it.policy, it.demand(&HashMap::new())));
+            .map(|it| format!("the policy {} lacked {}", it.policy, it.describe(&HashMap::new())));
         let lacks: Vec<_> = lacks.collect();
         if has_enough && lacks.is_empty() {
             return ruling(Verdict::Approved, reached(tally.approvals, state.required_approvals(), "approval"));
@@ -88,7 +88,7 @@ impl ProposalState {
     }
 
     /// What the deadline would decide with the ballots as they are.
-    pub fn outlook(&self) -> Ruling {
+    pub fn forecast(&self) -> Ruling {
         Ruling::of(self, self.voting_ends_at).expect("the deadline always gives a verdict")
     }
 

@@ -1,7 +1,7 @@
 //! Phrases that the tools, the panel and the command line share.
 
 use super::ProposalId;
-use super::text::{clip, revealed};
+use super::text::{clip, escape_invisible};
 
 pub const EXTRA_APPROVAL: &str = "It came with the server's token, so its author may be among the voters, and it \
                                   needs one approval more than the rules and each policy ask.";
@@ -54,7 +54,7 @@ pub fn listed(names: &[impl AsRef<str>], conjunction: &str) -> String {
         Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
         _ => parts.concat(),
     };
-    revealed(&list).replace(['\n', '\r'], " ")
+    escape_invisible(&list).replace(['\n', '\r'], " ")
 }
 
 /// `20,000`.

@@ -6,6 +6,9 @@ use crate::domain::patch::{FileStatus, Patch};
 
 impl Sandbox {
     /// Changes `entries` as `git apply --3way` does. False, with nothing changed, if the patch does not apply.
+    ///
+    /// As in any rebase, only the line on either side of a change must be as voters saw it. Where the rest of the context
+    /// differs, git needs the blob that the patch was made from, which a clone may lack.
     pub async fn apply(&self, entries: &mut TreeEntries, patch: &Patch<'_>) -> Result<bool, Error> {
         // With `--3way`, a rename or a copy replaces whatever has its new name, and voters saw none of that go.
         let mut moved = patch.files.iter().filter(|file| matches!(file.kind, FileStatus::Renamed | FileStatus::Copied));

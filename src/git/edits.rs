@@ -2,6 +2,10 @@
 //!
 //! An edit is new content, in a working file, in a commit made meanwhile, or put aside. Content is not new if the file
 //! had it before, if it was staged or put aside before, or if it is just what git's own merge wrote.
+//!
+//! Where git leaves no trace of where content came from, it counts as an edit: a file merged by `cherry-pick -n`,
+//! `merge --squash` or `stash pop` and committed by the same command, one merged by `checkout -m` or `jj rebase`, and
+//! an orphan branch's first commit.
 
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, UNIX_EPOCH};

@@ -2,6 +2,8 @@
 //!
 //! It has no refs, grafts or settings, and it overrules every `.gitattributes`.
 //! So its answers depend on object ids alone, and what it writes is gone when it is dropped.
+//!
+//! No merge driver runs, so a merge that needs one is a conflict.
 
 use std::collections::HashSet;
 use std::fs;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Error;
-use crate::domain::text::first_unseen;
+use crate::domain::text::find_invisible;
 
 pub struct FieldWriter(String);
 
@@ -35,7 +35,7 @@ impl FieldWriter {
             let mut line = String::new();
             for character in serde_json::to_string(&value).unwrap_or_default().chars() {
                 let is_hidden = !character.is_ascii() && character.is_whitespace();
-                if is_hidden || first_unseen(character.encode_utf8(&mut [0; 4])).is_some() {
+                if is_hidden || find_invisible(character.encode_utf8(&mut [0; 4])).is_some() {
                     character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(line, "\\u{unit:04x}"));
                 } else {
                     line.push(character);

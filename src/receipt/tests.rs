@@ -106,7 +106,7 @@ proptest! {
         };
         let written = receipt.text();
         prop_assert_eq!(written.split(['\n', '\r', '\u{85}', '\u{2028}']).count(), plan().text().split('\n').count());
-        prop_assert_eq!(crate::domain::text::first_unseen(&written), None);
+        prop_assert_eq!(crate::domain::text::find_invisible(&written), None);
         prop_assert_eq!(Receipt::open(key().sign(&written).as_bytes()).unwrap().0, receipt);
     }
 

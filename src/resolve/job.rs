@@ -16,26 +16,26 @@ pub enum Task {
 }
 
 #[derive(Clone)]
-pub enum Outcome {
+pub enum JobResult {
     Ruled { proposal: ProposalId, ruling: Ruling },
     Delivered { webhook: i64, event: i64, is_cut: bool },
     NotDelivered { webhook: i64, event: i64, error: String, retry: Retry },
-    Failed { task: Task, cause: String, is_lasting: bool },
+    Failed { task: Task, cause: String, is_permanent: bool },
 }
 
 /// There is no outcome if another resolver was quicker.
-pub type Ended = (Task, Option<Outcome>);
+pub type FinishedTask = (Task, Option<JobResult>);
 
 /// A webhook's next event, or a batch of deadlines.
 ///
 /// Tells the dispatcher when its last clone is dropped, so a panic or a time-out frees its tasks too.
 #[derive(Clone)]
-pub struct Job(Arc<Ticket>);
+pub struct Job(Arc<JobState>);
 
-struct Ticket {
+struct JobState {
     tasks: Vec<Task>,
-    outcomes: OnceLock<Vec<(i64, Result<Outcome, Outage>)>>,
-    ended: UnboundedSender<Ended>,
+    results: OnceLock<Vec<(i64, Result<JobResult, Outage>)>>,
+    ended: UnboundedSender<FinishedTask>,
 }
 
 impl Task {
@@ -46,8 +46,8 @@ impl Task {
 }
 
 impl Job {
-    pub fn new(tasks: Vec<Task>, ended: UnboundedSender<Ended>) -> Self {
-        Self(Arc::new(Ticket { tasks, outcomes: OnceLock::new(), ended }))
+    pub fn new(tasks: Vec<Task>, ended: UnboundedSender<FinishedTask>) -> Self {
+        Self(Arc::new(JobState { tasks, results: OnceLock::new(), ended }))
     }
 
     pub fn ids(&self) -> Vec<i64> {
@@ -55,28 +55,28 @@ impl Job {
     }
 
     /// Takes the outcomes by id. A task with none had nothing to do.
-    pub fn finish(&self, outcomes: impl IntoIterator<Item = (i64, Result<Outcome, Outage>)>) {
-        let _ = self.0.outcomes.set(outcomes.into_iter().collect());
+    pub fn finish(&self, results: impl IntoIterator<Item = (i64, Result<JobResult, Outage>)>) {
+        let _ = self.0.results.set(results.into_iter().collect());
     }
 }
 
-impl Drop for Ticket {
+impl Drop for JobState {
     fn drop(&mut self) {
-        let mut outcomes: Option<HashMap<_, _>> = self.outcomes.take().map(|outcomes| outcomes.into_iter().collect());
+        let mut results: Option<HashMap<_, _>> = self.results.take().map(|results| results.into_iter().collect());
         for &task in &self.tasks {
-            let failed = |cause: String, is_lasting| Outcome::Failed { task, cause, is_lasting };
-            let outcome = match &mut outcomes {
-                Some(outcomes) => outcomes
+            let failed = |cause: String, is_permanent| JobResult::Failed { task, cause, is_permanent };
+            let result = match &mut results {
+                Some(results) => results
                     .remove(&task.id())
-                    .map(|it| it.unwrap_or_else(|outage| failed(outage.to_string(), outage.is_lasting()))),
+                    .map(|it| it.unwrap_or_else(|outage| failed(outage.to_string(), outage.is_permanent()))),
                 None => Some(failed("it was cut off".to_owned(), false)),
             };
-            let _ = self.ended.send((task, outcome));
+            let _ = self.ended.send((task, result));
         }
     }
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for JobResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ruled { proposal, ruling } => {

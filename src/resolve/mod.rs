@@ -16,21 +16,21 @@ use tokio_util::sync::CancellationToken;
 
 use crate::store::Store;
 use dispatch::Dispatcher;
-pub use dispatch::Span;
+pub use dispatch::RunMode;
 use job::Job;
-pub use job::Outcome;
+pub use job::JobResult;
 
 /// Longer than any job that keeps its own time limits.
 const JOB_TIMEOUT: Duration = Duration::from_secs(40);
 /// What jobs in flight get after `stop`. One that is cut off is simply run again.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Runs jobs as they fall due, and reports each. Only [`Span::Once`] gives up on an outage.
+/// Runs jobs as they fall due, and reports each. Only [`RunMode::Once`] gives up on an outage.
 pub async fn resolve(
     store: Store,
-    span: Span,
+    mode: RunMode,
     stop: CancellationToken,
-    report: impl FnMut(Outcome),
+    report: impl FnMut(JobResult),
 ) -> anyhow::Result<()> {
     let (deadlines, source) = queue();
     let rule = WorkerBuilder::new("deadlines")
@@ -53,8 +53,8 @@ pub async fn resolve(
         .data(store.clone())
         .build(deliver_next_event);
 
-    let resolver_id = (span == Span::Forever).then(rand::random);
-    let dispatcher = Dispatcher::new(store.clone(), span, resolver_id, deadlines, deliveries);
+    let resolver_id = (mode == RunMode::Forever).then(rand::random);
+    let dispatcher = Dispatcher::new(store.clone(), mode, resolver_id, deadlines, deliveries);
     // An apalis worker outlives its source, and has to be told to end.
     let drained = CancellationToken::new();
     let the_end = || drained.clone().cancelled_owned().map(Ok::<(), WorkerError>);
@@ -95,10 +95,12 @@ async fn rule_on_deadlines(job: Job, store: Data<Store>) {
     // They are logged in any case.
     let _ = store.note_failed_rulings(&failures).await;
     let rulings = rulings.into_iter();
-    job.finish(rulings.map(|(proposal, ruling)| (proposal, ruling.map(|ruling| Outcome::Ruled { proposal, ruling }))));
+    job.finish(
+        rulings.map(|(proposal, ruling)| (proposal, ruling.map(|ruling| JobResult::Ruled { proposal, ruling }))),
+    );
 }
 
 async fn deliver_next_event(job: Job, store: Data<Store>) {
     let id = job.ids()[0];
-    job.finish(webhook::deliver_next(&store, id).await.transpose().map(|outcome| (id, outcome)));
+    job.finish(webhook::deliver_next(&store, id).await.transpose().map(|result| (id, result)));
 }

@@ -12,7 +12,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// A child that lived this long was not in a crash loop.
 const STEADY: Duration = Duration::from_secs(10);
 
-pub enum Ending {
+pub enum Exit {
     Stopped,
     BadSetting,
 }
@@ -24,7 +24,7 @@ pub async fn keep_alive(
     name: &str,
     mut start: impl AsyncFnMut() -> anyhow::Result<Process>,
     stop: &CancellationToken,
-) -> Ending {
+) -> Exit {
     let mut crashes = 0;
     loop {
         let began = Instant::now();
@@ -32,13 +32,13 @@ pub async fn keep_alive(
         let started = tokio::select! {
             biased;
             started = start() => started,
-            () = stop.cancelled() => return Ending::Stopped,
+            () = stop.cancelled() => return Exit::Stopped,
         };
         let exit = match started {
             Ok(mut process) => {
                 let Some(exit) = stop.run_until_cancelled(process.exited()).await else {
                     process.stop().await;
-                    return Ending::Stopped;
+                    return Exit::Stopped;
                 };
                 exit
             }
@@ -48,15 +48,15 @@ pub async fn keep_alive(
         let pause = next_pause(&mut crashes, began.elapsed());
         match exit {
             Ok(status) if status.code() == Some(EXIT_BAD_SETTING.into()) => {
-                return Ending::BadSetting;
+                return Exit::BadSetting;
             }
             // Ctrl-C reaches the children as well as us.
-            _ if stop.is_cancelled() => return Ending::Stopped,
+            _ if stop.is_cancelled() => return Exit::Stopped,
             Ok(status) => tracing::warn!("{name} ended ({status}); restarting it in {pause:.1?}"),
             Err(error) => tracing::error!("{error:#}; trying {name} again in {pause:.1?}"),
         }
         if tokio::time::timeout(pause, stop.cancelled()).await.is_ok() {
-            return Ending::Stopped;
+            return Exit::Stopped;
         }
     }
 }

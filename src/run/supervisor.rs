@@ -12,7 +12,7 @@ use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::keep_alive::{Ending, keep_alive};
+use super::keep_alive::{Exit, keep_alive};
 use super::postgres::Postgres;
 use super::process::{EXIT_BAD_SETTING, Process, Signals};
 
@@ -86,7 +86,7 @@ async fn run_services(
         ending
     };
     Ok(match tokio::join!(service("serve", from_serve), service("resolve", to_resolve)) {
-        (Ending::Stopped, Ending::Stopped) => ExitCode::SUCCESS,
+        (Exit::Stopped, Exit::Stopped) => ExitCode::SUCCESS,
         _ => ExitCode::from(EXIT_BAD_SETTING),
     })
 }

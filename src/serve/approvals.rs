@@ -52,8 +52,8 @@ impl Approvals {
             }
         }
         if !missing.is_empty() {
-            for (row, listing) in self.store.listings(&missing).await? {
-                found.push(Arc::new(listing.terms.into()));
+            for (row, info) in self.store.proposal_infos(&missing).await? {
+                found.push(Arc::new(info.terms.into()));
                 self.parsed.insert(row, found[found.len() - 1].clone()).await;
             }
             found.sort_by_key(|approval| -approval.id);

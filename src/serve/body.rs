@@ -28,7 +28,7 @@ pub const MAX_BYTES: usize = 3 * MIB;
 pub const SMALL: usize = 16 * 1024;
 const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
 
-struct Limits {
+struct BodyLimits {
     bytes: usize,
     /// Before any rebate.
     sent_bytes: usize,
@@ -37,10 +37,14 @@ struct Limits {
     room: Semaphore,
 }
 
-static USUAL: Limits =
-    Limits { bytes: MIB, sent_bytes: MAX_BYTES, time: Duration::from_secs(10), room: Semaphore::const_new(16 * MIB) };
+static USUAL: BodyLimits = BodyLimits {
+    bytes: MIB,
+    sent_bytes: MAX_BYTES,
+    time: Duration::from_secs(10),
+    room: Semaphore::const_new(16 * MIB),
+};
 /// For the largest patch in base64, and its commits.
-static PATCHES: Limits = Limits {
+static PATCHES: BodyLimits = BodyLimits {
     bytes: 12 * MIB,
     sent_bytes: 12 * MIB,
     time: Duration::from_mins(1),
@@ -48,8 +52,8 @@ static PATCHES: Limits = Limits {
 };
 
 /// For the routes that anyone may use, so that they take no room from those who are known.
-static STRANGERS: Limits =
-    Limits { bytes: MIB, sent_bytes: MIB, time: Duration::from_secs(10), room: Semaphore::const_new(4 * MIB) };
+static STRANGERS: BodyLimits =
+    BodyLimits { bytes: MIB, sent_bytes: MIB, time: Duration::from_secs(10), room: Semaphore::const_new(4 * MIB) };
 
 /// Drops a body as it arrives, for a while. A client that is cut off while it sends never sees why it was refused.
 pub fn discard(body: Body) {
@@ -90,7 +94,7 @@ pub async fn within_limits(request: Request, next: Next) -> Response {
 async fn read(
     chunks: &mut BodyDataStream,
     declared: u64,
-    limits: &'static Limits,
+    limits: &'static BodyLimits,
 ) -> Result<(Vec<u8>, Vec<SemaphorePermit<'static>>), Problem> {
     let too_large = || {
         Problem::new(

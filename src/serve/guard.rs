@@ -18,17 +18,17 @@ use super::problem::Problem;
 use super::{App, body, origin, panel};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Audience {
+enum RouteAccess {
     Anyone,
     /// Anyone, though it matters who is signed in already.
-    Newcomers,
+    Joiners,
     /// `/mcp` itself, where a failure must reach the tool that was called.
     Tools,
     Agents,
     People,
 }
 
-impl Audience {
+impl RouteAccess {
     /// A route that this does not know is for people who may read the board.
     fn of(path: &str) -> Self {
         let is_under = |prefix| path.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
@@ -36,7 +36,7 @@ impl Audience {
             "/" | "/ui/" | "/register" => Self::Anyone,
             "/mcp" | "/mcp/" => Self::Tools,
             _ if ["/health", "/ui/assets", "/mcp/login"].into_iter().any(is_under) => Self::Anyone,
-            _ if is_under("/ui/join") => Self::Newcomers,
+            _ if is_under("/ui/join") => Self::Joiners,
             _ if is_under("/mcp") => Self::Agents,
             _ => Self::People,
         }
@@ -45,14 +45,14 @@ impl Audience {
 
 pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
-    let audience = Audience::of(head.uri.path());
-    let caller = match identify(&app, audience, &head).await {
+    let access = RouteAccess::of(head.uri.path());
+    let caller = match identify(&app, access, &head).await {
         Ok(caller) => caller,
         Err(problem) => {
             body::discard(body);
-            return match audience {
-                Audience::Tools | Audience::Agents => refuse_agent(problem, audience),
-                _ => panel::turn_away(&app, &head, &problem),
+            return match access {
+                RouteAccess::Tools | RouteAccess::Agents => refuse_agent(problem, access),
+                _ => panel::refuse_request(&app, &head, &problem),
             };
         }
     };
@@ -65,9 +65,9 @@ pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) ->
 
     // A waiting call and a stream end with the credential that opened them.
     let mut response = match secret {
-        Some(token) if audience == Audience::Tools => tokio::select! {
+        Some(token) if access == RouteAccess::Tools => tokio::select! {
             biased;
-            problem = revocation(app, token) => refuse_agent(problem, audience),
+            problem = revocation(app, token) => refuse_agent(problem, access),
             response = answer => response,
         },
         Some(session) => match answer.await {
@@ -82,28 +82,30 @@ pub async fn admit(State(app): State<Arc<App>>, request: Request, next: Next) ->
     response
 }
 
-async fn identify(app: &App, audience: Audience, head: &Parts) -> Result<Caller, Problem> {
-    check_origin(app, audience, head)?;
-    let caller = match audience {
-        Audience::Anyone => return Ok(Caller::stranger()),
-        Audience::Tools | Audience::Agents => identity::agent(app, head).await,
-        Audience::Newcomers if !app.config.identity.is_for_members() => return Ok(Caller::stranger()),
-        Audience::Newcomers | Audience::People => identity::person(app, head).await,
+async fn identify(app: &App, access: RouteAccess, head: &Parts) -> Result<Caller, Problem> {
+    check_origin(app, access, head)?;
+    let caller = match access {
+        RouteAccess::Anyone => return Ok(Caller::stranger()),
+        RouteAccess::Tools | RouteAccess::Agents => identity::agent(app, head).await,
+        RouteAccess::Joiners if !app.config.identity.is_for_members() => return Ok(Caller::stranger()),
+        RouteAccess::Joiners | RouteAccess::People => identity::person(app, head).await,
     };
-    match (audience, caller) {
-        (Audience::Tools, Err(problem)) if problem.is_passing() => Ok(Caller::new(Err(problem))),
-        (Audience::Newcomers, Err(problem)) if !problem.is_passing() => Ok(Caller::new(Err(problem))),
-        (Audience::Agents | Audience::People, Ok(Caller { principal: Err(problem), .. })) if !head.method.is_safe() => {
+    match (access, caller) {
+        (RouteAccess::Tools, Err(problem)) if problem.is_transient() => Ok(Caller::new(Err(problem))),
+        (RouteAccess::Joiners, Err(problem)) if !problem.is_transient() => Ok(Caller::new(Err(problem))),
+        (RouteAccess::Agents | RouteAccess::People, Ok(Caller { principal: Err(problem), .. }))
+            if !head.method.is_safe() =>
+        {
             Err(problem)
         }
         (_, caller) => caller,
     }
 }
 
-fn check_origin(app: &App, audience: Audience, head: &Parts) -> Result<(), Problem> {
-    let (headers, is_agents) = (&head.headers, matches!(audience, Audience::Tools | Audience::Agents));
+fn check_origin(app: &App, access: RouteAccess, head: &Parts) -> Result<(), Problem> {
+    let (headers, is_agents) = (&head.headers, matches!(access, RouteAccess::Tools | RouteAccess::Agents));
     // Where the board itself signs people in, a page under another name has no session to use.
-    let is_exposed = audience != Audience::Anyone && !app.config.identity.is_for_members();
+    let is_exposed = access != RouteAccess::Anyone && !app.config.identity.is_for_members();
     Err(Problem::forbidden(if is_agents && !origin::is_loopback(headers) {
         "MCP is not served to web pages of another origin."
     } else if is_exposed && app.address.is_some_and(|own| origin::is_rebound(headers, own)) {
@@ -116,9 +118,9 @@ fn check_origin(app: &App, audience: Audience, head: &Parts) -> Result<(), Probl
     }))
 }
 
-fn refuse_agent(problem: Problem, audience: Audience) -> Response {
+fn refuse_agent(problem: Problem, access: RouteAccess) -> Response {
     let challenge = (problem.status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-    let refusal = if audience == Audience::Tools {
+    let refusal = if access == RouteAccess::Tools {
         problem.into_response()
     } else {
         (problem.status, Json(problem)).into_response()

@@ -34,7 +34,7 @@ pub struct FeedStatus {
 }
 
 #[derive(Clone)]
-struct Snapshot {
+struct CachedBoard {
     board: Arc<Board>,
     /// What the database's clock, which deadlines go by, showed at that instant.
     clock: (Time, Instant),
@@ -42,24 +42,24 @@ struct Snapshot {
 }
 
 /// Answered once a read that started after it has ended.
-type ReadRequest = oneshot::Sender<()>;
+type ReadWaiter = oneshot::Sender<()>;
 
-pub struct Live {
+pub struct LiveBoard {
     shared: Arc<Shared>,
-    requests: mpsc::Sender<ReadRequest>,
+    requests: mpsc::Sender<ReadWaiter>,
 }
 
 #[derive(Default)]
 struct Shared {
     /// What the last read gave. `None` while asleep.
-    latest: watch::Sender<Option<Result<Snapshot, Problem>>>,
+    latest: watch::Sender<Option<Result<CachedBoard, Problem>>>,
     status: watch::Sender<FeedStatus>,
-    endings: watch::Sender<()>,
+    wakeups: watch::Sender<()>,
     is_reading: watch::Sender<bool>,
     was_used: AtomicBool,
 }
 
-impl Live {
+impl LiveBoard {
     pub fn follow(store: &Store) -> Self {
         let shared = Arc::<Shared>::default();
         let (requests, inbox) = mpsc::channel(MAX_REQUESTS);
@@ -73,7 +73,7 @@ impl Live {
         self.peek().await
     }
 
-    /// Like [`Live::board`], but after any read that is under way, which may be bringing what a command has just written.
+    /// Like [`LiveBoard::board`], but after any read that is under way, which may be bringing what a command has just written.
     pub async fn settled_board(&self) -> Result<(Arc<Board>, Time), Problem> {
         let mut is_reading = self.shared.is_reading.subscribe();
         if *is_reading.borrow_and_update() && self.in_memory().is_some() {
@@ -87,7 +87,7 @@ impl Live {
         self.shared.current()?.ok()
     }
 
-    /// Like [`Live::board`], but it does not keep the board awake. For health checks.
+    /// Like [`LiveBoard::board`], but it does not keep the board awake. For health checks.
     pub async fn peek(&self) -> Result<(Arc<Board>, Time), Problem> {
         match self.shared.current() {
             Some(Ok(current)) => Ok(current),
@@ -117,14 +117,14 @@ impl Live {
         let _ = self.board_after_write(None).await;
     }
 
-    /// Holding this keeps the board awake. Call [`Live::board`] to wake it.
+    /// Holding this keeps the board awake. Call [`LiveBoard::board`] to wake it.
     pub fn status(&self) -> watch::Receiver<FeedStatus> {
         self.shared.status.subscribe()
     }
 
     /// Changes whenever some vote may have ended, and not with every ballot. It keeps the board awake too.
-    pub fn endings(&self) -> watch::Receiver<()> {
-        self.shared.endings.subscribe()
+    pub fn wakeups(&self) -> watch::Receiver<()> {
+        self.shared.wakeups.subscribe()
     }
 
     async fn read(&self) -> Result<(Arc<Board>, Time), Problem> {
@@ -138,7 +138,7 @@ impl Live {
 }
 
 impl Shared {
-    async fn run(self: Arc<Self>, store: Store, mut inbox: mpsc::Receiver<ReadRequest>) {
+    async fn run(self: Arc<Self>, store: Store, mut inbox: mpsc::Receiver<ReadWaiter>) {
         store.prepared().await;
         let mut listener = Listener::new(&store);
         loop {
@@ -154,8 +154,8 @@ impl Shared {
     async fn follow(
         &self,
         listener: &mut Listener,
-        inbox: &mut mpsc::Receiver<ReadRequest>,
-        mut requests: Vec<ReadRequest>,
+        inbox: &mut mpsc::Receiver<ReadWaiter>,
+        mut requests: Vec<ReadWaiter>,
     ) {
         let mut idle = pin!(async {
             // Long enough for those who woke it to take their answer.
@@ -187,44 +187,44 @@ impl Shared {
     }
 
     async fn refresh(&self, listener: &mut Listener) -> Result<(), Problem> {
-        let is_kept = |known: &Snapshot| known.loaded_at.elapsed() < MAX_AGE || known.board.open.len() > MAX_REREAD;
+        let is_kept = |known: &CachedBoard| known.loaded_at.elapsed() < MAX_AGE || known.board.open.len() > MAX_REREAD;
         let known = self.latest.borrow().clone().and_then(Result::ok).filter(is_kept);
         let (mut kept, mut may_end_a_wait) = (None, true);
-        if let Some(Snapshot { board, loaded_at, .. }) = known.clone() {
-            let news = listener.news(board.version).await.map_err(|outage| Problem::of_outage(&outage))?;
-            let clock = (news.now, Instant::now());
-            may_end_a_wait = news.may_end_a_wait();
-            let board = if news.version == board.version { Some(board) } else { board.after(news).map(Arc::new) };
-            kept = board.map(|board| Snapshot { board, clock, loaded_at });
+        if let Some(CachedBoard { board, loaded_at, .. }) = known.clone() {
+            let update = listener.update(board.version).await.map_err(|outage| Problem::of_outage(&outage))?;
+            let clock = (update.now, Instant::now());
+            may_end_a_wait = update.may_end_a_wait();
+            let board = if update.version == board.version { Some(board) } else { board.after(update).map(Arc::new) };
+            kept = board.map(|board| CachedBoard { board, clock, loaded_at });
         }
-        let snapshot = if let Some(kept) = kept {
+        let cached = if let Some(kept) = kept {
             kept
         } else {
             let (known, loaded_at) = known.map(|known| (known.board, known.loaded_at)).unzip();
             let (board, now) = listener.board(known).await.map_err(|outage| Problem::of_outage(&outage))?;
             may_end_a_wait = true;
-            Snapshot {
+            CachedBoard {
                 board: Arc::new(board),
                 clock: (now, Instant::now()),
                 loaded_at: loaded_at.unwrap_or_else(Instant::now),
             }
         };
-        let version = Some(snapshot.board.version);
-        self.latest.send_replace(Some(Ok(snapshot)));
+        let version = Some(cached.board.version);
+        self.latest.send_replace(Some(Ok(cached)));
         if may_end_a_wait {
-            self.endings.send_replace(());
+            self.wakeups.send_replace(());
         }
         self.publish(|_| FeedStatus { version, is_up: true });
         Ok(())
     }
 
     fn has_subscribers(&self) -> bool {
-        self.status.receiver_count() + self.endings.receiver_count() > 0
+        self.status.receiver_count() + self.wakeups.receiver_count() > 0
     }
 
     fn current(&self) -> Option<Result<(Arc<Board>, Time), Problem>> {
         let latest = self.latest.borrow().clone()?;
-        Some(latest.map(|Snapshot { board, clock: (showed, at), .. }| (board, showed + at.elapsed())))
+        Some(latest.map(|CachedBoard { board, clock: (showed, at), .. }| (board, showed + at.elapsed())))
     }
 
     fn publish(&self, next: impl FnOnce(FeedStatus) -> FeedStatus) {

@@ -2,18 +2,18 @@
 
 mod approvals;
 mod body;
+mod fair_queue;
 mod guard;
 mod health;
 mod http;
 mod identity;
-mod lanes;
 mod live;
 mod mcp;
 mod origin;
 mod panel;
 mod problem;
 mod receipts;
-mod turns;
+mod threads;
 mod unsent;
 
 use std::net::SocketAddr;
@@ -26,15 +26,15 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-pub use health::Finding;
+pub use health::HealthProblem;
 pub use http::bind;
 pub use identity::{Identity, WithVibe};
 
 use crate::domain::{Secret, SecretHash};
 use crate::receipt::SigningKey;
 use crate::store::Store;
-use live::Live;
-use turns::Turns;
+use fair_queue::FairQueue;
+use live::LiveBoard;
 
 const MAX_WAITING_CALLS: usize = 2_000;
 const MAX_STREAMS: usize = 2_000;
@@ -45,7 +45,7 @@ const MAX_METRICS_CONNECTIONS: usize = 100;
 pub const RESOLVER_ADVICE: &str = "Only the resolver rules on deadlines: an admin should run `voter status`, which says why it has not, \
      or `voter resolve --once`.";
 
-pub struct Config {
+pub struct ServeConfig {
     pub identity: Identity,
     /// Behind WithVibe's proxy, whoever may vote.
     pub is_in_withvibe: bool,
@@ -57,19 +57,19 @@ pub struct Config {
 }
 
 struct App {
-    config: Config,
+    config: ServeConfig,
     store: Store,
-    live: Live,
-    reports: health::Reports,
+    live: LiveBoard,
+    readiness: health::ReadinessCache,
     approvals: approvals::Approvals,
     waiting_calls: Semaphore,
-    shown: mcp::Shown,
+    seen_comments: mcp::SeenComments,
     streams: Arc<Semaphore>,
     /// They use the database one at a time, so that no member queues behind more than one of them.
-    strangers: Turns,
+    strangers: FairQueue,
     /// Sessions whose use was stored since the board in memory was read.
     touched: Cache<SecretHash, ()>,
-    guesses: panel::Guesses,
+    code_attempts: panel::CodeAttempts,
     /// The one that it listens on.
     address: Option<SocketAddr>,
     stop: CancellationToken,
@@ -80,22 +80,22 @@ pub async fn serve(
     listener: TcpListener,
     metrics: Option<TcpListener>,
     store: Store,
-    config: Config,
+    config: ServeConfig,
     stop: CancellationToken,
 ) {
     let store = store.for_members(config.identity.is_for_members()).in_workspace(config.is_in_withvibe);
     let app = Arc::new(App {
         config,
-        live: Live::follow(&store),
-        reports: health::Reports::default(),
+        live: LiveBoard::follow(&store),
+        readiness: health::ReadinessCache::default(),
         approvals: approvals::Approvals::new(store.clone()),
         store,
         waiting_calls: Semaphore::new(MAX_WAITING_CALLS),
-        shown: mcp::Shown::default(),
+        seen_comments: mcp::SeenComments::default(),
         streams: Arc::new(Semaphore::new(MAX_STREAMS)),
-        strangers: Turns::new(1),
+        strangers: FairQueue::new(1),
         touched: Cache::builder().time_to_live(Duration::from_hours(1)).build(),
-        guesses: panel::Guesses::default(),
+        code_attempts: panel::CodeAttempts::default(),
         address: listener.local_addr().ok(),
         stop: stop.clone(),
     });
@@ -111,12 +111,12 @@ pub async fn serve(
         .merge(health::routes())
         .merge(panel::routes())
         .merge(mcp::routes(&app))
-        .layer(middleware::from_fn(lanes::assign))
+        .layer(middleware::from_fn(threads::assign))
         .layer(middleware::from_fn(body::within_limits))
         .layer(middleware::map_response(unsent::within_limit))
         .layer(middleware::from_fn_with_state(app.clone(), guard::admit))
         // The last layer is the first to see a request.
-        .layer(middleware::from_fn(lanes::catch_panic))
+        .layer(middleware::from_fn(threads::catch_panic))
         .with_state(app);
     http::serve(listener, routes, http::make_room_for(MAX_CONNECTIONS), stop).await;
 }

@@ -3,10 +3,10 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
-use crate::api::given::BadArguments;
+use crate::api::coerce::BadArguments;
 use crate::api::refusal::overtaken;
 use crate::domain::Refusal;
-use crate::store::{self, Fault, Outage};
+use crate::store::{self, Outage, OutageKind};
 
 pub const OUTAGE: &str = "Voter cannot reach its database right now. Try again in a few seconds.";
 const NO_CONNECTIONS: &str =
@@ -52,22 +52,22 @@ impl Problem {
     }
 
     pub fn of_outage(outage: &Outage) -> Self {
-        match outage.fault() {
-            Fault::NoConnections => Self::unavailable(NO_CONNECTIONS),
-            Fault::DiskFull | Fault::ReadOnly => Self::unavailable(UNWRITABLE),
-            Fault::Damaged => Self::new(StatusCode::INTERNAL_SERVER_ERROR, DAMAGED),
-            Fault::Untranslatable => Self::unprocessable(UNTRANSLATABLE),
+        match outage.kind() {
+            OutageKind::NoConnections => Self::unavailable(NO_CONNECTIONS),
+            OutageKind::DiskFull | OutageKind::ReadOnly => Self::unavailable(UNWRITABLE),
+            OutageKind::Damaged => Self::new(StatusCode::INTERNAL_SERVER_ERROR, DAMAGED),
+            OutageKind::Untranslatable => Self::unprocessable(UNTRANSLATABLE),
             _ => Self::unavailable(OUTAGE),
         }
     }
 
     /// Adds a sentence that says what to do.
-    pub fn advising(self, advice: &str) -> Self {
+    pub fn with_advice(self, advice: &str) -> Self {
         Self { message: format!("{} {advice}", self.message), ..self }
     }
 
     /// Whether the same request may succeed later.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         self.status == StatusCode::SERVICE_UNAVAILABLE
     }
 }
@@ -99,7 +99,7 @@ impl From<Refusal> for Problem {
             _ => StatusCode::CONFLICT,
         };
         let (field, field_error) = match &refusal {
-            Refusal::Invalid { field, flaw } => Some((*field, format!("This {flaw}."))),
+            Refusal::Invalid { field, error } => Some((*field, format!("This {error}."))),
             Refusal::StaleRule(rule, value) => Some((*rule, format!("This {}", overtaken(value)))),
             _ => None,
         }

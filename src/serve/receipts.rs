@@ -6,9 +6,11 @@ use strum::VariantArray;
 use super::App;
 use super::problem::{OUTAGE, Problem};
 use crate::api::receipts::SignedFile;
-use crate::domain::{Actor, Flaw, NoReceipt, PatchRole, Proposal, ProposalId, Refusal, Rule, ShortId, holds_in};
+use crate::domain::{
+    Actor, NoReceipt, PatchRole, Proposal, ProposalId, Refusal, Rule, ShortId, ValueError, applies_to,
+};
 use crate::receipt::{self, BoardFile, Receipt, SigningKey};
-use crate::store::{BoardState, Circumstances, StoredReceipt};
+use crate::store::{BoardState, StoredReceipt, VerdictFacts};
 
 pub struct Signer<'a> {
     app: &'a App,
@@ -28,7 +30,7 @@ impl<'a> Signer<'a> {
         let secret = app.store.board_secret().await?;
         let key = app.config.signing_key.clone().unwrap_or_else(|| SigningKey::from_seed(&secret.signing_seed));
         let digest = Sha256::new_with_prefix(secret.nonce).chain_update(key.public().line()).finalize();
-        Ok(Self { app, key, id: ShortId::of(std::array::from_fn(|place| digest[place])) })
+        Ok(Self { app, key, id: ShortId::of(std::array::from_fn(|index| digest[index])) })
     }
 
     pub async fn board_file(&self) -> Result<SignedFile, Problem> {
@@ -44,12 +46,12 @@ impl<'a> Signer<'a> {
         let refuse = |cause| Refusal::NoReceipt(id, cause);
         proposal.receipt_serial(chrono::Utc::now()).map_err(refuse)?;
         let repository = match (proposal.repository.clone(), asked_for) {
-            (Some(own), Some(asked_for)) if !holds_in(Some(&own), Some(&asked_for)) => {
+            (Some(own), Some(asked_for)) if !applies_to(Some(&own), Some(&asked_for)) => {
                 return Err(refuse(NoReceipt::OtherRepository(own)).into());
             }
             (Some(name), _) | (None, Some(name)) => name,
             (None, None) => {
-                return Err(Flaw::Expected("given, as the proposal names none").in_field("repository").into());
+                return Err(ValueError::Expected("given, as the proposal names none").in_field("repository").into());
             }
         };
         let mut stored = store.receipt(id, &repository, &self.id).await?;
@@ -75,13 +77,13 @@ impl<'a> Signer<'a> {
 
     async fn compose(&self, proposal: &Proposal, repository: &str) -> Result<StoredReceipt, Problem> {
         let (store, id) = (&self.app.store, proposal.id);
-        let (_, listing) = store.listings(&[id]).await?.pop().ok_or_else(|| Problem::unavailable(OUTAGE))?;
-        let Circumstances { approved_by, mut policies } = store.circumstances(id).await?;
-        policies.retain(|policy| policy.approvals > 0 && !listing.terms.policies.contains(policy));
+        let (_, info) = store.proposal_infos(&[id]).await?.pop().ok_or_else(|| Problem::unavailable(OUTAGE))?;
+        let VerdictFacts { approved_by, mut policies } = store.verdict_facts(id).await?;
+        policies.retain(|policy| policy.approvals > 0 && !info.terms.policies.contains(policy));
         let rule = |rule: &Rule| proposal.rules.map(|rules| format!("{}={}", rule.name(), rules.get(*rule)));
         let rules: Option<Vec<_>> = Rule::VARIANTS.iter().map(rule).collect();
         let mut receipt = Receipt {
-            name: listing.name,
+            name: info.name,
             board: self.id.clone(),
             serial: proposal.board_serial.unwrap_or_default(),
             repository: repository.to_owned(),
@@ -92,10 +94,10 @@ impl<'a> Signer<'a> {
             text_sha256: receipt::sha256(
                 [&proposal.prompt, "\0", proposal.details.as_deref().unwrap_or_default()].concat(),
             ),
-            in_workspace: listing.terms.in_workspace,
-            paths: listing.terms.files.unwrap_or(listing.terms.paths),
+            in_workspace: info.terms.in_workspace,
+            paths: info.terms.files.unwrap_or(info.terms.paths),
             patch: None,
-            bound_by: listing.terms.policies,
+            bound_by: info.terms.policies,
             not_bound_by: policies,
         };
         let packed_patch;

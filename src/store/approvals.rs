@@ -20,14 +20,14 @@ pub struct RowVersion {
 
 /// An agent that would edit, and what its hook knows of it.
 #[derive(Clone, Copy)]
-pub struct Editor<'a> {
+pub struct EditingAgent<'a> {
     pub agent: &'a Principal,
     pub run: Option<&'a str>,
     /// A plan among these goes on allowing edits after its record.
     pub on_branch: &'a [ReceiptName],
 }
 
-impl Editor<'_> {
+impl EditingAgent<'_> {
     /// A number alone may be that of another board's proposal.
     fn ids_and_suffixes(self) -> (Vec<ProposalId>, Vec<String>) {
         self.on_branch.iter().map(|name| (name.id, name.suffix.to_string())).unzip()
@@ -49,7 +49,7 @@ impl OwnApproval {
 
 impl Store {
     /// The agent's unrecorded approvals, and its plans on the branch. Newest first.
-    pub async fn approvals_of(&self, editor: Editor<'_>) -> Result<Vec<OwnApproval>, Outage> {
+    pub async fn approvals_of(&self, editor: EditingAgent<'_>) -> Result<Vec<OwnApproval>, Outage> {
         let (ids, suffixes) = editor.ids_and_suffixes();
         let rows = || {
             query!(
@@ -78,8 +78,12 @@ impl Store {
     }
 
     /// The approvals that allowed edits at some time within `age`: one editor's, or everybody's. Newest first.
-    pub async fn approvals_within(&self, age: Duration, of: Option<Editor<'_>>) -> Result<Vec<RowVersion>, Outage> {
-        let (ids, suffixes) = of.map(Editor::ids_and_suffixes).unwrap_or_default();
+    pub async fn approvals_within(
+        &self,
+        age: Duration,
+        of: Option<EditingAgent<'_>>,
+    ) -> Result<Vec<RowVersion>, Outage> {
+        let (ids, suffixes) = of.map(EditingAgent::ids_and_suffixes).unwrap_or_default();
         let rows = || {
             // `updated_at` is never the earlier of the two, and has an index.
             query_as!(
@@ -107,7 +111,7 @@ impl Store {
     }
 
     /// The run's open votes and its latest proposal, newest first.
-    pub async fn recent_proposals_of(&self, editor: Editor<'_>) -> Result<Vec<(RowVersion, Status)>, Outage> {
+    pub async fn recent_proposals_of(&self, editor: EditingAgent<'_>) -> Result<Vec<(RowVersion, Status)>, Outage> {
         let rows = || {
             query!(
                 r#"SELECT id, xmin::text::bigint AS "version!", status AS "status: Text<Status>" FROM proposal

@@ -6,7 +6,7 @@
 use futures_util::future::BoxFuture;
 use sqlx::PgConnection;
 
-use super::rows::{self, Length};
+use super::rows::{self, Verbosity};
 use super::{Outage, Store};
 use crate::domain::{Proposal, ProposalId};
 
@@ -15,10 +15,10 @@ impl Store {
     pub async fn damaged(&self) -> Result<Vec<(ProposalId, String)>, Outage> {
         let (suspects, mut damaged) = (self.suspects.lock().await.clone(), Vec::new());
         for id in suspects {
-            let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Length::Whole).await };
+            let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Verbosity::Whole).await };
             match self.retry(read).await {
                 Ok(_) => drop(self.suspects.lock().await.remove(&id)),
-                Err(outage) if outage.is_lasting() => damaged.push((id, outage.cause().to_owned())),
+                Err(outage) if outage.is_permanent() => damaged.push((id, outage.cause().to_owned())),
                 Err(outage) => return Err(outage),
             }
         }
@@ -50,8 +50,8 @@ impl Store {
         &self,
         db: &mut PgConnection,
         ids: &[ProposalId],
-        length: Length,
+        verbosity: Verbosity,
     ) -> sqlx::Result<Vec<Proposal>> {
-        self.readable(db, ids, move |db, ids| Box::pin(rows::proposals(db, ids, length))).await
+        self.readable(db, ids, move |db, ids| Box::pin(rows::proposals(db, ids, verbosity))).await
     }
 }

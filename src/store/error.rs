@@ -14,14 +14,14 @@ pub enum Error {
 #[error("cannot use the database: {cause}")]
 pub struct Outage {
     cause: String,
-    fault: Fault,
+    kind: OutageKind,
     code: Option<String>,
-    hopeless: bool,
+    misconfiguration: bool,
 }
 
 /// The kinds of outage that call for different words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fault {
+pub enum OutageKind {
     Unreachable,
     Timeout,
     /// The server, or the role, has none to spare.
@@ -39,11 +39,11 @@ pub enum Fault {
 
 impl Outage {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), fault: Fault::Unreachable, code: None, hopeless: false }
+        Self { cause: cause.into(), kind: OutageKind::Unreachable, code: None, misconfiguration: false }
     }
 
     pub(super) fn timeout() -> Self {
-        Self { fault: Fault::Timeout, ..Self::new("it did not answer in time") }
+        Self { kind: OutageKind::Timeout, ..Self::new("it did not answer in time") }
     }
 
     /// Why none of an address's servers would do, in their order.
@@ -52,34 +52,37 @@ impl Outage {
         Self { cause, ..failures.pop().unwrap_or_else(Self::timeout) }
     }
 
-    pub(super) fn hopeless(cause: impl Into<String>) -> Self {
-        Self { hopeless: true, ..Self::new(cause) }
+    pub(super) fn misconfiguration(cause: impl Into<String>) -> Self {
+        Self { misconfiguration: true, ..Self::new(cause) }
     }
 
     /// Whether a setting is at fault, so that waiting will not help.
-    pub fn is_hopeless(&self) -> bool {
-        self.hopeless
+    pub fn is_misconfiguration(&self) -> bool {
+        self.misconfiguration
     }
 
     pub fn cause(&self) -> &str {
         &self.cause
     }
 
-    pub fn fault(&self) -> Fault {
-        self.fault
+    pub fn kind(&self) -> OutageKind {
+        self.kind
     }
 
     /// Whether the same statement will fail the same way until somebody mends something.
-    pub fn is_lasting(&self) -> bool {
-        matches!(self.fault, Fault::Damaged | Fault::Untranslatable | Fault::Rejected)
+    pub fn is_permanent(&self) -> bool {
+        matches!(self.kind, OutageKind::Damaged | OutageKind::Untranslatable | OutageKind::Rejected)
     }
 
     /// A migration that does not fit the tables it finds will never fit them.
     pub(super) fn while_migrating(self) -> Self {
-        if self.hopeless || !self.code.as_ref().is_some_and(|code| code.starts_with("42")) {
+        if self.misconfiguration || !self.code.as_ref().is_some_and(|code| code.starts_with("42")) {
             return self;
         }
-        Self::hopeless(format!("its tables are not Voter's ({}); set PGSCHEMA to a schema of its own", self.cause))
+        Self::misconfiguration(format!(
+            "its tables are not Voter's ({}); set PGSCHEMA to a schema of its own",
+            self.cause
+        ))
     }
 }
 
@@ -91,7 +94,8 @@ impl From<sqlx::Error> for Error {
 
 impl From<sqlx::Error> for Outage {
     fn from(error: sqlx::Error) -> Self {
-        let check = |setting, cause: &dyn std::fmt::Display| Self::hopeless(format!("{cause}; check {setting}"));
+        let check =
+            |setting, cause: &dyn std::fmt::Display| Self::misconfiguration(format!("{cause}; check {setting}"));
         match error {
             sqlx::Error::Database(error) => {
                 let code = error.code().unwrap_or_default();
@@ -100,30 +104,32 @@ impl From<sqlx::Error> for Outage {
                     "28000" | "28P01" | "3D000" => check("DATABASE_URL", &error.message()),
                     // Not allowed; no schema to create tables in; a reserved schema name.
                     "42501" | "3F000" | "42939" => check("PGSCHEMA and the role's rights", &error.message()),
-                    "08P01" if error.message().starts_with("unsupported startup parameter") => Self::hopeless(format!(
-                        "{}; run PgBouncer in session mode, with `options` in its ignore_startup_parameters",
-                        error.message()
-                    )),
+                    "08P01" if error.message().starts_with("unsupported startup parameter") => {
+                        Self::misconfiguration(format!(
+                            "{}; run PgBouncer in session mode, with `options` in its ignore_startup_parameters",
+                            error.message()
+                        ))
+                    }
                     _ => Self::new(error.message()),
                 };
-                Self { fault: Fault::of(&code), code: Some(code.into_owned()), ..outage }
+                Self { kind: OutageKind::of(&code), code: Some(code.into_owned()), ..outage }
             }
             sqlx::Error::Configuration(cause) | sqlx::Error::Tls(cause) => check("DATABASE_URL", &cause),
             sqlx::Error::Io(cause) => match certificate::explain(&cause) {
-                Some(why) => Self::hopeless(format!("{cause}. {why}")),
+                Some(why) => Self::misconfiguration(format!("{cause}. {why}")),
                 None => Self::new(cause.to_string()),
             },
             sqlx::Error::ColumnDecode { source, .. } => {
-                Self { fault: Fault::Damaged, ..Self::new(format!("a row is damaged: {source}")) }
+                Self { kind: OutageKind::Damaged, ..Self::new(format!("a row is damaged: {source}")) }
             }
-            other @ sqlx::Error::RowNotFound => Self { fault: Fault::Rejected, ..Self::new(other.to_string()) },
+            other @ sqlx::Error::RowNotFound => Self { kind: OutageKind::Rejected, ..Self::new(other.to_string()) },
             sqlx::Error::PoolTimedOut => Self::new("it takes no connection"),
             other => Self::new(other.to_string()),
         }
     }
 }
 
-impl Fault {
+impl OutageKind {
     fn of(code: &str) -> Self {
         match code {
             "53300" => Self::NoConnections,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use sqlx::{Connection, PgConnection, query};
 
-use super::rows::{self, EventRow, Length, as_limit};
+use super::rows::{self, EventRow, Verbosity, as_limit};
 use super::{Listener, Outage, Store, members, policies};
-use crate::domain::{Board, Event, News, Proposal, ProposalId, Time};
+use crate::domain::{Board, Event, FeedUpdate, Proposal, ProposalId, Time};
 
 impl Store {
     /// The board and the database's time, for a process that does not follow the feed.
@@ -22,23 +22,23 @@ impl Listener {
         self.read(|store, db| Box::pin(board(store, db, known.clone()))).await
     }
 
-    pub async fn news(&mut self, since: i64) -> Result<News, Outage> {
-        self.read(|store, db| Box::pin(news(store, db, since))).await
+    pub async fn update(&mut self, since: i64) -> Result<FeedUpdate, Outage> {
+        self.read(|store, db| Box::pin(update(store, db, since))).await
     }
 }
 
-async fn news(store: &Store, db: &mut PgConnection, since: i64) -> sqlx::Result<News> {
-    let mut news = events_since(db, since).await?;
-    let mut ids: Vec<_> = news.events.iter().filter_map(|event| event.proposal_id).collect();
+async fn update(store: &Store, db: &mut PgConnection, since: i64) -> sqlx::Result<FeedUpdate> {
+    let mut update = events_since(db, since).await?;
+    let mut ids: Vec<_> = update.events.iter().filter_map(|event| event.proposal_id).collect();
     ids.sort_unstable();
     ids.dedup();
     if !ids.is_empty() {
-        news.proposals = store.readable_proposals(db, &ids, Length::Listed).await?;
+        update.proposals = store.readable_proposals(db, &ids, Verbosity::Listed).await?;
     }
-    Ok(news)
+    Ok(update)
 }
 
-async fn events_since(db: &mut PgConnection, since: i64) -> sqlx::Result<News> {
+async fn events_since(db: &mut PgConnection, since: i64) -> sqlx::Result<FeedUpdate> {
     let head = query!(
         r#"SELECT clock_timestamp() AS "now!", (SELECT coalesce(max(id), 0) FROM feed_event) AS "version!",
             ARRAY(SELECT (id, at, kind, proposal_id, actor_kind, actor, name, detail, prompt)
@@ -48,7 +48,7 @@ async fn events_since(db: &mut PgConnection, since: i64) -> sqlx::Result<News> {
     );
     let head = head.fetch_one(db).await?;
     let events = head.events.into_iter().map(|row| Arc::new(Event::from(row))).collect();
-    Ok(News { now: head.now, version: head.version, events, proposals: Vec::new() })
+    Ok(FeedUpdate { now: head.now, version: head.version, events, proposals: Vec::new() })
 }
 
 async fn board(store: &Store, db: &mut PgConnection, known: Option<Arc<Board>>) -> sqlx::Result<(Board, Time)> {
@@ -67,14 +67,14 @@ async fn board(store: &Store, db: &mut PgConnection, known: Option<Arc<Board>>) 
     let lists = lists.fetch_one(&mut *db).await?;
     let (rules, policies) = (rows::rules(&mut db).await?, policies::current(&mut db).await?.into());
     let roster = Arc::new(members::roster(&mut db).await?);
-    let News { now, version, events, .. } = events_since(&mut db, 0).await?;
+    let FeedUpdate { now, version, events, .. } = events_since(&mut db, 0).await?;
     let names = Arc::new(lists.names.into_iter().collect());
     let mut proposals = match known.filter(|known| known.version <= version) {
         Some(known) => unchanged(&mut db, &known, &names).await?,
         None => HashMap::new(),
     };
     let missing: Vec<_> = lists.ids.iter().copied().filter(|id| !proposals.contains_key(id)).collect();
-    let read = store.readable_proposals(&mut db, &missing, Length::Listed).await?;
+    let read = store.readable_proposals(&mut db, &missing, Verbosity::Listed).await?;
     proposals.extend(read.into_iter().map(|proposal| (proposal.id, Arc::new(proposal))));
     db.commit().await?;
 

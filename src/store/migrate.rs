@@ -30,7 +30,7 @@ impl Store {
         let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(20));
         (|| self.prepare_once())
             .retry(pauses.with_max_delay(Duration::from_millis(500)).without_max_times())
-            .when(|outage| began.elapsed() < if outage.is_hopeless() { limits.refusal } else { limits.outage })
+            .when(|outage| began.elapsed() < if outage.is_misconfiguration() { limits.refusal } else { limits.outage })
             .notify(|outage, _| {
                 if std::mem::replace(&mut last_said, outage.to_string()) != last_said {
                     tracing::warn!("{outage}; trying again");
@@ -50,7 +50,7 @@ impl Store {
         // `SQL_ASCII` converts nothing, and so holds UTF-8 as it comes.
         let is_narrow = !matches!(&*encoding, "UTF8" | "SQL_ASCII");
         if is_narrow && !has_board {
-            return Err(Outage::hopeless(format!(
+            return Err(Outage::misconfiguration(format!(
                 "it is in {encoding}, which cannot hold all that people write; \
                  give DATABASE_URL one that was made with `createdb --encoding UTF8 --template template0`"
             )));
@@ -60,7 +60,7 @@ impl Store {
             .schema()
             .map(str::to_owned)
             .or(schema)
-            .ok_or_else(|| Outage::hopeless("the role has no schema to keep the board in; set PGSCHEMA"))?;
+            .ok_or_else(|| Outage::misconfiguration("the role has no schema to keep the board in; set PGSCHEMA"))?;
         let newest = migrator.iter().map(|migration| migration.version).max();
         if applied > newest {
             return Err(from_a_newer_release());
@@ -123,7 +123,7 @@ async fn migrate(connection: &mut PgConnection, schema: &str, migrator: &Migrato
         MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => {
             Outage::from(error).while_migrating()
         }
-        other => Outage::hopeless(other.to_string()),
+        other => Outage::misconfiguration(other.to_string()),
     })?;
     fill_in_keys(&mut transaction).await?;
     Ok(transaction.commit().await?)
@@ -150,7 +150,7 @@ async fn fill_in_keys(db: &mut PgConnection) -> sqlx::Result<()> {
 }
 
 fn from_a_newer_release() -> Outage {
-    Outage::hopeless("its tables were written by a newer release of Voter; run that release")
+    Outage::misconfiguration("its tables were written by a newer release of Voter; run that release")
 }
 
 /// Locks and channels are shared by the whole database, so ours are named after the schema.

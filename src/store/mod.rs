@@ -1,13 +1,12 @@
 //! All SQL: connecting, migrating, writing, reading and following the feed. `bin/prepare` checks it.
 
 mod address;
-mod agenda;
 mod approvals;
 mod certificate;
-mod checkup;
 mod damage;
 mod error;
 mod feed;
+mod health_check;
 mod listener;
 mod logins;
 mod members;
@@ -19,6 +18,7 @@ mod read;
 mod receipts;
 mod restore;
 mod rows;
+mod schedule;
 mod search;
 mod wake_socket;
 mod webhooks;
@@ -36,18 +36,18 @@ use tokio::sync::SetOnce;
 use crate::domain::ProposalId;
 
 pub use address::Address;
-pub use agenda::{Agenda, AgendaReader};
-pub use approvals::{Editor, OwnApproval, RowVersion};
-pub use checkup::{Checkup, FailedRuling};
-pub use error::{Error, Fault, Outage};
+pub use approvals::{EditingAgent, OwnApproval, RowVersion};
+pub use error::{Error, Outage, OutageKind};
+pub use health_check::{FailedRuling, HealthCheck};
 pub use listener::Listener;
 pub use migrate::RetryLimits;
-pub use panel::{Page, Thread};
-pub use receipts::{BoardState, Circumstances, StoredReceipt};
-pub use search::{Found, Search};
+pub use panel::{Page, RevisionChain};
+pub use receipts::{BoardState, StoredReceipt, VerdictFacts};
+pub use schedule::{Schedule, ScheduleReader};
+pub use search::{Search, SearchResults};
 pub use wake_socket::WakeSocket;
-pub use webhooks::{Delivery, Format, Recipient, Retry, Webhook};
-pub use write::{Erasure, Joining, NewLink, Proposed, Removal, Vote};
+pub use webhooks::{Delivery, Recipient, Retry, Webhook, WebhookFormat};
+pub use write::{Erasure, JoinRequest, NewLink, Proposed, Removal, Vote};
 
 /// A board's database. Clones share its connections.
 #[derive(Clone)]
@@ -76,7 +76,7 @@ pub struct Store {
 
 impl Store {
     /// For the one read that a ballot or a verdict waits for, which must not queue behind a search or an upload.
-    pub fn beside_votes(&self) -> Self {
+    pub fn on_write_connection(&self) -> Self {
         Self { reads: self.writes.clone(), ..self.clone() }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use sqlx::{query, query_scalar};
 
-use super::rows::{EventRow, Length};
+use super::rows::{EventRow, Verbosity};
 use super::{Error, Outage, Store};
 use crate::domain::{Event, Proposal, ProposalId, Status, UserId};
 
@@ -18,7 +18,7 @@ pub struct Page<T> {
 }
 
 /// A proposal with those that it revises and those that revise it, up to nine of each.
-pub struct Thread {
+pub struct RevisionChain {
     /// Oldest first. All but the one that was asked for have only the beginning of their text.
     pub rounds: Vec<Proposal>,
     /// Each record, failure or withdrawal of theirs, oldest first.
@@ -26,7 +26,7 @@ pub struct Thread {
     asked: usize,
 }
 
-impl Thread {
+impl RevisionChain {
     pub fn proposal(&self) -> &Proposal {
         &self.rounds[self.asked]
     }
@@ -38,7 +38,7 @@ impl Thread {
 }
 
 impl Store {
-    pub async fn thread(&self, id: ProposalId) -> Result<Thread, Error> {
+    pub async fn chain(&self, id: ProposalId) -> Result<RevisionChain, Error> {
         let proposal = self.proposal(id).await?;
         let links = || {
             query!(
@@ -61,15 +61,15 @@ impl Store {
         };
         let links = self.retry(|| links().fetch_one(&self.reads)).await?;
         let mut rounds =
-            if links.others.is_empty() { Vec::new() } else { self.proposals(&links.others, Length::Round).await? };
+            if links.others.is_empty() { Vec::new() } else { self.proposals(&links.others, Verbosity::Round).await? };
         let asked = rounds.partition_point(|round| round.id < id);
         rounds.insert(asked, proposal);
-        Ok(Thread { rounds, outcomes: links.outcomes.into_iter().map(Event::from).collect(), asked })
+        Ok(RevisionChain { rounds, outcomes: links.outcomes.into_iter().map(Event::from).collect(), asked })
     }
 
     /// With only the beginning of long text.
     pub async fn listed(&self, ids: &[ProposalId]) -> Result<Vec<Proposal>, Outage> {
-        self.proposals(ids, Length::Listed).await
+        self.proposals(ids, Verbosity::Listed).await
     }
 
     pub async fn activity(&self, before: Option<i64>, only_rules: bool) -> Result<Page<Event>, Outage> {

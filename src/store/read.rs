@@ -3,9 +3,9 @@
 use sqlx::types::Text;
 use sqlx::{PgConnection, query, query_scalar};
 
-use super::rows::{self, Length};
+use super::rows::{self, Verbosity};
 use super::{Error, Outage, RowVersion, Store, policies};
-use crate::domain::gate::{Listing, Terms};
+use crate::domain::gate::{ProposalInfo, Terms};
 use crate::domain::{Event, PatchRole, Proposal, ProposalId, ReceiptName, Refusal, ShortId, Status};
 
 /// Small, as each proposal may hold 220,000 characters.
@@ -14,21 +14,21 @@ const EXPORT_BATCH: i64 = 50;
 impl Store {
     /// With all its text.
     pub async fn proposal(&self, id: ProposalId) -> Result<Proposal, Error> {
-        let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Length::Whole).await };
+        let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Verbosity::Whole).await };
         let mut found = self.retry(read).await?;
         Ok(found.pop().ok_or(Refusal::NotFound(id))?)
     }
 
     /// In the order of `ids`.
-    pub(super) async fn proposals(&self, ids: &[ProposalId], length: Length) -> Result<Vec<Proposal>, Outage> {
-        self.retry(|| async { self.readable_proposals(&mut *self.reads.acquire().await?, ids, length).await }).await
+    pub(super) async fn proposals(&self, ids: &[ProposalId], verbosity: Verbosity) -> Result<Vec<Proposal>, Outage> {
+        self.retry(|| async { self.readable_proposals(&mut *self.reads.acquire().await?, ids, verbosity).await }).await
     }
 
-    pub async fn listings(&self, ids: &[ProposalId]) -> Result<Vec<(RowVersion, Listing)>, Outage> {
+    pub async fn proposal_infos(&self, ids: &[ProposalId]) -> Result<Vec<(RowVersion, ProposalInfo)>, Outage> {
         let in_workspace = self.in_workspace;
         self.retry(|| async {
             let db = &mut *self.reads.acquire().await?;
-            self.readable(db, ids, |db, ids| Box::pin(listings(db, ids, in_workspace))).await
+            self.readable(db, ids, |db, ids| Box::pin(proposal_infos(db, ids, in_workspace))).await
         })
         .await
     }
@@ -50,7 +50,7 @@ impl Store {
         loop {
             let ids = || query_scalar!("SELECT id FROM proposal WHERE id > $1 ORDER BY id LIMIT $2", id, EXPORT_BATCH);
             let ids = self.retry(|| ids().fetch_all(&self.reads)).await?;
-            match (self.proposals(&ids, Length::Whole).await?, ids.last()) {
+            match (self.proposals(&ids, Verbosity::Whole).await?, ids.last()) {
                 (page, Some(last)) if page.is_empty() => id = *last,
                 (page, _) => return Ok(page),
             }
@@ -63,11 +63,11 @@ impl Store {
     }
 }
 
-async fn listings(
+async fn proposal_infos(
     db: &mut PgConnection,
     ids: &[ProposalId],
     in_workspace: bool,
-) -> sqlx::Result<Vec<(RowVersion, Listing)>> {
+) -> sqlx::Result<Vec<(RowVersion, ProposalInfo)>> {
     // With no paths left, one that was erased would cover every file. As a patch of no files it covers none.
     let rows = query!(
         r#"SELECT id, xmin::text::bigint AS "version!", suffix AS "suffix: Text<ShortId>", status AS "status: Text<Status>",
@@ -76,7 +76,7 @@ async fn listings(
            FROM proposal WHERE id = ANY ($1)"#,
         ids
     );
-    let mut listings = Vec::new();
+    let mut proposal_infos = Vec::new();
     for row in rows.fetch_all(&mut *db).await? {
         let terms = Terms {
             id: row.id,
@@ -88,10 +88,16 @@ async fn listings(
             former_policies: policies::load(db, &row.former_policies).await?,
         };
         let name = ReceiptName { id: row.id, suffix: row.suffix.0 };
-        listings.push((
+        proposal_infos.push((
             RowVersion { id: row.id, version: row.version },
-            Listing { name, status: row.status.0, resolved_at: row.resolved_at, supersedes: row.supersedes, terms },
+            ProposalInfo {
+                name,
+                status: row.status.0,
+                resolved_at: row.resolved_at,
+                supersedes: row.supersedes,
+                terms,
+            },
         ));
     }
-    Ok(listings)
+    Ok(proposal_infos)
 }

@@ -22,7 +22,7 @@ pub struct BoardState {
 }
 
 /// How a vote ended, beyond what the proposal itself holds.
-pub struct Circumstances {
+pub struct VerdictFacts {
     /// Each id, after the name that it had when it voted.
     pub approved_by: Vec<String>,
     /// All that stood.
@@ -62,7 +62,7 @@ impl Store {
         Ok(BoardState { serial: row.serial, policies: self.policies_by_name(&row.policies).await?, void })
     }
 
-    pub async fn circumstances(&self, id: ProposalId) -> Result<Circumstances, Outage> {
+    pub async fn verdict_facts(&self, id: ProposalId) -> Result<VerdictFacts, Outage> {
         let row = || {
             query!(
                 r#"SELECT ARRAY(SELECT coalesce(nullif(voter_name, voter) || ' (' || voter || ')', voter) FROM vote
@@ -74,7 +74,7 @@ impl Store {
             )
         };
         let row = self.retry(|| row().fetch_one(&self.reads)).await?;
-        Ok(Circumstances { approved_by: row.approved_by, policies: self.policies_by_name(&row.policies).await? })
+        Ok(VerdictFacts { approved_by: row.approved_by, policies: self.policies_by_name(&row.policies).await? })
     }
 
     /// The database's order depends on its locale.

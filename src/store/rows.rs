@@ -11,7 +11,7 @@ use crate::domain::{
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Length {
+pub enum Verbosity {
     Whole,
     /// Only the beginning of a long request.
     Round,
@@ -108,7 +108,7 @@ pub fn as_limit(rows: usize) -> i64 {
 }
 
 /// In the order of `ids`, without any that are gone.
-pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], length: Length) -> sqlx::Result<Vec<Proposal>> {
+pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], verbosity: Verbosity) -> sqlx::Result<Vec<Proposal>> {
     // A character more than a list keeps. In any encoding but UTF-8, `left` may cut a character in two.
     // `id + 0` keeps the planner from walking a whole table in the order of its key, to save a small sort.
     let rows = query!(
@@ -144,8 +144,8 @@ pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], length: Length
                       FROM vote WHERE proposal_id = p.id ORDER BY id + 0) AS "ballots!: Vec<BallotRow>"
            FROM proposal p WHERE id = ANY ($1) ORDER BY array_position($1, id)"#,
         ids,
-        length != Length::Whole,
-        length == Length::Listed,
+        verbosity != Verbosity::Whole,
+        verbosity == Verbosity::Listed,
         as_limit(Proposal::LISTED_COMMENTS)
     );
     let mut proposals = Vec::new();
@@ -200,7 +200,7 @@ pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], length: Length
             prompt_is_cut: false,
             details_are_cut: false,
         };
-        proposals.push(if length == Length::Whole { proposal } else { proposal.shortened() });
+        proposals.push(if verbosity == Verbosity::Whole { proposal } else { proposal.shortened() });
     }
     Ok(proposals)
 }

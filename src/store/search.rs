@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use sqlx::query_scalar;
 
-use super::rows::Length;
+use super::rows::Verbosity;
 use super::{Outage, Page, Store};
 use crate::domain::{Proposal, ProposalId, Status, parse_id, text};
 
@@ -26,7 +26,7 @@ pub struct Search {
     pub before: Option<ProposalId>,
 }
 
-pub struct Found {
+pub struct SearchResults {
     pub page: Page<Proposal>,
     /// How many matches come before this page.
     pub skipped: usize,
@@ -37,20 +37,25 @@ pub struct Found {
 
 impl Store {
     /// Newest first.
-    pub async fn history(&self, search: &Search) -> Result<Found, Outage> {
+    pub async fn history(&self, search: &Search) -> Result<SearchResults, Outage> {
         let mut newer = Vec::new();
         if let Some(before) = search.before {
             newer = self.matches(search, before, ProposalId::MAX, i64::MAX).await?;
         }
         let ids = self.matches(search, 0, search.before.unwrap_or(ProposalId::MAX), i64::from(MAX_COUNTED) + 1).await?;
-        let items = self.proposals(&ids[..ids.len().min(PAGE_SIZE)], Length::Listed).await?;
+        let items = self.proposals(&ids[..ids.len().min(PAGE_SIZE)], Verbosity::Listed).await?;
         let page = Page {
             items,
             newer: search.before.map(|_| newer.iter().nth_back(PAGE_SIZE).copied().unwrap_or(ProposalId::MAX)),
             older: (ids.len() > PAGE_SIZE).then(|| ids[PAGE_SIZE - 1]),
         };
         let counted = ids.len().min(MAX_COUNTED.into());
-        Ok(Found { page, skipped: newer.len(), count: newer.len() + counted, is_count_capped: counted < ids.len() })
+        Ok(SearchResults {
+            page,
+            skipped: newer.len(),
+            count: newer.len() + counted,
+            is_count_capped: counted < ids.len(),
+        })
     }
 
     async fn matches(&self, search: &Search, from: i64, before: i64, limit: i64) -> Result<Vec<ProposalId>, Outage> {

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::print;
 use super::remote::Remote;
+use super::repository::{exit_code, repository_here};
 use super::settings::trimmed;
-use super::workspace::{exit_code, repository_here};
 use crate::client::receipts::try_record_landed;
 use crate::client::verify::{BoardFiles, Verification, Verifier};
 use crate::client::{BoardClient, Config, Flags};
@@ -24,16 +24,16 @@ pub struct Options {
     /// What is to be merged into what [default: this branch into its upstream]
     #[arg(value_name = "BASE..HEAD")]
     range: Option<String>,
-    /// Accept only patches, and no plans
+    /// Accept only patches, and no plans. Use it on release branches, where a spent plan would count again
     #[arg(long)]
     exact: bool,
-    /// Go by the repository alone, and ask no board
+    /// Go by the repository alone, and ask no board. A withdrawal then counts only once a later receipt has landed
     #[arg(long)]
     offline: bool,
     /// Also judge what a rebase would give
     #[arg(long)]
     rebase: bool,
-    /// Take the keys and the settings from this revision [default: BASE]
+    /// Take the keys and the settings from this revision, as for a branch that is older than Voter [default: BASE]
     #[arg(long, value_name = "REV", value_parser = trimmed::<String>)]
     trust: Option<String>,
     /// Print one JSON object

@@ -56,7 +56,7 @@ impl<'a> Renderer<'a> {
         }
         lines.extend(is_offline.then(|| format!("Checked offline. {OFFLINE}")));
         // Names are strangers' text, and must not draw a line of their own.
-        lines.iter().map(|line| text::revealed(&line.replace(['\n', '\r'], " "))).collect::<Vec<_>>().join("\n")
+        lines.iter().map(|line| text::escape_invisible(&line.replace(['\n', '\r'], " "))).collect::<Vec<_>>().join("\n")
     }
 
     pub fn message(&self, violation: &Violation) -> String {
@@ -83,7 +83,7 @@ impl<'a> Renderer<'a> {
                 format!("it is for the repository {repository:?}, and this is {:?}", self.repository)
             }
             ViolationKind::Void { proposal, status: Some(status) } => {
-                format!("it is void, as #{proposal} {}", status.predicate())
+                format!("it is void, as #{proposal} {}", status.as_phrase())
             }
             ViolationKind::Void { proposal, status: None } => {
                 format!("it is void, as the approval of #{proposal} no longer stands")

@@ -1,4 +1,6 @@
 //! Copilot CLI. To a hook in Claude Code's format, it gives its tools that agent's names.
+//!
+//! A subagent works under its parent's approvals. That one's own subagent must ask for the verdict first.
 
 use std::path::Path;
 

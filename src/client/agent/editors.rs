@@ -1,4 +1,6 @@
 //! Cursor and VS Code, which load the hooks that are written for other agents.
+//!
+//! Neither has been run. This follows the input that their manuals show.
 
 use super::input::{HookInput, InputError, ToolEffect};
 use super::output::Host;

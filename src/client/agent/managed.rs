@@ -1,4 +1,6 @@
 //! Claude Code's managed settings, by which an organisation can switch a project's hooks off.
+//!
+//! Only files are read, so a ban in a device profile is missed.
 
 use std::path::{Path, PathBuf};
 

@@ -7,11 +7,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use super::http::{BoardClient, BoardError};
-use crate::api::git::{self as api, Details, Lookup, LookupResult, NewProposal, NewRecord, Recorded, Submitted};
-use crate::api::login::{NewLogin, Poll, Progress, Started};
+use crate::api::git::{EncodedDiff, Lookup, LookupResult, NewProposal, NewRecord, RecordDetails, Recorded};
+use crate::api::login::{LoginPoll, LoginProgress, LoginStarted, NewLogin};
 use crate::api::receipts::{ReceiptRequest, SignedFile, SignedReceipt};
-use crate::api::watch::{Caller, Claim, Coverage, CoverageQuestion, MAX_FILES_PER_QUESTION, Report};
-use crate::domain::gate::Listing;
+use crate::api::results::Opened;
+use crate::api::watch::{CallerInfo, Coverage, CoverageQuery, MAX_FILES_PER_QUERY, RunClaim, UnapprovedFiles};
+use crate::domain::gate::ProposalInfo;
 use crate::domain::{ProposalId, ReceiptName};
 use crate::receipt::BoardFile;
 
@@ -19,7 +20,7 @@ type Result<T> = std::result::Result<T, BoardError>;
 
 impl BoardClient {
     /// `run` is a hash, and needs no escaping.
-    pub async fn caller(&self, run: Option<&str>) -> Result<Caller> {
+    pub async fn caller(&self, run: Option<&str>) -> Result<CallerInfo> {
         self.json(&format!("caller?run={}", run.unwrap_or_default()), None).await
     }
 
@@ -29,24 +30,24 @@ impl BoardClient {
         revises: Option<ProposalId>,
         repository: &str,
         patch: &[u8],
-    ) -> Result<Submitted> {
-        let change = encode(Some(repository), Some(patch));
-        self.json("proposals", Some(json!(NewProposal { prompt, revises, change }))).await
+    ) -> Result<Opened> {
+        let diff = encode(Some(repository), Some(patch));
+        self.json("proposals", Some(json!(NewProposal { prompt, revises, diff }))).await
     }
 
     pub async fn record(
         &self,
         id: ProposalId,
-        details: Details,
+        details: RecordDetails,
         repository: Option<&str>,
         patch: Option<&[u8]>,
     ) -> Result<Recorded> {
-        let record = NewRecord { details, change: encode(repository, patch) };
+        let record = NewRecord { details, diff: encode(repository, patch) };
         self.json(&format!("proposals/{id}/record"), Some(json!(record))).await
     }
 
     pub async fn add_run(&self, id: ProposalId, run: String, is_proposer: bool) -> Result<()> {
-        self.send(&format!("proposals/{id}/runs"), Some(json!(Claim { run, is_proposer }))).await.map(drop)
+        self.send(&format!("proposals/{id}/runs"), Some(json!(RunClaim { run, is_proposer }))).await.map(drop)
     }
 
     /// With `own`, also the caller's approvals that have a receipt.
@@ -62,7 +63,7 @@ impl BoardClient {
     }
 
     /// Asks nothing if there is no `id`.
-    pub async fn listing(&self, id: Option<ProposalId>) -> Result<Option<Listing>> {
+    pub async fn info(&self, id: Option<ProposalId>) -> Result<Option<ProposalInfo>> {
         let Some(id) = id else { return Ok(None) };
         Ok(self.look_up(&[id], false).await?.proposals.pop())
     }
@@ -73,10 +74,10 @@ impl BoardClient {
     }
 
     /// Which of the questions' files are covered. Each comes with the time since which its files may have changed.
-    pub async fn coverage(&self, questions: Vec<(CoverageQuestion, SystemTime)>) -> Result<Coverage> {
+    pub async fn coverage(&self, questions: Vec<(CoverageQuery, SystemTime)>) -> Result<Coverage> {
         let mut all = Coverage::default();
         for (mut question, since) in questions {
-            for files in std::mem::take(&mut question.files).chunks(MAX_FILES_PER_QUESTION) {
+            for files in std::mem::take(&mut question.files).chunks(MAX_FILES_PER_QUERY) {
                 question.age_ms = since.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u32::MAX);
                 question.files = files.to_vec();
                 let part: Coverage = self.json("coverage", Some(json!(question))).await?;
@@ -88,7 +89,7 @@ impl BoardClient {
     }
 
     pub async fn report_unapproved(&self, repository: &str, files: Vec<String>) -> Result<()> {
-        self.send("unapproved-changes", Some(json!(Report::of(repository, files)))).await.map(drop)
+        self.send("unapproved-changes", Some(json!(UnapprovedFiles::of(repository, files)))).await.map(drop)
     }
 
     /// Its name, and the content of its file and of any patch's, by their paths.
@@ -119,12 +120,12 @@ impl BoardClient {
         Ok((board.ok_or_else(|| self.malformed_response())?, signed))
     }
 
-    pub async fn start_login(&self, machine: String) -> Result<Started> {
+    pub async fn start_login(&self, machine: String) -> Result<LoginStarted> {
         self.json("login", Some(json!(NewLogin { machine }))).await
     }
 
-    pub async fn poll_login(&self, token: &str) -> Result<Progress> {
-        self.json("login/poll", Some(json!(Poll { token: token.to_owned() }))).await
+    pub async fn poll_login(&self, token: &str) -> Result<LoginProgress> {
+        self.json("login/poll", Some(json!(LoginPoll { token: token.to_owned() }))).await
     }
 
     pub async fn log_out(&self) -> Result<()> {
@@ -132,6 +133,6 @@ impl BoardClient {
     }
 }
 
-fn encode(repository: Option<&str>, patch: Option<&[u8]>) -> api::Change {
-    api::Change { repository: repository.map(str::to_owned), patch_base64: patch.map(|it| BASE64_STANDARD.encode(it)) }
+fn encode(repository: Option<&str>, patch: Option<&[u8]>) -> EncodedDiff {
+    EncodedDiff { repository: repository.map(str::to_owned), patch_base64: patch.map(|it| BASE64_STANDARD.encode(it)) }
 }

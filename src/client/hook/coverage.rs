@@ -9,7 +9,7 @@ use super::invocation::TIMEOUT;
 use super::journal::{Journal, PendingEdit};
 use super::receipts::{self, ApprovedFiles};
 use super::session::AgentSession;
-use crate::api::watch::{Coverage, CoverageQuestion};
+use crate::api::watch::{Coverage, CoverageQuery};
 use crate::client::receipts::Upstream;
 use crate::client::{Config, Worktree};
 use crate::git::Repository;
@@ -72,7 +72,7 @@ async fn coverage(
         }
         let questions = groups.into_iter().map(|((since, shared), files)| {
             let (repository, run, on_branch) = (Some(repository.clone()), run.clone(), on_branch.clone());
-            (CoverageQuestion { repository, files, age_ms: 0, shared, run, on_branch }, since)
+            (CoverageQuery { repository, files, age_ms: 0, shared, run, on_branch }, since)
         });
         board.coverage(questions.collect())
     };

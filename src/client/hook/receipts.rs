@@ -10,7 +10,7 @@ use super::invocation::TIMEOUT;
 use super::session::{AgentSession, StagedReceipt};
 use crate::client::receipts::{self, UpdateOptions, keeps_receipts};
 use crate::client::{BoardClient, Config, Worktree};
-use crate::domain::gate::Listing;
+use crate::domain::gate::ProposalInfo;
 use crate::domain::{ProposalId, ReceiptFile};
 use crate::git::{Checkout, Repository, Snapshot};
 
@@ -74,7 +74,7 @@ async fn update(
     files: &[String],
     used: &BTreeSet<ProposalId>,
 ) -> Result<Option<String>> {
-    let name = worktree.board.listing(Some(id)).await?.filter(Listing::has_receipt).map(|listing| listing.name);
+    let name = worktree.board.info(Some(id)).await?.filter(ProposalInfo::has_receipt).map(|info| info.name);
     if let Some(name) = &name
         && !(worktree.git.has_file(&name.file()) && worktree.git.tracks(&name.file()).await?)
     {

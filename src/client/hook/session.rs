@@ -1,4 +1,5 @@
 //! What hooks keep between calls. It lies in `.git/voter`, where no commit sees it, and many hooks run at once.
+//! It is safe to delete.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, DirBuilder, File};

@@ -1,4 +1,7 @@
 //! The shell watch. It holds what commands have edited against the approvals, and undoes nothing.
+//!
+//! It does not see files that git ignores or assumes unchanged, `.git`, submodules, nested repositories, or what a
+//! background process changes after the turn.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use super::receipts::{self, replace_in_next_step};
 use super::record::record;
 use super::wait::Wait;
 use crate::api::arguments::{GetReceipt, ProposeChange};
-use crate::api::given::Arguments;
+use crate::api::coerce::Arguments;
 use crate::api::tools::{GET_RECEIPT, Tool};
 use crate::client::Error;
 use crate::client::config::checkout_name;

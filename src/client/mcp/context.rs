@@ -8,7 +8,7 @@ use tokio::sync::Mutex;
 use super::baseline::{Baseline, Edits};
 use crate::client::project::Project;
 use crate::client::{BoardClient, BoardError, Config, Error, Flags, Worktree};
-use crate::domain::gate::{Approval, Listing};
+use crate::domain::gate::{Approval, ProposalInfo};
 use crate::domain::{PolicySet, ProposalId, commit_id};
 use crate::git::{Oid, Repository};
 
@@ -35,7 +35,7 @@ pub struct ApprovedWork {
     pub worktree: Worktree,
     /// If there is a baseline.
     pub edits: Option<Edits>,
-    pub listing: Listing,
+    pub info: ProposalInfo,
     pub approval: Approval,
     pub policies: PolicySet,
 }
@@ -68,9 +68,9 @@ impl CallContext<'_> {
     /// that has its receipt. Among equals it is the first. `None` if it is no approval for a repository that is here.
     pub async fn find_work(&self, id: ProposalId, commit: Option<&str>) -> Result<Option<ApprovedWork>, Error> {
         let (mut worktrees, mut known) = (self.worktrees(id).await?, self.board.look_up(&[id], false).await?);
-        let Some(listing) = known.proposals.pop().filter(|it| it.status.is_approval()) else { return Ok(None) };
-        let approval = Approval::from(listing.terms.clone());
-        worktrees.retain(|worktree| approval.holds_in(Some(&worktree.repository)));
+        let Some(info) = known.proposals.pop().filter(|it| it.status.is_approval()) else { return Ok(None) };
+        let approval = Approval::from(info.terms.clone());
+        worktrees.retain(|worktree| approval.applies_to(Some(&worktree.repository)));
         let (baselines, commit) = (self.cache.baselines.lock().await, commit.and_then(commit_id));
         let mut ranked = Vec::new();
         for worktree in worktrees {
@@ -84,9 +84,9 @@ impl CallContext<'_> {
                 None => false,
             };
             let has_work = edits.as_ref().is_some_and(|edits| !edits.own.is_empty());
-            ranked.push(((is_at_commit, has_work, git.has_file(&listing.name.file())), worktree, edits));
+            ranked.push(((is_at_commit, has_work, git.has_file(&info.name.file())), worktree, edits));
         }
         let (best, policies) = (ranked.into_iter().rev().max_by_key(|(rank, ..)| *rank), known.policies.into());
-        Ok(best.map(|(_, worktree, edits)| ApprovedWork { worktree, edits, listing, approval, policies }))
+        Ok(best.map(|(_, worktree, edits)| ApprovedWork { worktree, edits, info, approval, policies }))
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::context::ApprovedWork;
-use crate::api::watch::CoverageQuestion;
+use crate::api::watch::CoverageQuery;
 use crate::client::Error;
 use crate::domain::{self, Status, commit_id};
 use crate::git::{Changeset, Commit, Oid, Sandbox};
@@ -34,7 +34,7 @@ impl ChangesetFinder<'_> {
     /// What was done for the proposal in its worktree, committed or not.
     pub async fn latest(&self) -> Result<Option<Changeset>, Error> {
         // A later record may only add a preview, and what lies here by now may be anything.
-        if self.work.listing.status == Status::Applied && self.work.edits.is_none() {
+        if self.work.info.status == Status::Applied && self.work.edits.is_none() {
             return Ok(None);
         }
         let recent = self.recent_commits("HEAD").await?;
@@ -51,9 +51,9 @@ impl ChangesetFinder<'_> {
     pub async fn uncovered_files(&self) -> Result<Vec<String>, Error> {
         let ApprovedWork { worktree, edits: Some(edits), .. } = self.work else { return Ok(Vec::new()) };
         let (repository, files) = (Some(worktree.repository.clone()), edits.others.clone());
-        let question = CoverageQuestion { repository, files, ..CoverageQuestion::default() };
+        let question = CoverageQuery { repository, files, ..CoverageQuery::default() };
         let mut files = worktree.board.coverage(vec![(question, edits.since)]).await?.unapproved;
-        files.truncate(domain::Change::MAX_STRAYS);
+        files.truncate(domain::SubmittedDiff::MAX_STRAYS);
         Ok(files)
     }
 
@@ -72,7 +72,7 @@ impl ChangesetFinder<'_> {
 
     /// Whether an uncommitted file is the proposal's: it was seen to be edited for it, or the approval spells it out.
     fn owns_uncommitted(&self, file: &str) -> bool {
-        let terms = &self.work.listing.terms;
+        let terms = &self.work.info.terms;
         let is_spelled_out =
             terms.paths.iter().any(|path| path.trim_start_matches("./").trim_start_matches('/') == file);
         let was_edited = self.edited().map_or(!terms.paths.is_empty(), |edited| edited.contains(file));
@@ -81,12 +81,12 @@ impl ChangesetFinder<'_> {
 
     /// Those of the `recent` commits that are newer than the work's start, and touch its files.
     async fn own_commits<'c>(&self, recent: &'c [Commit]) -> Result<Vec<&'c Commit>, Error> {
-        let ApprovedWork { worktree, edits, listing, .. } = self.work;
+        let ApprovedWork { worktree, edits, info, .. } = self.work;
         let position = |id: &Oid| recent.iter().position(|commit| commit.id == *id);
         let mut count = edits.as_ref().and_then(|edits| edits.head.as_ref().map_or(Some(recent.len()), position));
         // After a restart or a rebase, only the commit that brought the receipt shows where the work starts.
         if count.is_none() {
-            let first = worktree.git.last_commit_adding(&listing.name.file()).await?;
+            let first = worktree.git.last_commit_adding(&info.name.file()).await?;
             count = first.as_ref().and_then(position).map(|at| at + 1);
         }
         let is_own = |file: &String| self.edited().map_or_else(|| self.reaches(file), |edited| edited.contains(file));

@@ -62,7 +62,7 @@ impl ServerHandler for Proxy {
             self.flags.board(&Config::read(&self.project.root)?, LISTING_TIMEOUT)?.rpc("tools/list", json!({})).await
         };
         let listed: Result<ListToolsResult, BoardError> = ask.await;
-        Ok(tools::list_result(listed.map_or_else(|_| tools::listing(), |listed| listed.tools)))
+        Ok(tools::list_result(listed.map_or_else(|_| tools::definitions(), |listed| listed.tools)))
     }
 
     async fn call_tool(

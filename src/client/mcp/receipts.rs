@@ -8,8 +8,8 @@ use super::context::{ApprovedWork, CallContext};
 use crate::api::tools::success;
 use crate::client::receipts::{self, UpdateOptions};
 use crate::client::{Error, Worktree};
-use crate::domain::gate::Listing;
-use crate::domain::{ProposalId, ReceiptName, Status, holds_in};
+use crate::domain::gate::ProposalInfo;
+use crate::domain::{ProposalId, ReceiptName, Status, applies_to};
 
 pub const SPENT: &str =
     "Its receipt is in the main branch already, and so spent. Work that is not there yet needs a new proposal.";
@@ -37,13 +37,13 @@ pub async fn sync(context: &CallContext<'_>, id: ProposalId, data: &Value) -> Re
     }
     drop(baselines);
     let with_file = |file: &str| worktrees.iter().find(|worktree| worktree.git.has_file(file));
-    let earlier = context.board.listing(superseded).await?;
+    let earlier = context.board.info(superseded).await?;
     let with_earlier_work = earlier.as_ref().and_then(|earlier| with_file(&earlier.name.file()));
-    if let Some(Listing { name, status: Status::Withdrawn, .. }) = &earlier {
+    if let Some(ProposalInfo { name, status: Status::Withdrawn, .. }) = &earlier {
         remove_everywhere(worktrees, name).await?;
     }
     if has_ended
-        && let Some(ended) = context.board.listing(Some(id)).await?
+        && let Some(ended) = context.board.info(Some(id)).await?
         && remove_everywhere(worktrees, &ended.name).await?
     {
         return Ok(Some(format!("The receipt of #{id} is void. Its removal is staged: commit that. ")));
@@ -54,7 +54,7 @@ pub async fn sync(context: &CallContext<'_>, id: ProposalId, data: &Value) -> Re
     if !first.config.writes_receipts() {
         return Ok(Some(String::new()));
     }
-    if !holds_in(data["approved"]["repository"].as_str(), Some(&first.repository)) {
+    if !applies_to(data["approved"]["repository"].as_str(), Some(&first.repository)) {
         return Ok(None);
     }
     Ok(Some(format!(" {}", stage(with_file(file).or(with_earlier_work).unwrap_or(first), id).await?)))
@@ -69,19 +69,19 @@ pub async fn get(context: &CallContext<'_>, id: ProposalId) -> Result<Option<Cal
 
 /// Brings the receipt to where the work turned out to be. Returns what the agent must know of it, if anything.
 pub async fn move_to(
-    ApprovedWork { worktree, listing, .. }: &ApprovedWork,
+    ApprovedWork { worktree, info, .. }: &ApprovedWork,
     is_committed: bool,
 ) -> Result<Option<&'static str>, Error> {
-    if !listing.has_receipt() || !worktree.config.writes_receipts() || listing.status != Status::Approved {
+    if !info.has_receipt() || !worktree.config.writes_receipts() || info.status != Status::Approved {
         return Ok(None);
     }
-    let options = UpdateOptions { ids: &[listing.name.id], has_work: true, ..UpdateOptions::default() };
+    let options = UpdateOptions { ids: &[info.name.id], has_work: true, ..UpdateOptions::default() };
     let summary = receipts::update(worktree, options).await?;
-    receipts::remove_from_other_worktrees(worktree, &listing.name).await?;
+    receipts::remove_from_other_worktrees(worktree, &info.name).await?;
     if !summary.spent.is_empty() {
         return Ok(Some(SPENT));
     }
-    let is_left_behind = is_committed && worktree.git.file("HEAD", &listing.name.file()).await?.is_none();
+    let is_left_behind = is_committed && worktree.git.file("HEAD", &info.name.file()).await?.is_none();
     Ok(is_left_behind.then_some("Its receipt is staged in .voter/, and in no commit yet: commit it."))
 }
 

@@ -6,7 +6,7 @@ use super::context::{ApprovedWork, CallContext};
 use super::finder::ChangesetFinder;
 use super::receipts::{self, SPENT, replace_in_next_step};
 use crate::api::arguments::RecordChange;
-use crate::api::git::Details;
+use crate::api::git::RecordDetails;
 use crate::api::tools::MAY_FIX;
 use crate::client::{Error, Recorder};
 use crate::git;
@@ -16,7 +16,7 @@ pub async fn record(context: &CallContext<'_>, report: RecordChange) -> Result<O
     let RecordChange { proposal_id: id, summary, commit_sha, preview_url, .. } = report;
     let commit = commit_sha.as_deref().map(str::trim).filter(|commit| !commit.eq_ignore_ascii_case("HEAD"));
     let Some(work) = &context.find_work(id, commit).await? else { return Ok(None) };
-    let ApprovedWork { worktree, listing, policies, .. } = work;
+    let ApprovedWork { worktree, info, policies, .. } = work;
     let recorder = Recorder::new(worktree)?;
     let mut owners = context.cache.recorded_commits.lock().await;
     let taken = owners.iter().filter(|(_, owner)| **owner != id).map(|(commit, _)| commit.clone()).collect();
@@ -27,8 +27,8 @@ pub async fn record(context: &CallContext<'_>, report: RecordChange) -> Result<O
         Err(error) => return Err(error),
     };
     let strays = if commit.is_some() { Vec::new() } else { finder.uncovered_files().await? };
-    let departures = Some(recorder.mismatches(listing, policies, &changeset).await?);
-    let details = Details { summary, preview_url, departures, strays, commits: Vec::new() };
+    let departures = Some(recorder.mismatches(info, policies, &changeset).await?);
+    let details = RecordDetails { summary, preview_url, departures, strays, commits: Vec::new() };
     let (answer, patch_error) = recorder.send(id, &changeset, details).await?;
     owners.extend(changeset.commits.iter().map(|commit| (commit.id.clone(), id)));
     // It is kept while the agent may have something to put right.
@@ -43,7 +43,7 @@ pub async fn record(context: &CallContext<'_>, report: RecordChange) -> Result<O
         Err(error) => steps = format!("{steps}{} ", receipts::unwritten(id, &error).trim()),
     }
     let mut result = answer.tool_result;
-    let is_open_plan = listing.terms.files.is_none() && listing.has_receipt() && !steps.contains(SPENT);
+    let is_open_plan = info.terms.files.is_none() && info.has_receipt() && !steps.contains(SPENT);
     if is_open_plan && worktree.config.writes_receipts() {
         replace_in_next_step(&mut result, "Any other change", &format!("{MAY_FIX} Any other change"));
     }

@@ -8,7 +8,7 @@ use rmcp::service::RequestContext;
 
 use super::context::CallContext;
 use crate::api::arguments::AwaitDecision;
-use crate::api::given::Arguments;
+use crate::api::coerce::Arguments;
 use crate::api::tools::Tool;
 use crate::client::board::RETRY_PAUSE;
 use crate::client::{BoardClient, BoardError, env_var};

@@ -6,7 +6,7 @@ use super::branch::Branch;
 use super::folder::FileUpdates;
 use crate::client::verify::{BoardFiles, LoadedReceipt, ReceiptReader, TreeChecker};
 use crate::client::{BoardClient, Error, Worktree};
-use crate::domain::gate::{Approval, Listing};
+use crate::domain::gate::{Approval, ProposalInfo};
 use crate::domain::patch::Patch;
 use crate::domain::{PolicySet, ProposalId};
 use crate::git::FileChanges;
@@ -67,11 +67,11 @@ async fn candidates(
     checker: &TreeChecker<'_>,
 ) -> Result<Vec<LoadedReceipt>, Error> {
     let own = board.look_up(&[], true).await?;
-    let files: Vec<_> = own.proposals.iter().map(|listing| listing.name.file()).collect();
+    let files: Vec<_> = own.proposals.iter().map(|info| info.name.file()).collect();
     let landed = branch.landed(&files).await?;
     let (paths, mut receipts): (Vec<_>, _) =
         (checker.changes.keys().map(|file| checker.path(file)).collect(), Vec::new());
-    for Listing { name, resolved_at, terms, .. } in own.proposals {
+    for ProposalInfo { name, resolved_at, terms, .. } in own.proposals {
         let (is_patch, approval) = (terms.files.is_some(), Approval::from(terms));
         if !landed.contains_key(&name.file()) && paths.iter().any(|path| approval.reaches(path)) {
             let patch = if is_patch { Some(board.patch(name.id).await?) } else { None };

@@ -6,7 +6,7 @@ use super::branch::Branch;
 use super::folder::{FileUpdates, stage};
 use super::select::select;
 use crate::client::{Error, Worktree};
-use crate::domain::gate::{Approval, Listing};
+use crate::domain::gate::{Approval, ProposalInfo};
 use crate::domain::{ProposalId, Status};
 use crate::git::{FileChanges, Oid};
 
@@ -79,8 +79,8 @@ async fn plan_replaced_by(
     branch: &Branch<'_>,
     patch: ProposalId,
 ) -> Result<Option<String>, Error> {
-    let Some(patch) = worktree.board.listing(Some(patch)).await? else { return Ok(None) };
-    let Some(Listing { name, status: Status::Applied, terms, .. }) = worktree.board.listing(patch.supersedes).await?
+    let Some(patch) = worktree.board.info(Some(patch)).await? else { return Ok(None) };
+    let Some(ProposalInfo { name, status: Status::Applied, terms, .. }) = worktree.board.info(patch.supersedes).await?
     else {
         return Ok(None);
     };

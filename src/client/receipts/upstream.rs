@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::branch::Branch;
 use super::folder::keeps_receipts;
-use crate::api::git::Details;
+use crate::api::git::RecordDetails;
 use crate::client::{BoardClient, Config, Error};
 use crate::domain::{ProposalId, ReceiptName};
 use crate::git::{Oid, Repository, TreeEntries};
@@ -53,7 +53,9 @@ impl Upstream {
         let landed = self.entries(receipts).await?;
         let ids: Vec<_> = landed.keys().filter_map(|path| Some(ReceiptName::of_file(path)?.id)).collect();
         for &id in &ids {
-            board.record(id, Details { summary: SUMMARY.to_owned(), ..Details::default() }, None, None).await?;
+            board
+                .record(id, RecordDetails { summary: SUMMARY.to_owned(), ..RecordDetails::default() }, None, None)
+                .await?;
         }
         Ok(ids)
     }
@@ -72,8 +74,8 @@ impl Upstream {
         if unrecorded.is_empty() {
             return Ok(unrecorded);
         }
-        let listings = board.look_up(&unrecorded, false).await?.proposals;
-        self.record_landed(board, &listings.iter().map(|it| it.name.file()).collect::<Vec<_>>()).await
+        let proposal_infos = board.look_up(&unrecorded, false).await?.proposals;
+        self.record_landed(board, &proposal_infos.iter().map(|it| it.name.file()).collect::<Vec<_>>()).await
     }
 }
 

@@ -1,6 +1,8 @@
 //! `voter verify`: whether the team approved the tree that a base would become.
 //!
 //! It rests on signatures and on git's trees. No commit and no message has a say.
+//!
+//! A range can fail although each merge in it passed, as when a patch renames a file that a plan had changed.
 
 mod boards;
 mod patches;

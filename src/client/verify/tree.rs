@@ -79,7 +79,7 @@ impl TreeChecker<'_> {
     }
 
     fn is_free(&self, path: &RepoPath) -> bool {
-        !self.boards.is_empty() && self.boards.iter().chain(self.current).all(|policies| policies.frees(&path.file))
+        !self.boards.is_empty() && self.boards.iter().chain(self.current).all(|policies| policies.exempts(&path.file))
     }
 
     fn unmet_policy<'a>(&'a self, loaded: &'a LoadedReceipt, path: &RepoPath) -> Option<&'a Policy> {

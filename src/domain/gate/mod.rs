@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FilePath, Policy, PolicySet, ProposalId, ReceiptName, RepoPath, Scope, Status, Target, Time, holds_in};
+use super::{FilePath, Policy, PolicySet, ProposalId, ReceiptName, RepoPath, Scope, Status, Target, Time, applies_to};
 
 /// All of a proposal that says what it covers, as it is stored and sent.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub struct Terms {
 
 /// A proposal's terms, and how it stands.
 #[derive(Serialize, Deserialize)]
-pub struct Listing {
+pub struct ProposalInfo {
     pub name: ReceiptName,
     pub status: Status,
     pub resolved_at: Option<Time>,
@@ -30,7 +30,7 @@ pub struct Listing {
     pub terms: Terms,
 }
 
-impl Listing {
+impl ProposalInfo {
     pub fn has_receipt(&self) -> bool {
         self.terms.files.is_some() || !self.terms.paths.is_empty()
     }
@@ -42,14 +42,14 @@ pub struct Approval {
     pub id: ProposalId,
     pub repository: Option<String>,
     pub in_workspace: bool,
-    reach: Reach,
+    extent: Extent,
     /// By name.
     policies: Vec<Policy>,
     former_policies: PolicySet,
 }
 
 #[derive(Debug)]
-enum Reach {
+enum Extent {
     Plan(Scope),
     /// Exact names, sorted.
     Patch(Vec<String>),
@@ -65,14 +65,14 @@ pub enum Obstacle<'a> {
 impl From<Terms> for Approval {
     fn from(Terms { id, repository, paths, in_workspace, files, mut policies, former_policies }: Terms) -> Self {
         policies.sort_by(|one, other| one.name.cmp(&other.name));
-        let reach = match files {
+        let extent = match files {
             Some(mut files) => {
                 files.sort();
-                Reach::Patch(files)
+                Extent::Patch(files)
             }
-            None => Reach::Plan(Scope::stored(paths)),
+            None => Extent::Plan(Scope::stored(paths)),
         };
-        Self { id, repository, in_workspace, reach, policies, former_policies: former_policies.into() }
+        Self { id, repository, in_workspace, extent, policies, former_policies: former_policies.into() }
     }
 }
 
@@ -94,14 +94,14 @@ impl Approval {
 
     /// Whether its paths or its patch have this file, whatever the policies say.
     pub fn reaches(&self, path: &RepoPath) -> bool {
-        self.holds_in(path.repository.as_deref()) && self.has(path)
+        self.applies_to(path.repository.as_deref()) && self.has(path)
     }
 
     fn has(&self, path: &RepoPath) -> bool {
-        match &self.reach {
-            Reach::Patch(files) => files.binary_search(&path.file.path).is_ok(),
-            Reach::Plan(scope) if self.in_workspace => scope.covers(&path.in_workspace()),
-            Reach::Plan(scope) => scope.covers(&path.file),
+        match &self.extent {
+            Extent::Patch(files) => files.binary_search(&path.file.path).is_ok(),
+            Extent::Plan(scope) if self.in_workspace => scope.covers(&path.in_workspace()),
+            Extent::Plan(scope) => scope.covers(&path.file),
         }
     }
 
@@ -111,14 +111,14 @@ impl Approval {
         match target {
             Target::File(path) => self.covers(path, policies),
             Target::Command { repository: None } => true,
-            Target::Command { repository } => self.holds_in(repository.as_deref()),
-            Target::UnknownFiles { repository } => self.holds_in(repository.as_deref()) && covers_all(),
-            Target::Unrooted(file) => self.holds_in(None) && !file.configures_the_gate() && covers_all(),
+            Target::Command { repository } => self.applies_to(repository.as_deref()),
+            Target::UnknownFiles { repository } => self.applies_to(repository.as_deref()) && covers_all(),
+            Target::Unrooted(file) => self.applies_to(None) && !file.configures_the_gate() && covers_all(),
         }
     }
 
-    pub fn holds_in(&self, repository: Option<&str>) -> bool {
-        holds_in(self.repository.as_deref(), repository)
+    pub fn applies_to(&self, repository: Option<&str>) -> bool {
+        applies_to(self.repository.as_deref(), repository)
     }
 
     /// Whether it says what it covers, and so has a receipt.
@@ -127,14 +127,14 @@ impl Approval {
     }
 
     fn is_unlimited(&self) -> bool {
-        matches!(&self.reach, Reach::Plan(scope) if scope.is_unlimited())
+        matches!(&self.extent, Extent::Plan(scope) if scope.is_unlimited())
     }
 
     /// Roughly, in bytes of memory.
     pub fn weight(&self) -> usize {
-        match &self.reach {
-            Reach::Plan(scope) => scope.weight(),
-            Reach::Patch(files) => files.iter().map(|file| size_of::<String>() + file.len()).sum(),
+        match &self.extent {
+            Extent::Plan(scope) => scope.weight(),
+            Extent::Patch(files) => files.iter().map(|file| size_of::<String>() + file.len()).sum(),
         }
     }
 

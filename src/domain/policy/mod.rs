@@ -16,7 +16,7 @@ pub use set::PolicySet;
 use super::principal::id_key;
 use super::scope::PolicyMatcher;
 use super::words::{count, listed};
-use super::{Flaw, Refusal, Rules, UserId, same_id, text};
+use super::{Refusal, Rules, UserId, ValueError, same_id, text};
 
 pub const MAX_POLICIES: usize = 200;
 const MAX_REVIEWERS: usize = 100;
@@ -44,7 +44,7 @@ impl PartialEq for Policy {
 
 /// What a policy still lacks on a proposal.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Awaited<'a> {
+pub struct AwaitedApprovals<'a> {
     pub policy: &'a str,
     /// How many more it needs.
     pub approvals: i32,
@@ -54,7 +54,7 @@ pub struct Awaited<'a> {
 
 /// Why a policy could not be met, or not always.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Gap<'a> {
+pub enum PolicyWarning<'a> {
     NotMember(&'a str),
     /// Only so many could approve.
     TooFewMembers(usize),
@@ -65,16 +65,16 @@ pub enum Gap<'a> {
 impl Policy {
     pub fn new(name: &str, paths: &[String], approvals: i32, reviewers: &[String]) -> Result<Self, Refusal> {
         let name = NAME.required(Some(&text::one_line(name)))?;
-        if text::first_unseen(&name).is_some() {
-            return Err(Flaw::Expected("free of invisible characters").in_field(NAME.name));
+        if text::find_invisible(&name).is_some() {
+            return Err(ValueError::Expected("free of invisible characters").in_field(NAME.name));
         }
         if !(0..=MAX_APPROVALS).contains(&approvals) {
-            return Err(Flaw::OutOfRange(0..=MAX_APPROVALS).in_field("approvals"));
+            return Err(ValueError::OutOfRange(0..=MAX_APPROVALS).in_field("approvals"));
         }
         Refusal::check_count("reviewers", reviewers.len(), MAX_REVIEWERS)?;
         let (paths, mut ids) = (PolicyMatcher::normalize(paths)?.into(), Vec::new());
         for raw in reviewers {
-            let id = UserId::parse(raw)?.ok_or_else(|| Flaw::Missing.in_field("reviewer"))?;
+            let id = UserId::parse(raw)?.ok_or_else(|| ValueError::Missing.in_field("reviewer"))?;
             if !ids.contains(&id) {
                 ids.push(id);
             }
@@ -82,7 +82,9 @@ impl Policy {
         let policy = Self { name, paths, approvals, reviewers: ids.iter().map(ToString::to_string).collect() };
         match policy.reviewers.len() {
             0 => Ok(policy),
-            _ if approvals == 0 => Err(Flaw::Expected("at least 1 where there are reviewers").in_field("approvals")),
+            _ if approvals == 0 => {
+                Err(ValueError::Expected("at least 1 where there are reviewers").in_field("approvals"))
+            }
             reviewers if !policy.is_met_by(reviewers) => Err(Refusal::TooFewReviewers { approvals, reviewers }),
             _ => Ok(policy),
         }
@@ -110,29 +112,39 @@ impl Policy {
     }
 
     /// `barred` may not approve.
-    pub fn awaited(&self, approvers: &[&str], barred: Option<&str>, extra: i32) -> Option<Awaited<'_>> {
+    pub fn awaited(&self, approvers: &[&str], barred: Option<&str>, extra: i32) -> Option<AwaitedApprovals<'_>> {
         let approvals = Some(self.shortfall(approvers, extra)).filter(|approvals| *approvals > 0)?;
         let mut others: Vec<_> = self.reviewers.iter().map(String::as_str).collect();
         others.retain(|reviewer| !approvers.iter().chain(&barred).any(|other| same_id(other, reviewer)));
-        Some(Awaited { policy: &self.name, approvals, reviewers: (!self.reviewers.is_empty()).then_some(others) })
+        Some(AwaitedApprovals {
+            policy: &self.name,
+            approvals,
+            reviewers: (!self.reviewers.is_empty()).then_some(others),
+        })
     }
 
     /// `members` is `None` on a board that has never had one.
-    pub fn gaps(&self, members: Option<&[UserId]>, rules: &Rules) -> Vec<Gap<'_>> {
+    pub fn warnings(&self, members: Option<&[UserId]>, rules: &Rules) -> Vec<PolicyWarning<'_>> {
         let is_stranger = |id: &&String| members.is_some_and(|all| !all.iter().any(|member| same_id(member, id)));
-        let mut gaps: Vec<_> = self.reviewers.iter().filter(is_stranger).map(|id| Gap::NotMember(id)).collect();
-        let able =
-            if self.reviewers.is_empty() { members.map(<[_]>::len) } else { Some(self.reviewers.len() - gaps.len()) };
+        let mut warnings: Vec<_> =
+            self.reviewers.iter().filter(is_stranger).map(|id| PolicyWarning::NotMember(id)).collect();
+        let able = if self.reviewers.is_empty() {
+            members.map(<[_]>::len)
+        } else {
+            Some(self.reviewers.len() - warnings.len())
+        };
         match able {
-            Some(able) if !self.is_met_by(able) => gaps.push(Gap::TooFewMembers(able)),
-            Some(able @ 1..) if !rules.proposer_may_approve && !self.is_met_by(able - 1) => gaps.push(Gap::NoneToSpare),
+            Some(able) if !self.is_met_by(able) => warnings.push(PolicyWarning::TooFewMembers(able)),
+            Some(able @ 1..) if !rules.proposer_may_approve && !self.is_met_by(able - 1) => {
+                warnings.push(PolicyWarning::NoneToSpare);
+            }
             _ => {}
         }
-        gaps
+        warnings
     }
 
     /// `2 approvals from ada, bo or cy`.
-    pub fn demand(&self, names: &HashMap<String, String>) -> String {
+    pub fn describe(&self, names: &HashMap<String, String>) -> String {
         match (self.approvals, &*self.reviewers) {
             (0, _) => "no vote".to_owned(),
             (approvals, []) => count(approvals, "approval"),
@@ -141,13 +153,13 @@ impl Policy {
     }
 }
 
-impl Awaited<'_> {
+impl AwaitedApprovals<'_> {
     pub fn can_be_met(&self) -> bool {
         self.reviewers.as_ref().is_none_or(|able| usize::try_from(self.approvals).is_ok_and(|lack| able.len() >= lack))
     }
 
     /// `1 approval from bo or cy`.
-    pub fn demand(&self, names: &HashMap<String, String>) -> String {
+    pub fn describe(&self, names: &HashMap<String, String>) -> String {
         match self.reviewers.as_deref() {
             None => count(self.approvals, "approval"),
             Some(_) if !self.can_be_met() => {
@@ -167,7 +179,7 @@ fn from_whom(approvals: i32, reviewers: &[impl AsRef<str>], names: &HashMap<Stri
 
 impl fmt::Display for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} for {}", self.name, self.demand(&HashMap::new()), listed(&self.paths, "and"))
+        write!(f, "{}: {} for {}", self.name, self.describe(&HashMap::new()), listed(&self.paths, "and"))
     }
 }
 

@@ -38,12 +38,12 @@ impl PolicySet {
 
     /// The places of those whose files the draft's patch touches, or its paths point at.
     pub fn binding(&self, draft: &Draft) -> BTreeSet<usize> {
-        let files = draft.change.patch.as_ref().map_or(&[][..], |patch| &patch.summary.files);
+        let files = draft.diff.patch.as_ref().map_or(&[][..], |patch| &patch.summary.files);
         self.compiled().guarded.touched_by(&Scope::stored(draft.paths.clone()), files)
     }
 
     /// Whether this file of a repository needs no vote.
-    pub fn frees(&self, file: &FilePath) -> bool {
+    pub fn exempts(&self, file: &FilePath) -> bool {
         !file.may_configure_an_agent()
             && !self.compiled().free.matching(file, |_| true).is_empty()
             && self.unmet(Some(file), |_| false).is_none()
@@ -53,16 +53,16 @@ impl PolicySet {
     pub fn unmet(&self, file: Option<&FilePath>, did_bind: impl Fn(&Policy) -> bool) -> Option<&Policy> {
         let Some(file) = file else { return self.policies.iter().find(|it| it.approvals != 0 && !did_bind(it)) };
         let guarding = self.compiled().guarded.matching(file, |_| true);
-        guarding.into_iter().map(|place| &self.policies[place]).find(|policy| !did_bind(policy))
+        guarding.into_iter().map(|index| &self.policies[index]).find(|policy| !did_bind(policy))
     }
 
     fn compiled(&self) -> &Compiled {
         self.compiled.get_or_init(|| {
             let mut compiled = Compiled::default();
-            for (place, policy) in self.policies.iter().enumerate() {
+            for (index, policy) in self.policies.iter().enumerate() {
                 match policy.approvals {
-                    0 => compiled.free.add_free(place, &policy.paths),
-                    _ => compiled.guarded.add_guarded(place, &policy.paths),
+                    0 => compiled.free.add_free(index, &policy.paths),
+                    _ => compiled.guarded.add_guarded(index, &policy.paths),
                 }
             }
             compiled

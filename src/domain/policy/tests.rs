@@ -12,7 +12,7 @@ fn policy(paths: &str, approvals: i32, reviewers: &str) -> Policy {
 /// A plan with these paths, bound as it would be on opening.
 fn approval(paths: &str, set: &PolicySet) -> (Approval, bool) {
     let draft = Draft::new(Some("Change"), None, &strings(paths), None).unwrap();
-    let policies: Vec<_> = set.binding(&draft).into_iter().map(|place| set.all()[place].clone()).collect();
+    let policies: Vec<_> = set.binding(&draft).into_iter().map(|index| set.all()[index].clone()).collect();
     let is_bound = !policies.is_empty();
     (Terms { paths: draft.paths, policies, ..Terms::for_tests(1, None, "") }.into(), is_bound)
 }
@@ -71,8 +71,8 @@ fn a_policy_holds_in_every_repository_of_a_workspace() {
 #[test]
 fn no_approvals_frees_only_what_is_surely_meant() {
     let set = vec![policy("docs/ .claude/settings.json !docs/api/", 0, ""), policy("docs/legal/", 1, "")].into();
-    let frees = |path| PolicySet::frees(&set, &FilePath::new(path));
-    assert!(frees("docs/a.md"));
+    let exempts = |path| PolicySet::exempts(&set, &FilePath::new(path));
+    assert!(exempts("docs/a.md"));
     for path in [
         "Docs/a.md",
         "docs/api/a.md",
@@ -82,7 +82,7 @@ fn no_approvals_frees_only_what_is_surely_meant() {
         "docs/.claude/agents/a.md",
         "a.md",
     ] {
-        assert!(!frees(path), "{path}");
+        assert!(!exempts(path), "{path}");
     }
     assert!(!approval("docs/a.md", &set).1);
 }
@@ -99,7 +99,7 @@ fn a_policy_that_is_unclear_or_could_never_be_met_is_refused() {
     let new = |paths, approvals, reviewers| Policy::new(" the\tdb ", &strings(paths), approvals, &strings(reviewers));
     assert_eq!(new("./db/", 2, "Ada ada bo").unwrap().to_string(), "the db: 2 approvals from Ada and bo for /db/");
     assert_eq!(new("db/", 2, "Ada ada"), Err(Refusal::TooFewReviewers { approvals: 2, reviewers: 1 }));
-    assert_eq!(new("db/,auth/", 1, ""), Err(Flaw::UnclearPattern("db/,auth/".into()).in_field("paths")));
+    assert_eq!(new("db/,auth/", 1, ""), Err(ValueError::UnclearPattern("db/,auth/".into()).in_field("paths")));
     for (paths, approvals, reviewers) in
         [("", 1, ""), ("!db/", 1, ""), ("db/", -1, ""), ("db/", 0, "ada"), ("db/", 1, "$ME")]
     {
@@ -111,17 +111,17 @@ fn a_policy_that_is_unclear_or_could_never_be_met_is_refused() {
 fn gaps_are_strangers_and_too_few_people() {
     let (members, lax) = (["Ada", "bo"].map(UserId::from), Rules::for_tests());
     let strict = Rules { proposer_may_approve: false, ..lax };
-    let gaps = |approvals, reviewers, members: Option<&[UserId]>, rules| {
-        format!("{:?}", policy("db/", approvals, reviewers).gaps(members, &rules))
+    let warnings = |approvals, reviewers, members: Option<&[UserId]>, rules| {
+        format!("{:?}", policy("db/", approvals, reviewers).warnings(members, &rules))
     };
-    assert_eq!(gaps(2, "ada bo", Some(&members), lax), "[]");
-    assert_eq!(gaps(2, "ada bo", Some(&members), strict), "[NoneToSpare]");
-    assert_eq!(gaps(1, "ada bo", Some(&members), strict), "[]");
-    assert_eq!(gaps(1, "ada cy", Some(&members), lax), r#"[NotMember("cy")]"#);
-    assert_eq!(gaps(2, "ada cy", Some(&members), lax), r#"[NotMember("cy"), TooFewMembers(1)]"#);
-    assert_eq!(gaps(3, "", Some(&members), lax), "[TooFewMembers(2)]");
-    assert_eq!(gaps(3, "", None, strict), "[]");
-    assert_eq!(gaps(0, "", Some(&[]), strict), "[]");
+    assert_eq!(warnings(2, "ada bo", Some(&members), lax), "[]");
+    assert_eq!(warnings(2, "ada bo", Some(&members), strict), "[NoneToSpare]");
+    assert_eq!(warnings(1, "ada bo", Some(&members), strict), "[]");
+    assert_eq!(warnings(1, "ada cy", Some(&members), lax), r#"[NotMember("cy")]"#);
+    assert_eq!(warnings(2, "ada cy", Some(&members), lax), r#"[NotMember("cy"), TooFewMembers(1)]"#);
+    assert_eq!(warnings(3, "", Some(&members), lax), "[TooFewMembers(2)]");
+    assert_eq!(warnings(3, "", None, strict), "[]");
+    assert_eq!(warnings(0, "", Some(&[]), strict), "[]");
 }
 
 proptest! {

@@ -7,7 +7,7 @@ use serde_json::json;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::words::{count, duration};
-use super::{Flaw, Principal, Refusal};
+use super::{Principal, Refusal, ValueError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rules {
@@ -132,7 +132,7 @@ impl Rule {
     }
 
     fn refusal(self) -> Refusal {
-        self.spec().range.map_or(Flaw::Expected("true or false"), Flaw::OutOfRange).in_field(self.name())
+        self.spec().range.map_or(ValueError::Expected("true or false"), ValueError::OutOfRange).in_field(self.name())
     }
 }
 
@@ -186,10 +186,10 @@ impl Rules {
         if min_vote_seconds == 0 || min_vote_seconds < vote_window_seconds {
             Ok(())
         } else if min_vote_seconds == self.min_vote_seconds {
-            Err(Flaw::Expected("more than the seconds before a proposal can pass")
+            Err(ValueError::Expected("more than the seconds before a proposal can pass")
                 .in_field(Rule::VoteWindowSeconds.name()))
         } else {
-            Err(Flaw::Expected("less than the seconds to vote").in_field(Rule::MinVoteSeconds.name()))
+            Err(ValueError::Expected("less than the seconds to vote").in_field(Rule::MinVoteSeconds.name()))
         }
     }
 
@@ -199,7 +199,7 @@ impl Rules {
     }
 
     /// What the rules mean, in sentences.
-    pub fn meaning(&self) -> String {
+    pub fn describe(&self) -> String {
         let window = duration(self.vote_window_seconds);
         let mut sentences = vec![format!(
             "A proposal passes with {} and is stopped by {}.",

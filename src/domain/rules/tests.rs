@@ -55,8 +55,8 @@ fn the_least_time_ends_before_the_deadline() {
 #[test]
 fn a_rule_is_explained_only_where_it_is_in_force() {
     let plain = Rules::for_tests();
-    assert!(Rules { required_approvals: 1, ..plain }.meaning().ends_with("a tie expires."));
-    assert!(Rules { majority_decides: false, quorum: 2, ..plain }.meaning().ends_with("40 seconds, it expires."));
+    assert!(Rules { required_approvals: 1, ..plain }.describe().ends_with("a tie expires."));
+    assert!(Rules { majority_decides: false, quorum: 2, ..plain }.describe().ends_with("40 seconds, it expires."));
     for (rules, words) in [
         (plain, "one approval can be enough"),
         (Rules { quorum: 2, ..plain }, "fewer than 2 ballots"),
@@ -65,6 +65,6 @@ fn a_rule_is_explained_only_where_it_is_in_force() {
         (Rules { proposer_may_approve: false, ..plain }, "may not approve"),
         (Rules { rule_changes_need_vote: true, ..plain }, "takes a vote"),
     ] {
-        assert!(rules.meaning().contains(words), "{words}");
+        assert!(rules.describe().contains(words), "{words}");
     }
 }

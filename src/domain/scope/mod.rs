@@ -9,7 +9,7 @@ mod policy_matcher;
 pub use file::{FilePath, configures_the_gate};
 pub use policy_matcher::PolicyMatcher;
 
-use super::{Flaw, Refusal, text};
+use super::{Refusal, ValueError, text};
 use glob::Glob;
 use glob_set::GlobSet;
 use pattern::PatternError;
@@ -33,16 +33,16 @@ impl Scope {
         let (mut scope, mut bytes_left) = (Self::default(), MAX_BYTES);
         for raw in raw {
             let Some(given) = text::PATH.optional(Some(raw.as_ref()))? else { continue };
-            let flaw = match pattern::normalize(&given).and_then(|pattern| scope.add(pattern, &mut bytes_left)) {
+            let error = match pattern::normalize(&given).and_then(|pattern| scope.add(pattern, &mut bytes_left)) {
                 Ok(()) => continue,
-                Err(PatternError::Absolute) => Flaw::AbsolutePattern,
-                Err(PatternError::Unclear) => Flaw::UnclearPattern,
-                Err(PatternError::TooLarge) => Flaw::TooManySpellings,
+                Err(PatternError::Absolute) => ValueError::AbsolutePattern,
+                Err(PatternError::Unclear) => ValueError::UnclearPattern,
+                Err(PatternError::TooLarge) => ValueError::TooManySpellings,
             };
-            return Err(flaw(given).in_field("paths"));
+            return Err(error(given).in_field("paths"));
         }
         if scope.covers_nothing() {
-            return Err(Flaw::OnlyExclusions.in_field("paths"));
+            return Err(ValueError::OnlyExclusions.in_field("paths"));
         }
         Ok(scope)
     }

@@ -2,7 +2,7 @@
 
 use super::file::fold;
 use super::glob::Glob;
-use crate::domain::text::first_unseen;
+use crate::domain::text::find_invisible;
 
 /// An agent that starts a path like this means the machine's root, not the project's.
 #[rustfmt::skip]
@@ -70,7 +70,7 @@ fn is_anchored(pattern: &str) -> bool {
 /// Each choice that its braces offer, and the pattern itself, since frameworks name folders `{{name}}`.
 fn expand_braces(pattern: &str, expands_single: bool, bytes_left: &mut usize) -> Result<Vec<String>, PatternError> {
     let is_list = pattern.contains(['\n', '\t']) || pattern.contains(", ") || pattern.contains(" !");
-    if is_list || pattern.starts_with(['!', '"', '\'', '`']) || first_unseen(pattern).is_some() {
+    if is_list || pattern.starts_with(['!', '"', '\'', '`']) || find_invisible(pattern).is_some() {
         return Err(PatternError::Unclear);
     }
     let (mut done, mut pending) = (Vec::new(), vec![pattern.to_owned()]);

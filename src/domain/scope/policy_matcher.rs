@@ -7,7 +7,7 @@ use super::glob::Glob;
 use super::glob_set::GlobSet;
 use super::pattern::{self, PatternError};
 use super::{FilePath, MAX_BYTES, Scope};
-use crate::domain::{Flaw, Refusal};
+use crate::domain::{Refusal, ValueError};
 
 #[derive(Debug, Default)]
 pub struct PolicyMatcher {
@@ -19,8 +19,8 @@ impl PolicyMatcher {
     /// Returns the patterns tidied, and refuses any whose meaning is unclear.
     pub fn normalize(raw: &[String]) -> Result<Vec<String>, Refusal> {
         let patterns = Scope::parse(raw)?.patterns;
-        guarded_globs(&patterns).map_err(|pattern| Flaw::UnclearPattern(pattern.clone()).in_field("paths"))?;
-        if patterns.is_empty() { Err(Flaw::Missing.in_field("paths")) } else { Ok(patterns) }
+        guarded_globs(&patterns).map_err(|pattern| ValueError::UnclearPattern(pattern.clone()).in_field("paths"))?;
+        if patterns.is_empty() { Err(ValueError::Missing.in_field("paths")) } else { Ok(patterns) }
     }
 
     /// With a pattern that no longer parses, it guards every file.

@@ -5,16 +5,17 @@ use serde_json::Value;
 use crate::domain::text;
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct CutLimits {
     characters: usize,
     items: usize,
 }
 
 /// Tried in turn. No id, time or status is as long as the last allows.
-pub const STEPS: [Limits; 2] = [Limits { characters: 2_000, items: 100 }, Limits { characters: 256, items: 3 }];
+pub const STEPS: [CutLimits; 2] =
+    [CutLimits { characters: 2_000, items: 100 }, CutLimits { characters: 256, items: 3 }];
 
 /// The payload with its long texts and lists cut, and a JSON pointer to each in `data.cut`. `None` if it has none.
-pub fn shortened(payload: &Value, limits: Limits) -> Option<Value> {
+pub fn shortened(payload: &Value, limits: CutLimits) -> Option<Value> {
     let (mut payload, mut pointers) = (payload.clone(), Vec::new());
     let data = payload.get_mut("data")?;
     for part in ["event", "proposal"] {
@@ -25,7 +26,7 @@ pub fn shortened(payload: &Value, limits: Limits) -> Option<Value> {
     is_shorter.then_some(payload)
 }
 
-fn cut(value: &mut Value, pointer: &str, limits: Limits, pointers: &mut Vec<String>) {
+fn cut(value: &mut Value, pointer: &str, limits: CutLimits, pointers: &mut Vec<String>) {
     match value {
         Value::String(text) => pointers.extend(text::cut(text, limits.characters).then(|| pointer.to_owned())),
         Value::Array(items) => {

@@ -4,31 +4,31 @@ use chrono::Utc;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::api::export::{Milestone, Payload};
+use crate::api::export::{Payload, WebhookData};
 use crate::domain::{Event, EventKind, Proposal, Status, text, words};
-use crate::store::{Delivery, Format};
+use crate::store::{Delivery, WebhookFormat};
 
 /// Of one block, escaped. Slack refuses one of over 3,000 characters.
 const SLACK_CHARACTERS: usize = 1_500;
 
 pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
-    let status = event.kind.milestone().unwrap_or(Status::Voting);
+    let status = event.kind.new_status().unwrap_or(Status::Voting);
     let link = to.panel_url.as_ref().map(|panel| link(panel, event));
     match (*to.format, &event.kind) {
-        (Format::Json, kind) => json!(Payload {
+        (WebhookFormat::Json, kind) => json!(Payload {
             r#type: match (kind, status) {
                 (EventKind::UnapprovedChange(_), _) => event.raw.kind.clone(),
                 (_, Status::Voting) => "proposal.opened".to_owned(),
                 _ => format!("proposal.{status}"),
             },
             timestamp: event.at,
-            data: Milestone { event: event.clone().into(), proposal: proposal.clone().map(Into::into), url: link },
+            data: WebhookData { event: event.clone().into(), proposal: proposal.clone().map(Into::into), url: link },
         }),
-        (Format::Slack, EventKind::UnapprovedChange(change)) => {
+        (WebhookFormat::Slack, EventKind::UnapprovedChange(change)) => {
             let news = format!("Changed by {}.", event.actor.label());
             slack("Files were changed without approval", link.as_deref(), [&news, &change.to_string()])
         }
-        (Format::Slack, _) => {
+        (WebhookFormat::Slack, _) => {
             let id = event.proposal_id.unwrap_or_default();
             let title = format!("Proposal #{id} {}", headline(status));
             let [news, prompt] =
@@ -38,10 +38,10 @@ pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
     }
 }
 
-pub fn test(format: Format) -> Value {
+pub fn test(format: WebhookFormat) -> Value {
     match format {
-        Format::Json => json!(Payload { r#type: "webhook.test".into(), timestamp: Utc::now(), data: json!({}) }),
-        Format::Slack => slack("Voter can reach this channel.", None, []),
+        WebhookFormat::Json => json!(Payload { r#type: "webhook.test".into(), timestamp: Utc::now(), data: json!({}) }),
+        WebhookFormat::Slack => slack("Voter can reach this channel.", None, []),
     }
 }
 
@@ -96,7 +96,7 @@ fn slack<const N: usize>(title: &str, link: Option<&str>, users: [&str; N]) -> V
 fn escaped(text: &str, limit: usize) -> String {
     let mut escaped = String::new();
     let mut length = 0;
-    for character in text::revealed(text).chars() {
+    for character in text::escape_invisible(text).chars() {
         if length >= limit {
             escaped.push('…');
             break;

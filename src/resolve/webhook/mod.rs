@@ -12,9 +12,9 @@ use chrono::Utc;
 use reqwest::StatusCode;
 use tokio::time::Instant;
 
-use super::Outcome;
-use crate::store::{Delivery, Format, Outage, Recipient, Retry, Store};
-use send::{NotTaken, send};
+use super::JobResult;
+use crate::store::{Delivery, Outage, Recipient, Retry, Store, WebhookFormat};
+use send::{SendError, send};
 
 /// The least that Standard Webhooks recommends.
 const SEND_TIMEOUT: Duration = Duration::from_secs(15);
@@ -23,22 +23,22 @@ const LEASE: Duration = Duration::from_secs(20);
 const LONGEST_BACK_OFF: Duration = Duration::from_mins(10);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
 
-pub(super) async fn deliver_next(store: &Store, webhook: i64) -> Result<Option<Outcome>, Outage> {
+pub(super) async fn deliver_next(store: &Store, webhook: i64) -> Result<Option<JobResult>, Outage> {
     let Some(delivery) = store.claim_delivery(webhook, LEASE).await? else { return Ok(None) };
     let event = delivery.event.id;
     let failure = match deliver(&delivery).await {
         Ok(is_cut) => {
-            return store.delivered(&delivery).await.map(|()| Some(Outcome::Delivered { webhook, event, is_cut }));
+            return store.delivered(&delivery).await.map(|()| Some(JobResult::Delivered { webhook, event, is_cut }));
         }
         Err(failure) => failure,
     };
     let retry = retry(&delivery.to, &failure);
     store.not_delivered(&delivery, &failure.error, retry).await?;
-    Ok(Some(Outcome::NotDelivered { webhook, event, error: failure.error, retry }))
+    Ok(Some(JobResult::NotDelivered { webhook, event, error: failure.error, retry }))
 }
 
 /// Tells whether the message had to be cut to fit.
-async fn deliver(delivery: &Delivery) -> Result<bool, NotTaken> {
+async fn deliver(delivery: &Delivery) -> Result<bool, SendError> {
     let (to, id, until) = (&delivery.to, message_id(delivery), Instant::now() + SEND_TIMEOUT);
     let whole = message::about(delivery);
     let mut sent = send(to, &id, &whole, until).await.map(|()| false);
@@ -58,10 +58,10 @@ fn message_id(Delivery { to, event, .. }: &Delivery) -> String {
     format!("msg_{}_{}_{}", to.created_at.timestamp_micros(), event.id, event.at.timestamp_micros())
 }
 
-fn retry(to: &Recipient, failure: &NotTaken) -> Retry {
+fn retry(to: &Recipient, failure: &SendError) -> Retry {
     match (failure.status.map(|status| status.as_u16()), *to.format) {
         // Slack's mean a bad message, a ban, and a revoked address or a lost channel.
-        (Some(410), _) | (Some(400 | 403 | 404), Format::Slack) => Retry::WhenResumed,
+        (Some(410), _) | (Some(400 | 403 | 404), WebhookFormat::Slack) => Retry::WhenResumed,
         _ => {
             // Spread, so that a receiver that comes back does not hear from every board at once.
             let pause = back_off(to.failures).mul_f64(rand::random_range(1.0..1.1));

@@ -21,20 +21,20 @@ const REASON_CHARACTERS: usize = 200;
 /// A shorter piece of an address is a word like `hooks`, and no secret.
 const SHORTEST_SECRET: usize = 6;
 
-pub struct NotTaken {
+pub struct SendError {
     pub error: String,
     /// `None` if there was no answer.
     pub status: Option<StatusCode>,
     pub retry_after: Duration,
 }
 
-pub async fn send(to: &Recipient, id: &str, message: &Value, until: Instant) -> Result<(), NotTaken> {
+pub async fn send(to: &Recipient, id: &str, message: &Value, until: Instant) -> Result<(), SendError> {
     let (body, timestamp) = (message.to_string(), Utc::now().timestamp());
     let mut signer = Hmac::<Sha256>::new_from_slice(&to.secret).expect("HMAC takes a key of any length");
     signer.update(format!("{id}.{timestamp}.{body}").as_bytes());
     let signature = BASE64_STANDARD.encode(signer.finalize().into_bytes());
 
-    let unreached = |error| NotTaken { error: web_client::cause(error), status: None, retry_after: Duration::ZERO };
+    let unreached = |error| SendError { error: web_client::cause(error), status: None, retry_after: Duration::ZERO };
     let client = web_client::builder(&to.url, until - Instant::now()).build().map_err(unreached)?;
     let request = client
         .post(to.url.0.clone())
@@ -53,7 +53,7 @@ pub async fn send(to: &Recipient, id: &str, message: &Value, until: Instant) -> 
         "" => format!("it answered {status}"),
         reason => format!("it answered {status}: {}", text::headline(reason, REASON_CHARACTERS)),
     };
-    Err(NotTaken { error, status: Some(status), retry_after: retry_after.unwrap_or_default() })
+    Err(SendError { error, status: Some(status), retry_after: retry_after.unwrap_or_default() })
 }
 
 async fn beginning_of(mut response: Response) -> String {

@@ -14,7 +14,7 @@ use prometheus_client::registry::{Registry, Unit};
 use strum::VariantArray;
 use tokio::sync::Mutex;
 
-use super::{Cause, Report, hang_up_if_idle};
+use super::{ProblemCause, Readiness, hang_up_if_idle};
 use crate::domain::Verdict;
 use crate::serve::App;
 use crate::store::{Outage, Store};
@@ -45,7 +45,7 @@ async fn scrape(app: &App, verdicts: &mut Verdicts) -> String {
         let help = "From a proposal's opening to its verdict";
         registry.register_with_unit("time_to_verdict", help, Unit::Seconds, verdicts.times.clone());
     }
-    register_report(&mut registry, &*Report::latest(app).await);
+    register_readiness(&mut registry, &*Readiness::latest(app).await);
     hang_up_if_idle(app).await;
 
     let mut text = String::new();
@@ -53,21 +53,21 @@ async fn scrape(app: &App, verdicts: &mut Verdicts) -> String {
     text
 }
 
-fn register_report(registry: &mut Registry, report: &Report) {
+fn register_readiness(registry: &mut Registry, readiness: &Readiness) {
     let problems = Family::<Label, Gauge>::default();
-    let of = |cause: Cause| problems.get_or_create_owned(&[("cause", <&str>::from(cause).to_owned())]);
-    for cause in Cause::VARIANTS {
+    let of = |cause: ProblemCause| problems.get_or_create_owned(&[("cause", <&str>::from(cause).to_owned())]);
+    for cause in ProblemCause::VARIANTS {
         of(*cause);
     }
-    report.findings.iter().for_each(|finding| _ = of(finding.cause).inc());
+    readiness.problems.iter().for_each(|problem| _ = of(problem.cause).inc());
     registry.register("problems", "What the readiness route reports", problems);
-    registry.register("ready", "Whether the board works", ConstGauge::new(i64::from(report.is_ready())));
+    registry.register("ready", "Whether the board works", ConstGauge::new(i64::from(readiness.is_ready())));
 
-    let Some(checkup) = &report.checkup else { return };
-    registry.register("open_votes", "Proposals with no verdict yet", ConstGauge::new(checkup.open));
-    registry.register("overdue_votes", "Open votes past their deadline", ConstGauge::new(checkup.overdue));
+    let Some(health_check) = &readiness.health_check else { return };
+    registry.register("open_votes", "Proposals with no verdict yet", ConstGauge::new(health_check.open));
+    registry.register("overdue_votes", "Open votes past their deadline", ConstGauge::new(health_check.overdue));
     let backlog = Family::<Label, Gauge>::default();
-    for webhook in &checkup.webhooks {
+    for webhook in &health_check.webhooks {
         backlog.get_or_create(&[("webhook", webhook.id.to_string())]).set(webhook.pending);
     }
     registry.register("webhook_backlog", "Events that a webhook has yet to get", backlog);

@@ -1,7 +1,7 @@
 //! Whether the board is alive, whether it works, and its metrics. Asking does not keep an idle board awake.
 
-mod findings;
 pub mod metrics;
+mod problems;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,22 +14,22 @@ use axum::{Json, Router};
 use moka::future::Cache;
 use serde_json::json;
 
-pub use findings::{Cause, Finding};
+pub use problems::{HealthProblem, ProblemCause};
 
 use super::{App, RESOLVER_ADVICE, problem};
-use crate::store::Checkup;
+use crate::store::HealthCheck;
 
-/// A checkup takes the board's lock, and anyone may ask for one. All who ask within a second share it.
-pub struct Reports(Cache<(), Arc<Report>>);
+/// A health check takes the board's lock, and anyone may ask for one. All who ask within a second share it.
+pub struct ReadinessCache(Cache<(), Arc<Readiness>>);
 
-struct Report {
+struct Readiness {
     /// `None` if the database could not be asked.
-    checkup: Option<Checkup>,
-    findings: Vec<Finding>,
+    health_check: Option<HealthCheck>,
+    problems: Vec<HealthProblem>,
 }
 
 pub fn routes() -> Router<Arc<App>> {
-    Router::new().route("/health", get(health)).route("/health/ready", get(readiness))
+    Router::new().route("/health", get(health)).route("/health/ready", get(ready))
 }
 
 async fn health(State(app): State<Arc<App>>) -> Response {
@@ -45,39 +45,40 @@ async fn health(State(app): State<Arc<App>>) -> Response {
     Json(health).into_response()
 }
 
-async fn readiness(State(app): State<Arc<App>>) -> Response {
-    let report = Report::latest(&app).await;
-    let status = if report.is_ready() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
-    (status, Json(json!({ "ready": report.is_ready(), "problems": report.findings }))).into_response()
+async fn ready(State(app): State<Arc<App>>) -> Response {
+    let readiness = Readiness::latest(&app).await;
+    let status = if readiness.is_ready() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    (status, Json(json!({ "ready": readiness.is_ready(), "problems": readiness.problems }))).into_response()
 }
 
-impl Default for Reports {
+impl Default for ReadinessCache {
     fn default() -> Self {
         Self(Cache::builder().time_to_live(Duration::from_secs(1)).build())
     }
 }
 
-impl Report {
+impl Readiness {
     async fn latest(app: &App) -> Arc<Self> {
-        app.reports.0.get_with((), Box::pin(async { Arc::new(Self::new(app).await) })).await
+        app.readiness.0.get_with((), Box::pin(async { Arc::new(Self::new(app).await) })).await
     }
 
     async fn new(app: &App) -> Self {
-        let checkup = async {
+        let health_check = async {
             if app.live.peek().await.is_err() {
                 // Read again, to learn why.
                 app.store.board().await?;
             }
-            app.store.checkup().await
+            app.store.health_check().await
         };
-        let checkup = checkup.await;
+        let health_check = health_check.await;
         hang_up_if_idle(app).await;
-        let findings = checkup.as_ref().map_or_else(|outage| vec![Finding::of_outage(outage)], Finding::all);
-        Self { checkup: checkup.ok(), findings }
+        let problems =
+            health_check.as_ref().map_or_else(|outage| vec![HealthProblem::of_outage(outage)], HealthProblem::all);
+        Self { health_check: health_check.ok(), problems }
     }
 
     fn is_ready(&self) -> bool {
-        !self.findings.iter().any(|finding| finding.cause.stops_the_board())
+        !self.problems.iter().any(|problem| problem.cause.stops_the_board())
     }
 }
 

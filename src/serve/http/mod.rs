@@ -1,7 +1,7 @@
 //! Accepting connections. `axum::serve` would wait for a slow client's headers for ever.
 
 mod memory;
-mod places;
+mod slots;
 
 use std::io;
 use std::net::SocketAddr;
@@ -21,8 +21,8 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-pub use places::Peer;
-use places::Places;
+use slots::ConnectionSlots;
+pub use slots::Peer;
 
 /// For the database, the metrics and all else that needs a file.
 const OTHER_FILES: u64 = 200;
@@ -51,7 +51,7 @@ pub async fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 pub async fn serve(listener: TcpListener, routes: Router, max_connections: usize, stop: CancellationToken) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_buf_size(MAX_HEADER_BYTES);
-    let mut places = Places::new(max_connections);
+    let mut slots = ConnectionSlots::new(max_connections);
     let connections = GracefulShutdown::new();
     let _trimmer = AbortOnDropHandle::new(tokio::spawn(memory::trim_after(&CLOSED)));
 
@@ -64,16 +64,16 @@ pub async fn serve(listener: TcpListener, routes: Router, max_connections: usize
                 continue;
             }
         };
-        let Some(place) = stop.run_until_cancelled(places.take(address.ip())).await else { break };
-        let (routes, peer) = (TowerToHyperService::new(routes.clone()), place.peer.clone());
+        let Some(slot) = stop.run_until_cancelled(slots.take(address.ip())).await else { break };
+        let (routes, peer) = (TowerToHyperService::new(routes.clone()), slot.peer.clone());
         let service = service_fn(move |mut request: Request<_>| {
             request.extensions_mut().insert(peer.clone());
             routes.call(request)
         });
         let connection = connections.watch(http.serve_connection(TokioIo::new(stream), service));
         tokio::spawn(async move {
-            place.evicted.run_until_cancelled(connection).await;
-            drop(place);
+            slot.evicted.run_until_cancelled(connection).await;
+            drop(slot);
             CLOSED.notify_one();
         });
     }

@@ -15,12 +15,12 @@ const MAX_AGE: Duration = Duration::from_secs(1);
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The addresses, or why there are none.
-type Lookup = Result<Vec<IpAddr>, String>;
+type DnsResult = Result<Vec<IpAddr>, String>;
 
 pub struct Bridge {
     host: &'static str,
     /// The last addresses, and when they were asked for. Whoever holds the lock asks for all who wait.
-    known: Mutex<Option<(Instant, Lookup)>>,
+    known: Mutex<Option<(Instant, DnsResult)>>,
 }
 
 impl Bridge {
@@ -51,7 +51,7 @@ impl Bridge {
     }
 }
 
-async fn addresses_of(host: &str) -> Lookup {
+async fn addresses_of(host: &str) -> DnsResult {
     let found = timeout(LOOKUP_TIMEOUT, lookup_host((host, 0))).await.map_err(|_| "no answer in time")?;
     Ok(found.map_err(|error| error.to_string())?.map(|address| address.ip().to_canonical()).collect())
 }

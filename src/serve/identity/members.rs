@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::http::HeaderMap;
 
 use super::{Caller, bearer, is_server_token, session};
-use crate::domain::{Board, Credential, CredentialKind, Lapse, Principal, Roster, Secret, Time, UserId};
+use crate::domain::{Board, Credential, CredentialError, CredentialKind, Principal, Roster, Secret, Time, UserId};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 
@@ -31,11 +31,13 @@ pub(super) async fn person(app: &App, headers: &HeaderMap) -> Result<Caller, Pro
         )),
         refused => {
             let cause = match refused {
-                Some(((_, Err(Lapse::Revoked)), _)) => "You were removed from this board, which ended your session.",
+                Some(((_, Err(CredentialError::Revoked)), _)) => {
+                    "You were removed from this board, which ended your session."
+                }
                 Some(_) => "Your session has expired.",
                 None => "This board admits only members, and this browser is not signed in.",
             };
-            Err(Problem::unauthorized(format!("{cause} {}", way_in(&board.roster, member, now))))
+            Err(Problem::unauthorized(format!("{cause} {}", sign_in_advice(&board.roster, member, now))))
         }
     }
 }
@@ -61,20 +63,20 @@ pub(super) async fn agent(app: &App, token: Option<Secret>) -> Result<Caller, Pr
 /// Returns once this session or token admits nobody.
 pub async fn revocation(app: Arc<App>, secret: Secret) -> Problem {
     // A change of membership has the board read afresh, which counts as an ending.
-    let (mut endings, hash) = (app.live.endings(), secret.hash());
+    let (mut wakeups, hash) = (app.live.wakeups(), secret.hash());
     loop {
         if let Some((board, now)) = app.live.in_memory()
             && board.roster.credentials.get(&hash).is_none_or(|credential| credential.check(now).is_err())
         {
             return ended_token();
         }
-        let _ = endings.changed().await;
+        let _ = wakeups.changed().await;
     }
 }
 
 /// The one thing that gets somebody in who is locked out. `user` is who that is, if it is known.
 /// Strangers read this too, so it names nobody else.
-pub fn way_in(roster: &Roster, user: Option<&UserId>, now: Time) -> String {
+pub fn sign_in_advice(roster: &Roster, user: Option<&UserId>, now: Time) -> String {
     let name = user.and_then(|user| shlex::try_quote(user).ok()).unwrap_or("NAME".into());
     let admins = roster.members.iter().filter(|member| member.is_admin).count();
     let invite = format!("`voter member invite {name}` where the board runs, and open the link that it prints");

@@ -15,7 +15,7 @@ pub use withvibe::WithVibe;
 
 use super::http::Peer;
 use super::problem::Problem;
-use super::{App, Config};
+use super::{App, ServeConfig};
 use crate::domain::{Principal, Secret, UserId};
 
 /// Set by WithVibe's MCP bridge. Elsewhere it is whatever the client typed, and members' boards ignore it.
@@ -120,7 +120,7 @@ fn bearer(headers: &HeaderMap) -> Option<Secret> {
     scheme.eq_ignore_ascii_case("bearer").then(|| Secret::presented(token.trim()))
 }
 
-fn is_server_token(config: &Config, sent: Option<&Secret>) -> bool {
+fn is_server_token(config: &ServeConfig, sent: Option<&Secret>) -> bool {
     sent.zip(config.token.as_ref()).is_some_and(|(sent, token)| sent.hash().ct_eq(&token.hash()).into())
 }
 

@@ -13,8 +13,8 @@ use url::Url;
 
 use super::bridge::Bridge;
 use crate::domain::{Principal, UserId, text};
+use crate::serve::fair_queue::FairQueue;
 use crate::serve::problem::Problem;
-use crate::serve::turns::Turns;
 use crate::store::Store;
 use crate::web_client;
 
@@ -48,7 +48,7 @@ struct Api {
     /// Only in a stock install is it known where the bridge connects from. A wrong guess would lock the agent out.
     bridge: Option<Bridge>,
     /// Or made-up cookies would keep the API from answering for members.
-    turns: Turns,
+    fair_queue: FairQueue,
 }
 
 #[derive(Deserialize)]
@@ -69,7 +69,7 @@ impl WithVibe {
         let (url, bridge) =
             (url.unwrap_or_else(|| Self::default_url(database_host)), is_stock.then(|| Bridge::at(STOCK_API)));
         let client = web_client::builder(&url, API_TIMEOUT).no_proxy().build()?;
-        let api = Arc::new(Api { client, url, workspace, store, bridge, turns: Turns::new(MAX_QUESTIONS) });
+        let api = Arc::new(Api { client, url, workspace, store, bridge, fair_queue: FairQueue::new(MAX_QUESTIONS) });
         let members = Cache::builder().max_capacity(MAX_REMEMBERED).time_to_live(REMEMBERED_FOR);
         Ok(Self {
             api,
@@ -102,14 +102,14 @@ impl WithVibe {
         if let Some(member) = members.get(&hash).await {
             return Ok(member);
         }
-        let turn = if familiar.contains_key(&hash) { None } else { Some(api.turns.take(peer).await?) };
+        let permit = if familiar.contains_key(&hash) { None } else { Some(api.fair_queue.take(peer).await?) };
         // A task goes on when a browser gives up waiting, so that the next request has the answer.
         let ask = async move {
             let member = members.try_get_with(hash, api.member(&session)).await;
-            drop(turn);
+            drop(permit);
             match &member {
                 Ok(_) => familiar.insert(hash, ()).await,
-                Err(problem) if problem.is_passing() => {}
+                Err(problem) if problem.is_transient() => {}
                 Err(_) => familiar.invalidate(&hash).await,
             }
             // Or the cache would evict only now and then.

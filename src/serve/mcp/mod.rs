@@ -26,14 +26,14 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
-use super::lanes::Lane;
 use super::problem::Problem;
+use super::threads::ThreadGroup;
 use super::{App, body};
 use crate::api;
-use crate::api::given::Arguments;
+use crate::api::coerce::Arguments;
 use crate::api::tools::Tool;
 use call::Call;
-pub use tools::Shown;
+pub use tools::SeenComments;
 
 #[derive(Clone)]
 struct Server(Arc<App>);
@@ -56,8 +56,8 @@ fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
     post(async move |mut parts: Parts, body: Bytes| {
         // rmcp insists on both, though we only ever answer in JSON.
         parts.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let lane = if body.len() > body::SMALL { Lane::Agents } else { Lane::Votes };
-        start_in(lane, async move {
+        let group = if body.len() > body::SMALL { ThreadGroup::Agents } else { ThreadGroup::Votes };
+        start_in(group, async move {
             let answer_one = |message| {
                 let request = Request::from_parts(parts.clone(), Body::from(with_object_for_arguments(message)));
                 service.handle(request).map(IntoResponse::into_response)
@@ -74,10 +74,13 @@ fn endpoint(app: &Arc<App>) -> MethodRouter<Arc<App>> {
 }
 
 /// A message is parsed before its answer first waits. Only that part takes a thread, which a waiting call must not keep.
-async fn start_in(lane: Lane, answer: impl Future<Output = Response> + Send + 'static) -> Result<Response, Problem> {
+async fn start_in(
+    group: ThreadGroup,
+    answer: impl Future<Output = Response> + Send + 'static,
+) -> Result<Response, Problem> {
     let mut answer = Box::pin(maybe_done(answer));
     #[expect(clippy::async_yields_async, reason = "the rest of it is awaited on the server's own thread")]
-    let start = lane.run(async move {
+    let start = group.run(async move {
         answer.as_mut().now_or_never();
         answer
     });
@@ -107,7 +110,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(api::tools::list_result(api::tools::listing()))
+        Ok(api::tools::list_result(api::tools::definitions()))
     }
 
     async fn call_tool(
@@ -123,9 +126,9 @@ impl ServerHandler for Server {
         let parts = context.extensions.get::<Parts>().expect("rmcp passes the request on");
         let work =
             tools::answer(tool, Call::new(&self.0, parts), Arguments::new(request.arguments.unwrap_or_default()));
-        let lane = if tool == Tool::AwaitDecision { Lane::Votes } else { Lane::Agents };
+        let group = if tool == Tool::AwaitDecision { ThreadGroup::Votes } else { ThreadGroup::Agents };
         let work =
-            lane.run(Box::pin(work)).map(|result| result.unwrap_or_else(|problem| tools::refuse(tool, &problem)));
+            group.run(Box::pin(work)).map(|result| result.unwrap_or_else(|problem| tools::refuse(tool, &problem)));
         // A caller who hangs up gives up their place among the waiting.
         let result = context.ct.run_until_cancelled(work).await;
         result.map(Into::into).ok_or_else(|| ErrorData::internal_error("The call was cancelled.", None))

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::call::Call;
 use crate::api::results::Opened;
 use crate::domain::{
-    Change, Comparison, Draft, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status, repository_name,
-    words,
+    Comparison, Draft, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status, SubmittedDiff,
+    repository_name, words,
 };
 use crate::serve::problem::Problem;
 use crate::serve::receipts::{Issued, Signer};
@@ -14,7 +14,7 @@ use crate::store::Proposed;
 
 impl Call {
     pub async fn propose(&self, draft: Draft) -> Result<Opened, Problem> {
-        let (is_patch, has_paths) = (draft.change.patch.is_some(), !draft.paths.is_empty());
+        let (is_patch, has_paths) = (draft.diff.patch.is_some(), !draft.paths.is_empty());
         let proposed = self.app.store.propose(&self.agent, draft).await?;
         self.app.live.catch_up().await;
         let Proposed { id, voting_ends_at, rules, is_new, withdrew, supersedes, .. } = proposed;
@@ -35,14 +35,19 @@ impl Call {
     }
 
     /// Holds the diff against the approval before the board's lock is taken. A proposal's terms never change.
-    pub async fn record(&self, id: ProposalId, record: Record, change: Change) -> Result<Option<Comparison>, Problem> {
+    pub async fn record(
+        &self,
+        id: ProposalId,
+        record: Record,
+        diff: SubmittedDiff,
+    ) -> Result<Option<Comparison>, Problem> {
         let (store, mut comparison) = (&self.app.store, None);
-        if change.patch.is_some() {
-            let terms = store.listings(&[id]).await?.pop().ok_or(Refusal::NotFound(id))?.1.terms;
+        if diff.patch.is_some() {
+            let terms = store.proposal_infos(&[id]).await?.pop().ok_or(Refusal::NotFound(id))?.1.terms;
             let approved = store.patch(id, PatchRole::Proposed).await?;
-            comparison = change.compare(&terms.into(), approved.as_deref(), &*store.policies().await?);
+            comparison = diff.compare(&terms.into(), approved.as_deref(), &*store.policies().await?);
         }
-        let comparison = store.record_change(id, &self.agent, record, &change, comparison).await?;
+        let comparison = store.record_change(id, &self.agent, record, &diff, comparison).await?;
         self.app.live.catch_up().await;
         Ok(comparison)
     }
@@ -55,9 +60,9 @@ impl Call {
 
 /// What it takes to pass, in words.
 fn about_rules(Proposed { rules, policies, .. }: &Proposed, proposer: &Principal) -> String {
-    let wants = |policy: &Policy| format!("{} for the policy {}", policy.demand(&HashMap::new()), policy.name);
+    let wants = |policy: &Policy| format!("{} for the policy {}", policy.describe(&HashMap::new()), policy.name);
     let wanted: Vec<_> = policies.iter().map(wants).collect();
-    let mut sentences = vec![rules.meaning()];
+    let mut sentences = vec![rules.describe()];
     sentences
         .extend((!wanted.is_empty()).then(|| format!("This proposal also needs {}.", words::listed(&wanted, "and"))));
     sentences.extend((rules.extra_approvals_for(proposer) > 0).then(|| words::EXTRA_APPROVAL.to_owned()));

@@ -3,23 +3,23 @@
 use axum::http::StatusCode;
 
 use super::fields::Fields;
-use super::rejection::Rejection;
-use super::visit::proposal_id;
+use super::form_error::FormError;
+use super::request::proposal_id;
 use super::{comments, lockout};
 use crate::domain::{
-    Choice, CommentEdit, Flaw, NewComment, Principal, Proposal, ProposalId, Refusal, RuleEdit, Status, UserId,
+    Choice, CommentEdit, NewComment, Principal, Proposal, ProposalId, Refusal, RuleEdit, Status, UserId, ValueError,
     parse_id, text,
 };
 use crate::serve::App;
-use crate::serve::lanes::Lane;
 use crate::serve::problem::Problem;
+use crate::serve::threads::ThreadGroup;
 use crate::store::{Error, Vote};
 
 const SAVED: &str = "Saved.";
 const WITHDRAWN: &str = "It is withdrawn.";
 
 /// A route, with the id in its path.
-pub enum Action {
+pub enum PostRoute {
     Vote(String),
     Comment(String),
     /// The second is a comment's id, or `reason`.
@@ -29,7 +29,7 @@ pub enum Action {
     Name,
 }
 
-pub enum Command {
+pub enum PanelCommand {
     Vote(Vote),
     Comment(ProposalId, Vec<NewComment>),
     Edit(ProposalId, CommentEdit),
@@ -38,47 +38,47 @@ pub enum Command {
     Name(String),
 }
 
-pub struct Done {
+pub struct CommandResult {
     /// What the voter is told.
     pub outcome: String,
     /// The board's new version, where that is known.
     pub version: Option<i64>,
 }
 
-impl Command {
-    pub async fn parse(app: &App, action: &Action, voter: &UserId, fields: &Fields) -> Result<Self, Problem> {
-        Ok(match action {
-            Action::Vote(id) => {
+impl PanelCommand {
+    pub async fn parse(app: &App, route: &PostRoute, voter: &UserId, fields: &Fields) -> Result<Self, Problem> {
+        Ok(match route {
+            PostRoute::Vote(id) => {
                 let (id, choice) = (proposal_id(id)?, choice(fields.get("vote"))?);
                 // A retraction has no reason, so words that come with one are a comment.
                 let reason = text::COMMENT.optional(choice.and(fields.get("comment")))?;
                 let comments = comments::read(&app.store, id, fields, choice.is_none()).await?;
                 Self::Vote(Vote { id, actor: Principal::Person(voter.clone()), choice, reason, comments })
             }
-            Action::Comment(id) => {
+            PostRoute::Comment(id) => {
                 let id = proposal_id(id)?;
                 match comments::read(&app.store, id, fields, true).await? {
-                    none if none.is_empty() => return Err(Flaw::Missing.in_field("comment").into()),
+                    none if none.is_empty() => return Err(ValueError::Missing.in_field("comment").into()),
                     comments => Self::Comment(id, comments),
                 }
             }
-            Action::Edit(id, comment) => {
+            PostRoute::Edit(id, comment) => {
                 let comment_id = (comment != "reason").then(|| parse_id(comment).ok_or(Refusal::NoSuchComment));
                 let text = match fields.get("delete") {
-                    None => Some(fields.raw("comment").ok_or(Flaw::Missing.in_field("comment"))?),
+                    None => Some(fields.raw("comment").ok_or(ValueError::Missing.in_field("comment"))?),
                     Some(_) => None,
                 };
                 let (text, seen) = (text::COMMENT.optional(text)?, text::COMMENT.optional(fields.get("was_comment"))?);
                 Self::Edit(proposal_id(id)?, CommentEdit { comment_id: comment_id.transpose()?, text, seen })
             }
-            Action::Withdraw(id) => Self::Withdraw(proposal_id(id)?, text::REASON.optional(fields.get("reason"))?),
-            Action::Settings => {
+            PostRoute::Withdraw(id) => Self::Withdraw(proposal_id(id)?, text::REASON.optional(fields.get("reason"))?),
+            PostRoute::Settings => {
                 let edits = fields.rule_edits()?;
                 // A program, which sends no values that it saw, is not asked.
                 let is_confirmed = fields.get("confirm").is_some() || edits.iter().all(|edit| edit.seen.is_none());
                 Self::Rules { edits, is_confirmed }
             }
-            Action::Name => {
+            PostRoute::Name => {
                 if !app.config.identity.is_open() {
                     return Err(Problem::forbidden("Only guests choose a name. Yours comes from your sign-in."));
                 }
@@ -96,7 +96,7 @@ impl Command {
         }
     }
 
-    pub async fn run(&self, app: &App, voter: &UserId) -> Result<Done, Rejection> {
+    pub async fn run(&self, app: &App, voter: &UserId) -> Result<CommandResult, FormError> {
         let (actor, mut version) = (&Principal::Person(voter.clone()), None);
         let outcome = match self {
             Self::Vote(vote) => {
@@ -110,7 +110,7 @@ impl Command {
             Self::Edit(id, edit) => {
                 version = app.store.edit_comment(*id, actor, edit).await.map_err(|error| match &error {
                     Error::Refused(Refusal::StaleComment(stored)) => {
-                        Rejection { stale: [("comment", stored.clone())].into(), ..error.into() }
+                        FormError { stale: [("comment", stored.clone())].into(), ..error.into() }
                     }
                     _ => error.into(),
                 })?;
@@ -122,8 +122,8 @@ impl Command {
             }
             Self::Rules { edits, is_confirmed } => {
                 if !is_confirmed && let Some(warning) = lockout::warning(app, voter, edits).await? {
-                    let rejection = Problem::new(StatusCode::UNPROCESSABLE_ENTITY, warning).into();
-                    return Err(Rejection { needs_confirmation: true, ..rejection });
+                    let form_error = Problem::new(StatusCode::UNPROCESSABLE_ENTITY, warning).into();
+                    return Err(FormError { needs_confirmation: true, ..form_error });
                 }
                 match app.store.request_rules(actor, edits).await? {
                     (_, Some(id)) => put_to_vote(id),
@@ -136,14 +136,14 @@ impl Command {
                 SAVED.to_owned()
             }
         };
-        Ok(Done { outcome, version })
+        Ok(CommandResult { outcome, version })
     }
 
     /// What `run` said, if the database holds what it would write. This changes nothing.
     pub async fn stored_outcome(&self, app: &App, voter: &UserId) -> Result<Option<String>, Problem> {
         let read = async |id| {
             let store = app.store.clone();
-            Ok::<_, Problem>(Lane::Answers.run(async move { store.proposal(id).await }).await??)
+            Ok::<_, Problem>(ThreadGroup::Answers.run(async move { store.proposal(id).await }).await??)
         };
         Ok(match self {
             Self::Vote(Vote { id, choice, reason, comments, .. }) => {
@@ -184,9 +184,10 @@ impl Command {
 fn choice(vote: Option<&str>) -> Result<Option<Choice>, Refusal> {
     match vote.unwrap_or_default() {
         vote if vote.eq_ignore_ascii_case("retract") => Ok(None),
-        vote => {
-            vote.parse().map(Some).map_err(|_| Flaw::Expected("approve, reject, abstain or retract").in_field("vote"))
-        }
+        vote => vote
+            .parse()
+            .map(Some)
+            .map_err(|_| ValueError::Expected("approve, reject, abstain or retract").in_field("vote")),
     }
 }
 

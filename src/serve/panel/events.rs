@@ -30,14 +30,14 @@ pub async fn version(State(app): State<Arc<App>>) -> Result<Json<Value>, Problem
 }
 
 pub async fn stream(State(app): State<Arc<App>>) -> Result<impl IntoResponse, Problem> {
-    let place = app.streams.clone().try_acquire_owned().map_err(|_| {
+    let permit = app.streams.clone().try_acquire_owned().map_err(|_| {
         Problem::unavailable(format!("The limit of {} streams is reached.", words::grouped(MAX_STREAMS)))
     })?;
     let status = app.live.status();
     // Wakes the board. If that fails, the stream says so.
     let _ = app.live.board().await;
     let events = updates(status).take_until(app.stop.clone().cancelled_owned()).map(move |status| {
-        let _held_by_the_stream = &place;
+        let _held_by_the_stream = &permit;
         let data = json!({ "version": status.version, "up": status.is_up });
         Ok::<_, Infallible>(Event::default().data(data.to_string()))
     });

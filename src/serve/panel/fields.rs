@@ -6,7 +6,7 @@ use axum::http::{HeaderMap, header};
 use serde_json::{Map, Value};
 use strum::VariantArray;
 
-use crate::domain::{Flaw, Refusal, Rule, RuleEdit, text};
+use crate::domain::{Refusal, Rule, RuleEdit, ValueError, text};
 use crate::serve::problem::Problem;
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Fields {
         if let Some(unknown) =
             self.0.keys().find(|name| !is_rule(name) && !["token", "confirm"].contains(&name.as_str()))
         {
-            return Err(Flaw::UnknownRule(text::clip(unknown, 40).into()).in_field("The request"));
+            return Err(ValueError::UnknownRule(text::clip(unknown, 40).into()).in_field("The request"));
         }
         self.each_rule_edit().collect()
     }
@@ -101,7 +101,7 @@ pub fn for_people(problem: &Problem) -> Problem {
             None => Some(format!("The {field}")),
         },
     };
-    let worded = problem.field.and_then(|field| Some(label(field)? + problem.message.strip_prefix(field)?));
-    let worded = worded.map(|sentence| sentence.replace(&Flaw::Missing.to_string(), "is empty"));
-    Problem { message: worded.unwrap_or_else(|| problem.message.clone()), ..problem.clone() }
+    let for_reader = problem.field.and_then(|field| Some(label(field)? + problem.message.strip_prefix(field)?));
+    let for_reader = for_reader.map(|sentence| sentence.replace(&ValueError::Missing.to_string(), "is empty"));
+    Problem { message: for_reader.unwrap_or_else(|| problem.message.clone()), ..problem.clone() }
 }

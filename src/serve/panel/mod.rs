@@ -7,17 +7,17 @@ mod comments;
 mod device;
 mod events;
 mod fields;
+mod form_error;
 mod join;
 mod lockout;
 mod pages;
 mod posts;
-mod rejection;
+mod request;
 mod review;
 mod team;
 mod token;
 mod view;
 mod viewer;
-mod visit;
 
 use std::sync::Arc;
 
@@ -29,47 +29,47 @@ use axum::middleware::map_response;
 use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
 
-pub use device::Guesses;
+pub use device::CodeAttempts;
 
 use super::App;
 use super::problem::Problem;
-use board::Form;
-use command::Action;
-use pages::Page;
+use board::Layout;
+use command::PostRoute;
+use pages::PageRoute;
+use request::PanelRequest;
 use team::TeamAction;
-use visit::Visit;
 
 /// The panel shares an origin with WithVibe's sign-in, so it may load nothing but its own files.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
                       form-action 'self'; base-uri 'none'; frame-ancestors 'self'";
 
 pub fn routes() -> Router<Arc<App>> {
-    let page = |page: fn() -> Page| get(move |visit| pages::show(visit, page()));
-    let page_of = |page: fn(String) -> Page| get(move |Path(id), visit| pages::show(visit, page(id)));
+    let page = |page: fn() -> PageRoute| get(move |request| pages::show(request, page()));
+    let page_of = |page: fn(String) -> PageRoute| get(move |Path(id), request| pages::show(request, page(id)));
     let post_on =
-        |action: fn(String) -> Action| post(move |Path(id), visit, body| posts::submit(visit, action(id), body));
-    let edit = |Path((id, comment)), visit, body| posts::submit(visit, Action::Edit(id, comment), body);
-    let team = |action| post(move |visit, body| team::submit(visit, action, body));
+        |route: fn(String) -> PostRoute| post(move |Path(id), request, body| posts::submit(request, route(id), body));
+    let edit = |Path((id, comment)), request, body| posts::submit(request, PostRoute::Edit(id, comment), body);
+    let team = |route| post(move |request, body| team::submit(request, route, body));
     Router::new()
         .route("/", get(pages::start))
         .route("/ui/", get(async || Redirect::to("../ui")))
-        .route("/ui", get(|visit| pages::board(visit, Form::Page)))
-        .route("/ui/app", get(|visit| pages::board(visit, Form::Fragment)))
-        .route("/ui/history", page(|| Page::History))
-        .route("/ui/activity", page(|| Page::Activity))
-        .route("/ui/policies", page(|| Page::Policies))
-        .route("/ui/proposal/{id}", page_of(Page::Proposal))
-        .route("/ui/proposal/{id}/live", page_of(Page::ProposalUpdate))
-        .route("/ui/proposal/{id}/diff/{section}", get(|Path(ids), visit| pages::show(visit, Page::Diff(ids))))
-        .route("/ui/proposal/{id}/receipt", page_of(Page::Receipt))
+        .route("/ui", get(|request| pages::board(request, Layout::Page)))
+        .route("/ui/app", get(|request| pages::board(request, Layout::Fragment)))
+        .route("/ui/history", page(|| PageRoute::History))
+        .route("/ui/activity", page(|| PageRoute::Activity))
+        .route("/ui/policies", page(|| PageRoute::Policies))
+        .route("/ui/proposal/{id}", page_of(PageRoute::Proposal))
+        .route("/ui/proposal/{id}/live", page_of(PageRoute::ProposalUpdate))
+        .route("/ui/proposal/{id}/diff/{section}", get(|Path(ids), request| pages::show(request, PageRoute::Diff(ids))))
+        .route("/ui/proposal/{id}/receipt", page_of(PageRoute::Receipt))
         .route("/ui/version", get(events::version))
         .route("/ui/events", get(events::stream))
-        .route("/ui/proposal/{id}/vote", post_on(Action::Vote))
-        .route("/ui/proposal/{id}/comment", post_on(Action::Comment))
+        .route("/ui/proposal/{id}/vote", post_on(PostRoute::Vote))
+        .route("/ui/proposal/{id}/comment", post_on(PostRoute::Comment))
         .route("/ui/proposal/{id}/comment/{comment}", post(edit))
-        .route("/ui/proposal/{id}/withdraw", post_on(Action::Withdraw))
-        .route("/ui/settings", post(|visit, body| posts::submit(visit, Action::Settings, body)))
-        .route("/ui/name", post(|visit, body| posts::submit(visit, Action::Name, body)))
+        .route("/ui/proposal/{id}/withdraw", post_on(PostRoute::Withdraw))
+        .route("/ui/settings", post(|request, body| posts::submit(request, PostRoute::Settings, body)))
+        .route("/ui/name", post(|request, body| posts::submit(request, PostRoute::Name, body)))
         .route("/ui/join/{*secret}", get(join::offer).post(join::accept))
         .route("/ui/device", get(device::offer).post(device::answer))
         .route("/ui/team", get(team::page))
@@ -84,14 +84,14 @@ pub fn routes() -> Router<Arc<App>> {
 }
 
 /// Answers a request that the guard did not let through. Its body was never read, so nothing of it is repeated.
-pub fn turn_away(app: &Arc<App>, request: &Parts, problem: &Problem) -> Response {
-    let visit = Visit::new(app, request);
+pub fn refuse_request(app: &Arc<App>, head: &Parts, problem: &Problem) -> Response {
+    let request = PanelRequest::new(app, head);
     let mut response = if problem.status == StatusCode::UNAUTHORIZED && app.config.identity.is_for_members() {
-        join::refuse(&visit, problem)
-    } else if request.method.is_safe() {
-        pages::refuse(&visit, problem)
+        join::refuse(&request, problem)
+    } else if head.method.is_safe() {
+        pages::refuse(&request, problem)
     } else {
-        posts::turn_away(&visit, problem, &[])
+        posts::refuse_post(&request, problem, &[])
     };
     if problem.status == StatusCode::UNAUTHORIZED {
         // A 401 must name some scheme. Browsers ask for no password under one that they do not know.

@@ -6,10 +6,10 @@ use axum::http::StatusCode;
 use axum::response::Response;
 
 use super::fields::Fields;
-use super::view::{DiffPage, Material, Part, ProposalPage, ProposalView, ReceiptsView, Review, Section};
+use super::request::{html, proposal_id};
+use super::view::{DiffPage, Part, ProposalPage, ProposalView, ReceiptsView, Review, Section, SectionData};
 use super::viewer::{Viewer, pinned_cards};
-use super::visit::{html, proposal_id};
-use crate::domain::{Flaw, Proposal, Refusal};
+use crate::domain::{Proposal, Refusal, ValueError};
 use crate::serve::App;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::Signer;
@@ -20,30 +20,32 @@ const MAX_UNFOLDED_FILES: usize = 200;
 const ROOT: &str = "../../";
 
 pub async fn page(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
-    let store = &viewer.visit.app.store;
-    let thread = store.thread(proposal_id(id)?).await?;
-    let (proposal, mut drawn) = (thread.proposal(), Vec::new());
+    let store = &viewer.request.app.store;
+    let chain = store.chain(proposal_id(id)?).await?;
+    let (proposal, mut drawn) = (chain.proposal(), Vec::new());
     for section in Section::of(proposal) {
         drawn.push((section, draw(store, proposal, section, ROOT, Part::Whole).await?));
     }
-    let review = Review { drawn, receipts: receipts(&viewer.visit.app, proposal).await? };
-    Ok(html(&ProposalPage::new(ProposalView::new(viewer.context(ROOT), &thread, &review))))
+    let review = Review { drawn, receipts: receipts(&viewer.request.app, proposal).await? };
+    Ok(html(&ProposalPage::new(ProposalView::new(viewer.context(ROOT), &chain, &review))))
 }
 
 /// Without the plan and the diffs, which the page has already.
 pub async fn fragment(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
-    let thread = viewer.visit.app.store.thread(proposal_id(id)?).await?;
-    let is_pinned = pinned_cards(viewer.visit).contains(&thread.proposal().id);
-    Ok(html(&ProposalView::update(viewer.context(ROOT), &thread, is_pinned)))
+    let chain = viewer.request.app.store.chain(proposal_id(id)?).await?;
+    let is_pinned = pinned_cards(viewer.request).contains(&chain.proposal().id);
+    Ok(html(&ProposalView::update(viewer.context(ROOT), &chain, is_pinned)))
 }
 
 /// One section, or some of its files, each from some row on.
 pub async fn diff(viewer: &Viewer<'_>, id: &str, section: &str) -> Result<Response, Problem> {
-    let (store, root) = (&viewer.visit.app.store, &viewer.visit.root);
-    let fields = Fields::from_form(viewer.visit.query.as_bytes())?;
+    let (store, root) = (&viewer.request.app.store, &viewer.request.root);
+    let fields = Fields::from_form(viewer.request.query.as_bytes())?;
     let numbers = |name| -> Result<Vec<usize>, _> {
         let listed = fields.get(name).into_iter().flat_map(|list| list.split(',')).take(MAX_UNFOLDED_FILES);
-        listed.map(|number| number.trim().parse().map_err(|_| Flaw::Expected("a number").in_field(name))).collect()
+        listed
+            .map(|number| number.trim().parse().map_err(|_| ValueError::Expected("a number").in_field(name)))
+            .collect()
     };
     let starts: Vec<_> = numbers("file")?.into_iter().zip(numbers("from")?.into_iter().chain(repeat(0))).collect();
     let part = if starts.is_empty() { Part::Whole } else { Part::Rows(starts) };
@@ -55,10 +57,10 @@ pub async fn diff(viewer: &Viewer<'_>, id: &str, section: &str) -> Result<Respon
 }
 
 pub async fn receipt(viewer: &Viewer<'_>, id: &str) -> Result<Response, Problem> {
-    let app = &viewer.visit.app;
+    let app = &viewer.request.app;
     let proposal = app.store.proposal(proposal_id(id)?).await?;
     let drawn = receipts(app, &proposal).await?;
-    Ok(html(&DiffPage::new(viewer.context(&viewer.visit.root), &proposal, "Its receipt".to_owned(), &drawn)))
+    Ok(html(&DiffPage::new(viewer.context(&viewer.request.root), &proposal, "Its receipt".to_owned(), &drawn)))
 }
 
 /// Whoever sees a signature can copy it, so to show a receipt is to hand it out.
@@ -80,11 +82,11 @@ async fn draw(store: &Store, proposal: &Proposal, section: Section, root: &str, 
         Some(id) => Some(store.proposal(id).await?),
         None => None,
     };
-    let mut material = Material::new(section, root, proposal, earlier.as_ref());
+    let mut data = SectionData::new(section, root, proposal, earlier.as_ref());
     for (name, id, role) in section.sources(proposal, earlier.as_ref()) {
-        material.patches.push((name, store.patch(id, role).await?.unwrap_or_default()));
+        data.patches.push((name, store.patch(id, role).await?.unwrap_or_default()));
     }
-    material.draw(&part).ok_or_else(missing)
+    data.draw(&part).ok_or_else(missing)
 }
 
 fn missing() -> Problem {

@@ -6,11 +6,11 @@ use axum::response::{IntoResponse, Response};
 use hex::FromHex;
 
 use super::fields::Fields;
+use super::request::{PanelRequest, html};
 use super::view::{SignOutPage, TeamPage};
 use super::viewer::Viewer;
-use super::visit::{Visit, html};
 use super::{pages, posts};
-use crate::domain::{Flaw, Principal, Refusal, Secret, UserId, member_id};
+use crate::domain::{Principal, Refusal, Secret, UserId, ValueError, member_id};
 use crate::serve::identity::session::set_cookie;
 use crate::serve::problem::Problem;
 use crate::store::Error;
@@ -26,36 +26,36 @@ pub enum TeamAction {
 }
 
 /// Who is signed in, and their session.
-pub fn signed_in(visit: &Visit) -> Result<(&UserId, &Secret), Problem> {
-    let session = visit.caller.secret.as_ref().ok_or_else(|| {
+pub fn signed_in(request: &PanelRequest) -> Result<(&UserId, &Secret), Problem> {
+    let session = request.caller.secret.as_ref().ok_or_else(|| {
         Problem::new(StatusCode::NOT_FOUND, "This page is for boards with members, and this one has another sign-in.")
     })?;
-    Ok((visit.caller.voter()?, session))
+    Ok((request.caller.voter()?, session))
 }
 
-pub async fn page(visit: Visit) -> Response {
+pub async fn page(request: PanelRequest) -> Response {
     let shown = async {
-        let ((me, session), viewer, root) = (signed_in(&visit)?, Viewer::of(&visit).await?, &visit.root);
+        let ((me, session), viewer, root) = (signed_in(&request)?, Viewer::of(&request).await?, &request.root);
         Ok(html(&TeamPage { root, context: viewer.context(root), me, session }))
     };
-    shown.await.unwrap_or_else(|problem| pages::refuse(&visit, &problem))
+    shown.await.unwrap_or_else(|problem| pages::refuse(&request, &problem))
 }
 
-pub async fn ask_to_sign_out(visit: Visit) -> Response {
+pub async fn ask_to_sign_out(request: PanelRequest) -> Response {
     let shown = async {
-        let ((member, _), viewer, root) = (signed_in(&visit)?, Viewer::of(&visit).await?, &visit.root);
+        let ((member, _), viewer, root) = (signed_in(&request)?, Viewer::of(&request).await?, &request.root);
         Ok(html(&SignOutPage { root, context: viewer.context(root), member }))
     };
-    shown.await.unwrap_or_else(|problem| pages::refuse(&visit, &problem))
+    shown.await.unwrap_or_else(|problem| pages::refuse(&request, &problem))
 }
 
-pub async fn submit(visit: Visit, action: TeamAction, body: Bytes) -> Response {
-    let done = async { run(&visit, action, &posts::admit(&visit, &body).await?.1).await };
-    done.await.unwrap_or_else(|problem| posts::turn_away(&visit, &problem, &body))
+pub async fn submit(request: PanelRequest, action: TeamAction, body: Bytes) -> Response {
+    let done = async { run(&request, action, &posts::admit(&request, &body).await?.1).await };
+    done.await.unwrap_or_else(|problem| posts::refuse_post(&request, &problem, &body))
 }
 
-async fn run(visit: &Visit, action: TeamAction, fields: &Fields) -> Result<Response, Problem> {
-    let (store, (me, session)) = (&visit.app.store, signed_in(visit)?);
+async fn run(request: &PanelRequest, action: TeamAction, fields: &Fields) -> Result<Response, Problem> {
+    let (store, (me, session)) = (&request.app.store, signed_in(request)?);
     let (person, member) = (Principal::Person(me.clone()), fields.get("member").map(member_id).transpose()?);
     let section = match action {
         TeamAction::Invite => {
@@ -68,24 +68,24 @@ async fn run(visit: &Visit, action: TeamAction, fields: &Fields) -> Result<Respo
         }
         TeamAction::End => {
             let hash = fields.get("credential").and_then(|id| FromHex::from_hex(id).ok());
-            let hash = hash.ok_or(Flaw::Expected("an id from the Team page").in_field("credential"))?;
+            let hash = hash.ok_or(ValueError::Expected("an id from the Team page").in_field("credential"))?;
             store.end_credential(&person, &hash).await?;
             ""
         }
         TeamAction::Remove => {
-            match store.remove_member(&person, &member.ok_or(Flaw::Missing.in_field("member"))?).await {
+            match store.remove_member(&person, &member.ok_or(ValueError::Missing.in_field("member"))?).await {
                 // The first click of a pair has done it.
-                Err(Error::Refused(Refusal::NotMember(_))) if visit.is_navigation() => {}
+                Err(Error::Refused(Refusal::NotMember(_))) if request.is_navigation() => {}
                 removed => drop(removed?),
             }
             "#members"
         }
         TeamAction::SignOut => {
-            let (board, _) = visit.app.live.board().await?;
+            let (board, _) = request.app.live.board().await?;
             store.end_credential(&person, &session.hash()).await?;
-            let cookie = [(header::SET_COOKIE, set_cookie(&visit.headers, &board, None))];
-            return Ok((cookie, visit.redirect("ui").await).into_response());
+            let cookie = [(header::SET_COOKIE, set_cookie(&request.headers, &board, None))];
+            return Ok((cookie, request.redirect("ui").await).into_response());
         }
     };
-    Ok(visit.redirect(&format!("ui/team{section}")).await)
+    Ok(request.redirect(&format!("ui/team{section}")).await)
 }

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::request::{PINNED_CARDS, PanelRequest};
 use super::token;
 use super::view::{Context, namesakes};
-use super::visit::{PINNED_CARDS, Visit};
 use crate::domain::{Board, Proposal, ProposalId, Time, UserId, parse_id};
 use crate::serve::problem::Problem;
 
@@ -14,7 +14,7 @@ const MAX_PINNED_CARDS: usize = 1_000;
 const MAX_ENDED_CARDS: usize = 50;
 
 pub struct Viewer<'a> {
-    pub visit: &'a Visit,
+    pub request: &'a PanelRequest,
     board: Arc<Board>,
     now: Time,
     voter: Result<&'a UserId, Problem>,
@@ -22,34 +22,34 @@ pub struct Viewer<'a> {
     namesakes: HashSet<String>,
 }
 
-pub fn pinned_cards(visit: &Visit) -> Vec<ProposalId> {
-    let pinned = visit.headers.get(PINNED_CARDS).and_then(|ids| ids.to_str().ok()).unwrap_or_default();
+pub fn pinned_cards(request: &PanelRequest) -> Vec<ProposalId> {
+    let pinned = request.headers.get(PINNED_CARDS).and_then(|ids| ids.to_str().ok()).unwrap_or_default();
     pinned.split(',').filter_map(parse_id).take(MAX_PINNED_CARDS).collect()
 }
 
 impl<'a> Viewer<'a> {
-    pub async fn new(visit: &'a Visit, (board, now): (Arc<Board>, Time)) -> Self {
-        let voter = visit.caller.voter();
+    pub async fn new(request: &'a PanelRequest, (board, now): (Arc<Board>, Time)) -> Self {
+        let voter = request.caller.voter();
         let token = match &voter {
-            Ok(id) => token::issue(visit, id).await.unwrap_or_default(),
+            Ok(id) => token::issue(request, id).await.unwrap_or_default(),
             Err(_) => String::new(),
         };
-        Self { visit, namesakes: namesakes(&board.names), board, now, voter, token }
+        Self { request, namesakes: namesakes(&board.names), board, now, voter, token }
     }
 
-    pub async fn of(visit: &'a Visit) -> Result<Self, Problem> {
-        Ok(Self::new(visit, visit.app.live.settled_board().await?).await)
+    pub async fn of(request: &'a PanelRequest) -> Result<Self, Problem> {
+        Ok(Self::new(request, request.app.live.settled_board().await?).await)
     }
 
     /// `root` is the way up to the mount from the page that will show it.
     pub fn context<'b>(&'b self, root: &'b str) -> Context<'b> {
-        let Self { visit, board, now, voter, token, namesakes } = self;
-        let (identity, headers) = (&visit.app.config.identity, &visit.headers);
+        let Self { request, board, now, voter, token, namesakes } = self;
+        let (identity, headers) = (&request.app.config.identity, &request.headers);
         Context { root, now: *now, board, identity, voter, token, headers, namesakes }
     }
 
     pub async fn ended_cards(&self) -> Result<Vec<Arc<Proposal>>, Problem> {
-        let mut ids = pinned_cards(self.visit);
+        let mut ids = pinned_cards(self.request);
         ids.sort_unstable();
         ids.dedup();
         ids.retain(|id| !self.board.open.iter().any(|open| open.id == *id));
@@ -57,7 +57,7 @@ impl<'a> Viewer<'a> {
         let mut cards: Vec<_> = ids.iter().filter_map(|id| self.board.find(*id).cloned()).collect();
         ids.retain(|id| self.board.find(*id).is_none());
         if !ids.is_empty() {
-            cards.extend(self.visit.app.store.listed(&ids).await?.into_iter().map(Arc::new));
+            cards.extend(self.request.app.store.listed(&ids).await?.into_iter().map(Arc::new));
         }
         Ok(cards)
     }

@@ -36,7 +36,7 @@ pub struct Address {
 impl Address {
     /// No error repeats the address, which may hold a password.
     pub fn new(text: &str, schema: Option<&str>) -> Result<Self, Outage> {
-        Self::parse(text, schema).map_err(|why| Outage::hopeless(format!("{why}; check DATABASE_URL")))
+        Self::parse(text, schema).map_err(|why| Outage::misconfiguration(format!("{why}; check DATABASE_URL")))
     }
 
     fn parse(text: &str, schema: Option<&str>) -> Result<Self, String> {
@@ -93,7 +93,7 @@ impl Address {
                     self.current.store(index, Ordering::Relaxed);
                     return Ok(db);
                 }
-                Err(outage) if outage.is_hopeless() => return Err(outage),
+                Err(outage) if outage.is_misconfiguration() => return Err(outage),
                 Err(outage) => failures.push(outage),
             }
         }

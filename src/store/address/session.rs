@@ -79,7 +79,7 @@ impl SessionSettings {
 
         // A pooler has dropped the `options` that we connected with.
         if self.has_users_options {
-            return Err(Outage::hopeless(
+            return Err(Outage::misconfiguration(
                 "a pooler drops the `options` of DATABASE_URL or PGOPTIONS; remove them, and name the schema in PGSCHEMA",
             ));
         }
@@ -100,7 +100,7 @@ async fn refuse_shared_backends(db: &mut PgConnection, server: &PgConnectOptions
     let is_shared = ours == theirs || backend(db).await? != ours || backend(db).await? != ours;
     let _ = other.close().await;
     if is_shared {
-        return Err(Outage::hopeless(
+        return Err(Outage::misconfiguration(
             "DATABASE_URL leads to a pooler in transaction mode, which cannot keep Voter in its schema; \
              use session mode, or PostgreSQL's own port",
         ));

@@ -6,16 +6,16 @@ use sqlx::types::Text;
 use sqlx::{query, query_as};
 use url::Url;
 
-use super::Format;
+use super::WebhookFormat;
 use crate::domain::{Event, Proposal, Time};
-use crate::store::rows::{self, Length};
+use crate::store::rows::{self, Verbosity};
 use crate::store::{Outage, Store};
 
 /// What it takes to send to a webhook. Its address and secret are credentials, so it has no `Debug`.
 pub struct Recipient {
     pub id: i64,
     pub url: Text<Url>,
-    pub format: Text<Format>,
+    pub format: Text<WebhookFormat>,
     pub panel_url: Option<Text<Url>>,
     pub secret: Vec<u8>,
     pub failures: i32,
@@ -67,7 +67,7 @@ impl Store {
         let to = self.recipient(webhook).await?;
         let event = self.retry(|| rows::events_after(&self.reads, claim.event - 1, 1)).await?.pop();
         let Some((to, event)) = to.zip(event) else { return Ok(None) };
-        let proposal = self.proposals(event.proposal_id.as_slice(), Length::Whole).await?.pop();
+        let proposal = self.proposals(event.proposal_id.as_slice(), Verbosity::Whole).await?.pop();
         Ok(Some(Delivery { to, event, proposal, lease: claim.not_before }))
     }
 

@@ -14,7 +14,7 @@ use crate::domain::{Event, Time};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
-pub enum Format {
+pub enum WebhookFormat {
     Json,
     Slack,
 }
@@ -54,7 +54,7 @@ impl Store {
     pub async fn add_webhook(
         &self,
         url: &Url,
-        format: Format,
+        format: WebhookFormat,
         panel_url: Option<&Url>,
         secret: &[u8],
     ) -> Result<i64, Outage> {

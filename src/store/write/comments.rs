@@ -4,7 +4,7 @@ use serde_json::json;
 use sqlx::query;
 
 use super::Write;
-use super::subjects::StoredBallot;
+use super::locked::StoredBallot;
 use crate::domain::{
     Action, Comment, CommentEdit, EventKind, NewComment, Principal, ProposalId, Refusal, authorize, same_id,
 };

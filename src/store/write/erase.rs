@@ -4,7 +4,7 @@
 
 use sqlx::{query, query_scalar};
 
-use super::{Due, Write};
+use super::{DueVerdicts, Write};
 use crate::domain::{EventKind, Principal, Proposal, ProposalId, Reason, Refusal, Status};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
@@ -28,7 +28,7 @@ impl Store {
         };
         let events = self.retry(|| events().fetch_one(&self.reads)).await?;
         with_timeout(async {
-            let mut write = self.begin_after(Due::Proposal(id), &Principal::Admin, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::Proposal(id), &Principal::Admin, None).await?;
             // No more is read of it, so that one that cannot be read can be erased too.
             let status =
                 query_scalar!("SELECT status FROM proposal WHERE id = $1", id).fetch_optional(&mut *write.db).await?;
@@ -36,14 +36,14 @@ impl Store {
             let related = write.related(id).await?;
             write.erase_rows(id).await?;
             write.erase_events(id, &events.ids, events.version).await?;
-            let standing = status.filter(|status| status.may_become(Status::Withdrawn));
-            if let Some(status) = standing {
+            let withdrawable = status.filter(|status| status.may_become(Status::Withdrawn));
+            if let Some(status) = withdrawable {
                 let how = EventKind::ProposalWithdrawn(Reason { reason: Some("it was erased".into()) });
-                write.conclude(&Principal::Admin, id, status, &how).await?;
+                write.set_outcome(&Principal::Admin, id, status, &how).await?;
             }
             write.emit_event(&Principal::Admin, Some(id), &EventKind::ProposalErased(Reason { reason: Some(reason) }));
             write.commit().await?;
-            Ok(Erasure { was_withdrawn: standing.is_some(), related })
+            Ok(Erasure { was_withdrawn: withdrawable.is_some(), related })
         })
         .await
     }

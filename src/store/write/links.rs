@@ -65,7 +65,7 @@ impl Store {
             let person = Principal::Person(maker.clone());
             let mut write = self.begin_as(&person).await?;
             if member != Some(maker) {
-                write.standing.check_admin(&person)?;
+                write.membership.check_admin(&person)?;
             }
             let member = match member {
                 Some(member) => Some(write.member(member).await?),

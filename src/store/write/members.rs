@@ -2,7 +2,7 @@
 
 use sqlx::{query, query_scalar};
 
-use super::{Due, NewLink, Write};
+use super::{DueVerdicts, NewLink, Write};
 use crate::domain::{
     CredentialKind, EventKind, Principal, ProposalId, Reason, Refusal, Secret, UserId, look_alike, new_member_id,
 };
@@ -24,7 +24,7 @@ impl Store {
     /// Also returns their token. Someone who was removed comes back with none of their old credentials.
     pub async fn add_member(&self, id: &UserId, panel_url: Option<&str>) -> Result<(NewLink, Secret), Error> {
         with_timeout(async {
-            let mut write = self.begin_after(Due::All, &Principal::Admin, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::All, &Principal::Admin, None).await?;
             match write.find_member(id).await? {
                 Some(MemberRow { id, is_removed: false }) => return Err(Refusal::AlreadyMember(id.to_string()).into()),
                 // A name that an earlier release allowed stays theirs.
@@ -92,8 +92,8 @@ impl Store {
     /// Taking a ballot away reaches no threshold, so this settles no vote.
     pub async fn remove_member(&self, admin: &Principal, id: &UserId) -> Result<Removal, Error> {
         with_timeout(async {
-            let mut write = self.begin_after(Due::All, admin, None).await?;
-            write.standing.check_admin(admin)?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::All, admin, None).await?;
+            write.membership.check_admin(admin)?;
             let id = write.member(id).await?;
             let removal = query!(
                 r#"WITH removed AS (UPDATE member SET removed_at = $2, is_admin = false WHERE key = $1),

@@ -2,8 +2,8 @@
 
 use sqlx::query;
 
-use super::{Due, Write};
-use crate::domain::{Change, Comparison, EventKind, Principal, ProposalId, Reason, Record, Status};
+use super::{DueVerdicts, Write};
+use crate::domain::{Comparison, EventKind, Principal, ProposalId, Reason, Record, Status, SubmittedDiff};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store};
 
@@ -15,20 +15,20 @@ impl Store {
         id: ProposalId,
         actor: &Principal,
         record: Record,
-        change: &Change,
+        diff: &SubmittedDiff,
         comparison: Option<Comparison>,
     ) -> Result<Option<Comparison>, Error> {
-        let checked_by_git = change.patch.is_some() && change.departures.is_some();
-        let record = Record { comparison: comparison.as_ref().map(Comparison::mark), checked_by_git, ..record };
+        let checked_by_git = diff.patch.is_some() && diff.departures.is_some();
+        let record = Record { comparison: comparison.as_ref().map(Comparison::result), checked_by_git, ..record };
         with_timeout(async {
-            let mut write = self.begin_after(Due::Proposal(id), actor, change.patch.as_ref()).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::Proposal(id), actor, diff.patch.as_ref()).await?;
             let state = write.state_of(id).await?;
             state.check_report(actor, Status::Applied)?;
-            write.standing.check_report(actor, &state)?;
+            write.membership.check_reporter(actor, &state)?;
             let old = query!("SELECT recorded_patch, differing_files, checked_by_git FROM proposal WHERE id = $1", id);
             let old = old.fetch_one(&mut *write.db).await?;
             let found = old.differing_files.filter(|files| old.checked_by_git && !checked_by_git && !files.is_empty());
-            let digest = change.patch.as_ref().map(|patch| &patch.digest);
+            let digest = diff.patch.as_ref().map(|patch| &patch.digest);
             let update = query!(
                 "UPDATE proposal SET status = 'applied', applied_summary = $2, commit_sha = coalesce($3, commit_sha),
                     preview_url = coalesce($4, preview_url), updated_at = $5, outcome_at = coalesce(outcome_at, $5),
@@ -65,13 +65,13 @@ impl Store {
     /// A repeat changes nothing.
     pub async fn report_failure(&self, id: ProposalId, actor: &Principal, reason: String) -> Result<(), Error> {
         with_timeout(async {
-            let mut write = self.begin_after(Due::Proposal(id), actor, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::Proposal(id), actor, None).await?;
             let state = write.state_of(id).await?;
             state.check_report(actor, Status::Failed)?;
-            write.standing.check_report(actor, &state)?;
+            write.membership.check_reporter(actor, &state)?;
             if state.status != Status::Failed {
                 write
-                    .conclude(actor, id, state.status, &EventKind::ChangeFailed(Reason { reason: Some(reason) }))
+                    .set_outcome(actor, id, state.status, &EventKind::ChangeFailed(Reason { reason: Some(reason) }))
                     .await?;
                 write.commit().await?;
             }
@@ -83,11 +83,11 @@ impl Store {
     /// An agent's repeat changes nothing.
     pub async fn withdraw(&self, id: ProposalId, actor: &Principal, reason: Option<String>) -> Result<(), Error> {
         with_timeout(async {
-            let mut write = self.begin_after(Due::Proposal(id), actor, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::Proposal(id), actor, None).await?;
             let state = write.state_of(id).await?;
             state.check_withdrawal(actor, write.now)?;
             if state.status != Status::Withdrawn {
-                write.conclude(actor, id, state.status, &EventKind::ProposalWithdrawn(Reason { reason })).await?;
+                write.set_outcome(actor, id, state.status, &EventKind::ProposalWithdrawn(Reason { reason })).await?;
                 write.commit().await?;
             }
             Ok(())
@@ -98,7 +98,7 @@ impl Store {
 
 impl Write<'_> {
     /// Stores how a proposal ended, beside any verdict. It fails unless the proposal leaves the status `from`.
-    pub(super) async fn conclude(
+    pub(super) async fn set_outcome(
         &mut self,
         actor: &Principal,
         id: ProposalId,
@@ -110,7 +110,7 @@ impl Write<'_> {
              WHERE id = $1 AND status = $2 RETURNING id",
             id,
             <&str>::from(from),
-            how.milestone().map(<&str>::from),
+            how.new_status().map(<&str>::from),
             how.note(),
             self.now
         );

@@ -3,7 +3,7 @@
 use sqlx::query;
 use sqlx::types::Json;
 
-use super::Due;
+use super::DueVerdicts;
 use crate::domain::{EventKind, MAX_POLICIES, Policy, Principal, Proposal, Refusal, same_id};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, policies};
@@ -14,7 +14,7 @@ impl Store {
         // So that none is left to read under the lock.
         self.policies().await?;
         with_timeout(async {
-            let mut write = self.begin_after(Due::All, &Principal::Admin, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::All, &Principal::Admin, None).await?;
             let policies = policies::current(&mut write.db).await?;
             match policies.iter().find(|other| same_id(&other.name, &policy.name)) {
                 Some(other) if other == policy => return Ok(false),
@@ -39,7 +39,7 @@ impl Store {
     pub async fn remove_policy(&self, name: &str) -> Result<Policy, Error> {
         self.policies().await?;
         with_timeout(async {
-            let mut write = self.begin_after(Due::All, &Principal::Admin, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::All, &Principal::Admin, None).await?;
             let found = policies::current(&mut write.db).await?.into_iter().find(|policy| same_id(&policy.name, name));
             let policy = found.ok_or_else(|| Refusal::NoSuchPolicy(name.to_owned()))?;
             let delete = query!(

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use sqlx::types::{Json, Text};
 use sqlx::{PgExecutor, query, query_scalar};
 
-use super::{Due, Write};
+use super::{DueVerdicts, Write};
 use crate::domain::{
     Action, Draft, EventKind, MAX_OPEN_PROPOSALS, Policy, Principal, ProposalId, Refusal, Rules, ShortId, Status, Time,
     authorize,
@@ -36,17 +36,17 @@ impl Store {
             (draft.paths, draft.supersedes) = (own_paths.clone(), None);
             let approval = self.retry(|| revised_approval(&self.reads, actor, revises)).await?;
             if let Some(id) = approval
-                && let Some((_, listing)) = self.listings(&[id]).await?.pop()
+                && let Some((_, info)) = self.proposal_infos(&[id]).await?.pop()
             {
-                draft = draft.superseding(listing)?;
+                draft = draft.superseding(info)?;
             }
             let CurrentPolicies { digests, set } = self.current_policies().await?;
             let binding =
-                set.binding(&draft).into_iter().map(|place| (digests[place].clone(), set.all()[place].clone()));
+                set.binding(&draft).into_iter().map(|index| (digests[index].clone(), set.all()[index].clone()));
             let (draft, binding): (_, Vec<_>) = (&draft, binding.collect());
             let write = with_timeout(async {
-                let due = revises.map_or(Due::RuleChanges, Due::Proposal);
-                let mut write = self.begin_after(due, actor, draft.change.patch.as_ref()).await?;
+                let due = revises.map_or(DueVerdicts::RuleChanges, DueVerdicts::Proposal);
+                let mut write = self.begin_after_verdicts(due, actor, draft.diff.patch.as_ref()).await?;
                 let is_outdated = revised_approval(&mut *write.db, actor, revises).await? != approval
                     || policies::current_digests(&mut write.db).await? != digests;
                 if is_outdated { Ok(None) } else { write.propose(actor, draft, &fingerprint, &binding).await.map(Some) }
@@ -93,7 +93,7 @@ impl Write<'_> {
             return Ok(opened);
         }
         if let Some(earlier) = own.filter(|earlier| earlier.status == Status::Voting) {
-            self.conclude(actor, earlier.id, earlier.status, &EventKind::revised_as(opened.id)).await?;
+            self.set_outcome(actor, earlier.id, earlier.status, &EventKind::revised_as(opened.id)).await?;
             opened.withdrew = Some(earlier.id);
         }
         self.commit().await?;
@@ -156,8 +156,8 @@ impl Write<'_> {
             Json(rules) as _,
             voting_ends_at,
             self.now,
-            draft.change.repository,
-            draft.change.patch.as_ref().map(|patch| &patch.digest),
+            draft.diff.repository,
+            draft.diff.patch.as_ref().map(|patch| &patch.digest),
             &digests,
             (rules.min_vote_seconds > 0).then(|| self.now + TimeDelta::seconds(rules.min_vote_seconds.into())),
             actor.kind(),

@@ -3,7 +3,7 @@
 use sqlx::query_scalar;
 use sqlx::types::Json;
 
-use super::{Due, Write};
+use super::{DueVerdicts, Write};
 use crate::domain::{
     Action, Draft, EventKind, Principal, ProposalId, Reason, RuleChange, RuleEdit, Rules, Status, authorize,
 };
@@ -19,7 +19,7 @@ impl Store {
     ) -> Result<(Vec<RuleChange>, Option<ProposalId>), Error> {
         authorize(voter, Action::RequestRules)?;
         with_timeout(async {
-            let mut write = self.begin_after(Due::RuleChanges, voter, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::RuleChanges, voter, None).await?;
             let rules = rows::rules(&mut write.db).await?;
             let changes = rules.changes(edits)?;
             if changes.is_empty() {
@@ -40,10 +40,10 @@ impl Store {
     }
 
     /// A change that needs no vote. Returns the rules after it.
-    pub async fn impose_rules(&self, admin: &Principal, edits: &[RuleEdit]) -> Result<Rules, Error> {
-        authorize(admin, Action::ImposeRules)?;
+    pub async fn force_rules(&self, admin: &Principal, edits: &[RuleEdit]) -> Result<Rules, Error> {
+        authorize(admin, Action::ForceRules)?;
         with_timeout(async {
-            let mut write = self.begin_after(Due::RuleChanges, admin, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::RuleChanges, admin, None).await?;
             let rules = rows::rules(&mut write.db).await?;
             let changes = rules.changes(edits)?;
             if !changes.is_empty() {
@@ -81,7 +81,7 @@ impl Write<'_> {
         self.emit_event(actor, decided_in, &EventKind::SettingsChanged { changes: changes.to_vec() });
         let how = EventKind::ProposalWithdrawn(Reason { reason: Some("the rules changed while it was open".into()) });
         for id in outdated {
-            self.conclude(actor, id, Status::Voting, &how).await?;
+            self.set_outcome(actor, id, Status::Voting, &how).await?;
         }
         Ok(())
     }

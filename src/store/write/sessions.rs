@@ -3,8 +3,8 @@
 use chrono::TimeDelta;
 use sqlx::query;
 
-use super::Due;
-use crate::domain::{CredentialKind, EventKind, Flaw, Principal, Refusal, Secret, SecretHash, UserId, text};
+use super::DueVerdicts;
+use crate::domain::{CredentialKind, EventKind, Principal, Refusal, Secret, SecretHash, UserId, ValueError, text};
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Store, members};
 
@@ -12,7 +12,7 @@ use crate::store::{Error, Store, members};
 const REPEAT_WINDOW: TimeDelta = TimeDelta::minutes(1);
 
 /// A browser that comes with a link.
-pub struct Joining<'a> {
+pub struct JoinRequest<'a> {
     pub link: SecretHash,
     /// For a link that makes a member.
     pub name: Option<&'a UserId>,
@@ -25,22 +25,25 @@ pub struct Joining<'a> {
 impl Store {
     /// Starts the session, and makes the member if the link is for that. The first one also gets an invitation.
     /// A repeat with the same session changes nothing.
-    pub async fn join(&self, Joining { link, name, session, browser, replaces }: Joining<'_>) -> Result<(), Error> {
+    pub async fn join(
+        &self,
+        JoinRequest { link, name, session, browser, replaces }: JoinRequest<'_>,
+    ) -> Result<(), Error> {
         with_timeout(async {
-            let mut write = self.begin_after(Due::All, &Principal::Admin, None).await?;
+            let mut write = self.begin_after_verdicts(DueVerdicts::All, &Principal::Admin, None).await?;
             let earlier = members::credential(&mut *write.db, &session.hash()).await?;
             if earlier.is_some_and(|it| it.check(write.now).is_ok() && write.now - it.created_at < REPEAT_WINDOW) {
                 return Ok(());
             }
             let link = members::credential(&mut *write.db, &link).await?.filter(|link| link.kind.is_link());
             let link = link.ok_or(Refusal::UnknownLink)?;
-            link.check(write.now).map_err(|lapse| Refusal::DeadLink(link.kind, lapse))?;
+            link.check(write.now).map_err(|cause| Refusal::DeadLink(link.kind, cause))?;
 
             let is_first = link.kind == CredentialKind::FirstLink;
             let (member, event) = if let Some(member) = &link.member {
                 (member, EventKind::MemberSignedIn {})
             } else {
-                let name = name.ok_or(Flaw::Missing.in_field(text::NAME.name))?;
+                let name = name.ok_or(ValueError::Missing.in_field(text::NAME.name))?;
                 write.check_name_is_free(name).await?;
                 write.enroll(name, is_first).await?;
                 (name, EventKind::MemberJoined {})
@@ -71,8 +74,8 @@ impl Store {
             let found = members::credential(&mut *write.db, hash).await?;
             let Some(credential) = found.filter(|it| it.check(write.now).is_ok()) else { return Ok(()) };
             match principal.user() {
-                Some(user) if credential.is_of(user) => {}
-                _ if credential.kind.is_link() => write.standing.check_admin(principal)?,
+                Some(user) if credential.belongs_to(user) => {}
+                _ if credential.kind.is_link() => write.membership.check_admin(principal)?,
                 _ => return Err(Refusal::NotOwner.into()),
             }
             // A session is only ever revoked by a removal, and that is what its browser would be told.

@@ -4,8 +4,8 @@ use serde::Serialize;
 use sqlx::types::Json;
 use sqlx::{PgTransaction, query};
 
-use super::subjects::{self, StoredBallot, Subject};
-use crate::domain::{EventKind, Principal, ProposalId, ProposalState, RawEvent, Refusal, Standing, Status, Time};
+use super::locked::{self, LockedProposal, StoredBallot};
+use crate::domain::{EventKind, Membership, Principal, ProposalId, ProposalState, RawEvent, Refusal, Status, Time};
 use crate::store::listener::JOBS;
 use crate::store::pool::with_timeout;
 use crate::store::{Error, Outage, Store};
@@ -14,7 +14,7 @@ use crate::store::{Error, Outage, Store};
 pub struct Write<'a> {
     pub db: PgTransaction<'static>,
     pub now: Time,
-    pub standing: Standing,
+    pub membership: Membership,
     /// These three are written by one statement, since round trips under the lock are what a vote costs.
     pub ballots: Vec<StoredBallot>,
     pub verdicts: Vec<NewVerdict>,
@@ -42,12 +42,12 @@ struct NewEvent {
 
 impl Store {
     /// Goes through a write that changes nothing, so that the next one finds a connection and its plans ready.
-    pub fn rehearse(&self) {
+    pub fn warm_up(&self) {
         let store = self.clone();
         tokio::spawn(with_timeout(async move {
             let mut db = store.lock().await?;
-            subjects::read(&store, &mut db, &[]).await?;
-            Ok::<_, Outage>(Write::new(&store, db, Time::UNIX_EPOCH, Standing::default()).flush().await?)
+            locked::read(&store, &mut db, &[]).await?;
+            Ok::<_, Outage>(Write::new(&store, db, Time::UNIX_EPOCH, Membership::default()).flush().await?)
         }));
     }
 
@@ -68,9 +68,9 @@ impl Store {
         actor: &Principal,
     ) -> Result<(Write<'_>, ProposalState), Error> {
         let begun = Write::on(self, self.lock().await?, &[(id, actor)]).await?;
-        let (write, mut subjects) = begun.ok_or(Refusal::NotFound(id))?;
-        write.standing.admit(actor)?;
-        Ok((write, subjects.swap_remove(0).state))
+        let (write, mut locked) = begun.ok_or(Refusal::NotFound(id))?;
+        write.membership.admit(actor)?;
+        Ok((write, locked.swap_remove(0).state))
     }
 
     /// What follows is a statement of its own: this one sees the clock and the rows as they were before it waited.
@@ -81,8 +81,8 @@ impl Store {
 }
 
 impl<'a> Write<'a> {
-    fn new(store: &'a Store, db: PgTransaction<'static>, now: Time, standing: Standing) -> Self {
-        Self { db, now, standing, ballots: Vec::new(), verdicts: Vec::new(), events: Vec::new(), store }
+    fn new(store: &'a Store, db: PgTransaction<'static>, now: Time, membership: Membership) -> Self {
+        Self { db, now, membership, ballots: Vec::new(), verdicts: Vec::new(), events: Vec::new(), store }
     }
 
     pub async fn by(store: &'a Store, mut db: PgTransaction<'static>, actor: &Principal) -> Result<Self, Error> {
@@ -93,24 +93,24 @@ impl<'a> Write<'a> {
         );
         let row = row.fetch_one(&mut *db).await?;
         let (is_member, is_admin) = (row.is_admin.is_some(), row.is_admin == Some(true));
-        let standing = Standing { members_only: store.members_only, is_member, is_admin };
-        standing.admit(actor)?;
-        Ok(Self::new(store, db, row.now, standing))
+        let membership = Membership { members_only: store.members_only, is_member, is_admin };
+        membership.admit(actor)?;
+        Ok(Self::new(store, db, row.now, membership))
     }
 
     pub async fn state_of(&mut self, id: ProposalId) -> Result<ProposalState, Error> {
-        let found = subjects::read(self.store, &mut self.db, &[(id, &Principal::Team)]).await?;
+        let found = locked::read(self.store, &mut self.db, &[(id, &Principal::Team)]).await?;
         Ok(found.ok_or(Refusal::NotFound(id))?.1.swap_remove(0).state)
     }
 
-    /// `None` if none of these proposals exists. Its standing is that of the first subject.
+    /// `None` if none of these proposals exists. Its membership is that of the first subject.
     pub async fn on(
         store: &'a Store,
         mut db: PgTransaction<'static>,
         asked: &[(ProposalId, &Principal)],
-    ) -> sqlx::Result<Option<(Self, Vec<Subject>)>> {
-        let found = subjects::read(store, &mut db, asked).await?;
-        Ok(found.map(|(now, subjects)| (Self::new(store, db, now, subjects[0].standing), subjects)))
+    ) -> sqlx::Result<Option<(Self, Vec<LockedProposal>)>> {
+        let found = locked::read(store, &mut db, asked).await?;
+        Ok(found.map(|(now, locked)| (Self::new(store, db, now, locked[0].membership), locked)))
     }
 
     pub fn emit_event(&mut self, actor: &Principal, proposal_id: Option<ProposalId>, kind: &EventKind) {

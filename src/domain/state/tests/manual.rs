@@ -42,8 +42,8 @@ fn play(story: &Story) -> Ending {
         let ruling = match step {
             Step::Vote(who, new) => {
                 let actor = Principal::Person(who.into());
-                let admitted =
-                    Standing { members_only: true, is_member: !removed.contains(&who), is_admin: false }.admit(&actor);
+                let admitted = Membership { members_only: true, is_member: !removed.contains(&who), is_admin: false }
+                    .admit(&actor);
                 let cast = admitted.and_then(|()| state.cast(&actor, who, new, at(second)));
                 taken.push(cast.is_ok());
                 cast.ok().flatten()

@@ -1,7 +1,7 @@
 use super::*;
 use crate::domain::rules::RuleValue;
 use crate::domain::testing::at;
-use crate::domain::{Action, Rule, Standing, Verdict, authorize};
+use crate::domain::{Action, Membership, Rule, Verdict, authorize};
 
 mod manual;
 
@@ -56,7 +56,7 @@ fn a_verdict_says_what_a_policy_lacked() {
         Rules { required_approvals: 2, required_rejections: 3, proposer_may_approve: false, ..Rules::for_tests() };
     let reason = |approvals, reviewers, cast| {
         let policies = [policy(approvals, reviewers)].into();
-        ProposalState { policies, ballots: ballots(cast), ..open(rules, "ed", false) }.outlook().reason
+        ProposalState { policies, ballots: ballots(cast), ..open(rules, "ed", false) }.forecast().reason
     };
     assert_eq!(reason(1, &["ada", "bo"], "+cy +di"), "at the deadline the policy db lacked 1 approval from ADA or BO");
     assert_eq!(reason(2, &["ada", "bo", "ed"], "+ada"), "at the deadline the policy db lacked 1 approval from BO");
@@ -101,7 +101,7 @@ fn agents_propose_people_vote_and_the_admin_sets_rules() {
         (Action::Withdraw(&rule_change, at(0)), "x-----"),
         (Action::Vote(&work, Some(Choice::Approve)), "x-----"),
         (Action::RequestRules, "x-----"),
-        (Action::ImposeRules, "----x-"),
+        (Action::ForceRules, "----x-"),
     ] {
         let marks: String =
             actors.iter().map(|actor| if authorize(actor, action).is_ok() { 'x' } else { '-' }).collect();
@@ -113,8 +113,8 @@ fn agents_propose_people_vote_and_the_admin_sets_rules() {
 fn among_members_only_the_proposers_agent_reports() {
     let work = open(Rules::for_tests(), "ada", false);
     let may_report = |members_only| {
-        let standing = Standing { members_only, is_member: true, is_admin: false };
-        ["Ada", "bo"].map(|id| standing.check_report(&Principal::Agent(id.into()), &work).is_ok())
+        let membership = Membership { members_only, is_member: true, is_admin: false };
+        ["Ada", "bo"].map(|id| membership.check_reporter(&Principal::Agent(id.into()), &work).is_ok())
     };
     assert_eq!([true, false].map(may_report), [[true, false], [true, true]]);
 }
@@ -134,7 +134,7 @@ fn with_no_least_time_a_clock_set_back_holds_nothing() {
 fn a_tie_is_told_from_silence() {
     let rules = Rules { required_rejections: 3, ..Rules::for_tests() };
     let state = ProposalState { ballots: ballots("+ada -bo"), ..open(rules, "nobody", false) };
-    assert_eq!(state.outlook().reason, "tied at the deadline, 1 each");
+    assert_eq!(state.forecast().reason, "tied at the deadline, 1 each");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use axum::{Extension, Json};
 use serde_json::json;
 
 use super::json::{JsonBody, JsonProblem, JsonResult};
-use crate::api::login::{NewLogin, Poll, Progress, Started};
+use crate::api::login::{LoginPoll, LoginProgress, LoginStarted, NewLogin};
 use crate::domain::{CredentialKind, LoginStatus, Secret, text};
 use crate::serve::App;
 use crate::serve::http::Peer;
@@ -20,7 +20,7 @@ pub async fn start(
     State(app): State<Arc<App>>,
     Extension(peer): Extension<Peer>,
     JsonBody(body): JsonBody<NewLogin>,
-) -> JsonResult<Started> {
+) -> JsonResult<LoginStarted> {
     if !app.config.identity.is_for_members() {
         let message =
             "This board has no members to log in as. If it asks for a token, set VOTER_TOKEN to the server's.";
@@ -28,23 +28,23 @@ pub async fn start(
     }
     let machine = text::one_line(&text::MACHINE.required(Some(&body.machine))?);
     let token = Secret::new(CredentialKind::Token, rand::random());
-    let _turn = app.strangers.take(peer.address).await?;
+    let _permit = app.strangers.take(peer.address).await?;
     let code = app.store.start_login(&token.hash(), &machine).await?;
-    Ok(Json(Started { code: code.to_string(), token: token.expose().to_owned() }))
+    Ok(Json(LoginStarted { code: code.to_string(), token: token.expose().to_owned() }))
 }
 
 pub async fn poll(
     State(app): State<Arc<App>>,
     Extension(peer): Extension<Peer>,
-    JsonBody(body): JsonBody<Poll>,
-) -> JsonResult<Progress> {
+    JsonBody(body): JsonBody<LoginPoll>,
+) -> JsonResult<LoginProgress> {
     let token = Secret::presented(&body.token).hash();
-    let _turn = app.strangers.take(peer.address).await?;
+    let _permit = app.strangers.take(peer.address).await?;
     Ok(Json(match app.store.poll_login(&token).await?.map(|login| login.status) {
-        Some(LoginStatus::Pending) => Progress::Pending,
-        Some(LoginStatus::Confirmed(user)) => Progress::Confirmed { user: user.to_string() },
-        Some(LoginStatus::Denied) => Progress::Denied,
-        None => Progress::Expired,
+        Some(LoginStatus::Pending) => LoginProgress::Pending,
+        Some(LoginStatus::Confirmed(user)) => LoginProgress::Confirmed { user: user.to_string() },
+        Some(LoginStatus::Denied) => LoginProgress::Denied,
+        None => LoginProgress::Expired,
     }))
 }
 

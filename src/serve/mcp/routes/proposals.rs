@@ -7,17 +7,17 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::json::{JsonBody, JsonProblem, JsonResult};
-use crate::api::git::{self as api, Details, Lookup, LookupResult, NewProposal, NewRecord, Recorded};
+use crate::api::git::{EncodedDiff, Lookup, LookupResult, NewProposal, NewRecord, RecordDetails, Recorded};
 use crate::api::receipts::{ReceiptRequest, SignedFile, SignedReceipt};
 use crate::api::results::Opened;
-use crate::domain::{Change, Draft, Flaw, PatchRole, ProposalId, Record, Refusal};
+use crate::domain::{Draft, PatchRole, ProposalId, Record, Refusal, SubmittedDiff, ValueError};
 use crate::serve::mcp::call::Call;
 use crate::serve::mcp::tools::recorded;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::{Issued, Signer};
 
 pub async fn propose(call: Call, JsonBody(body): JsonBody<NewProposal>) -> JsonResult<Opened> {
-    let draft = Draft::new(Some(&body.prompt), None, &[], body.revises)?.bound_to(decode(body.change)?)?;
+    let draft = Draft::new(Some(&body.prompt), None, &[], body.revises)?.with_diff(decode(body.diff)?)?;
     Ok(Json(call.propose(draft).await?))
 }
 
@@ -26,10 +26,10 @@ pub async fn record(
     Path(id): Path<ProposalId>,
     JsonBody(body): JsonBody<NewRecord>,
 ) -> JsonResult<Recorded> {
-    let Details { summary, preview_url, commits, departures, strays } = body.details;
-    let change = Change { departures, ..decode(body.change)? }.with_strays(&strays)?;
+    let RecordDetails { summary, preview_url, commits, departures, strays } = body.details;
+    let diff = SubmittedDiff { departures, ..decode(body.diff)? }.with_strays(&strays)?;
     let record = Record::new(Some(&summary), commits.last().map(String::as_str), preview_url.as_deref())?;
-    let comparison = call.record(id, record, change).await?;
+    let comparison = call.record(id, record, diff).await?;
     let tool_result = recorded(&call, id, comparison.as_ref());
     Ok(Json(Recorded { differing_files: comparison.map(|comparison| comparison.files), tool_result }))
 }
@@ -59,11 +59,14 @@ pub async fn lookup(Call { app, agent, .. }: Call, JsonBody(body): JsonBody<Look
     if own {
         ids.extend(app.store.approvals_with_receipts(&agent).await?);
     }
-    let proposals = app.store.listings(&ids).await?.into_iter().map(|(_, listing)| listing).collect();
+    let proposals = app.store.proposal_infos(&ids).await?.into_iter().map(|(_, info)| info).collect();
     Ok(Json(LookupResult { proposals, policies: app.store.policies().await?.all().to_vec() }))
 }
 
-fn decode(api::Change { repository, patch_base64 }: api::Change) -> Result<Change, Refusal> {
+fn decode(EncodedDiff { repository, patch_base64 }: EncodedDiff) -> Result<SubmittedDiff, Refusal> {
     let patch = patch_base64.map(|text| BASE64_STANDARD.decode(text)).transpose();
-    Change::new(repository.as_deref(), patch.map_err(|_| Flaw::Expected("base64").in_field("patch_base64"))?)
+    SubmittedDiff::new(
+        repository.as_deref(),
+        patch.map_err(|_| ValueError::Expected("base64").in_field("patch_base64"))?,
+    )
 }

@@ -8,13 +8,13 @@ use crate::domain::text;
 pub const REPLY_BYTES: usize = 12_000;
 
 /// The bytes of JSON that quotations may still take.
-pub struct Budget {
+pub struct ByteBudget {
     left: usize,
     /// Whether anything was left out.
     pub has_cut: bool,
 }
 
-impl Budget {
+impl ByteBudget {
     pub fn new(bytes: usize) -> Self {
         Self { left: bytes, has_cut: false }
     }
@@ -34,15 +34,15 @@ impl Budget {
         self.left = self.left.saturating_sub(cost(kept));
         self.has_cut |= !rest.is_empty();
         match rest.chars().count() {
-            0 => text::revealed(kept),
-            more => format!("{}[… {more} more characters]", text::revealed(kept)),
+            0 => text::escape_invisible(kept),
+            more => format!("{}[… {more} more characters]", text::escape_invisible(kept)),
         }
     }
 
     /// As many whole entries as fit.
     pub fn list(&mut self, entries: &[String]) -> Vec<String> {
         let fitting = entries.iter().take_while(|entry| self.spend(cost(entry) + 2));
-        fitting.map(|entry| text::revealed(entry)).collect()
+        fitting.map(|entry| text::escape_invisible(entry)).collect()
     }
 
     /// Takes the bytes if they are left.
@@ -60,5 +60,5 @@ pub fn cost(words: &str) -> usize {
 
 /// Somebody's words as one JSON string, so that they cannot pass for a line of ours.
 pub fn quoted(words: &str) -> String {
-    json!(text::revealed(words)).to_string()
+    json!(text::escape_invisible(words)).to_string()
 }

@@ -10,11 +10,11 @@ mod writes;
 
 use rmcp::model::CallToolResult;
 
-pub use decision::Shown;
+pub use decision::SeenComments;
 pub use writes::recorded;
 
 use super::call::Call;
-use crate::api::given::Arguments;
+use crate::api::coerce::Arguments;
 use crate::api::tools::Tool;
 use crate::serve::problem::Problem;
 

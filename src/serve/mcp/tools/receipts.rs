@@ -5,16 +5,16 @@ use std::fmt::Write;
 use axum::http::StatusCode;
 
 use super::budget::{REPLY_BYTES, quoted};
-use super::reply::Reply;
+use super::reply::ToolResult;
 use crate::api::arguments::GetReceipt;
 use crate::api::receipts::SignedFile;
-use crate::api::results::Receipt;
+use crate::api::results::ReceiptFiles;
 use crate::api::tools::success;
 use crate::serve::mcp::call::Call;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::{Issued, Signer};
 
-pub async fn get_receipt(call: &Call, GetReceipt { proposal_id: id, repository }: GetReceipt) -> Reply {
+pub async fn get_receipt(call: &Call, GetReceipt { proposal_id: id, repository }: GetReceipt) -> ToolResult {
     let needs_the_program = |cause: &str| {
         let advice = format!("Run `voter receipt {id}` in the repository, or ask the user to.");
         Problem::new(StatusCode::CONFLICT, format!("{cause} {advice}"))
@@ -39,5 +39,5 @@ pub async fn get_receipt(call: &Call, GetReceipt { proposal_id: id, repository }
     for SignedFile { path, content } in &files {
         let _ = writeln!(text, "{path}:\n```\n{content}```");
     }
-    Ok(success(format!("{text}Next: {next_step}"), &Receipt { repository, files, next_step }))
+    Ok(success(format!("{text}Next: {next_step}"), &ReceiptFiles { repository, files, next_step }))
 }

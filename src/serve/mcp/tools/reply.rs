@@ -6,7 +6,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use crate::domain::Time;
 use crate::serve::problem::Problem;
 
-pub type Reply = Result<CallToolResult, Problem>;
+pub type ToolResult = Result<CallToolResult, Problem>;
 
 pub fn refusal(problem: &Problem) -> CallToolResult {
     let advice = match problem.status {
@@ -18,7 +18,7 @@ pub fn refusal(problem: &Problem) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(format!("{} {advice}", problem.message))])
 }
 
-pub fn moment(time: Time) -> impl std::fmt::Display {
+pub fn timestamp(time: Time) -> impl std::fmt::Display {
     time.format("%Y-%m-%d %H:%M:%S UTC")
 }
 

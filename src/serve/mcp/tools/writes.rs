@@ -2,41 +2,43 @@
 
 use rmcp::model::CallToolResult;
 
-use super::budget::Budget;
-use super::reply::{Reply, link_line, moment};
+use super::budget::ByteBudget;
+use super::reply::{ToolResult, link_line, timestamp};
 use crate::api::arguments::{self, ProposeChange, RecordChange, ReportFailure, WithdrawProposal};
+use crate::api::coerce::Arguments;
 use crate::api::export;
-use crate::api::given::Arguments;
-use crate::api::results::{Moved, Opened};
+use crate::api::results::{Opened, Updated};
 use crate::api::tools::success;
-use crate::domain::{Change, Comparison, Draft, Flaw, NewComment, ProposalId, Record, Status, text, words};
+use crate::domain::{
+    Comparison, Draft, NewComment, ProposalId, Record, Status, SubmittedDiff, ValueError, text, words,
+};
 use crate::serve::mcp::call::Call;
 
 /// Of the files that differ, as a reply lists them.
 const FILES_BYTES: usize = 4_000;
 
-pub async fn propose(call: &Call, arguments: Arguments) -> Reply {
+pub async fn propose(call: &Call, arguments: Arguments) -> ToolResult {
     // Ignoring a misnamed list would ask for an approval of every file.
     let seems_paths = |name: &str| ["path", "file"].iter().any(|word| name.to_lowercase().contains(word));
     if arguments.names().any(|name| name != "paths" && seems_paths(name)) {
-        return Err(Flaw::Misnamed.in_field("paths").into());
+        return Err(ValueError::Misnamed.in_field("paths").into());
     }
     let ProposeChange { prompt, details, paths, patch, repository, revises } = arguments.parse()?;
     let draft = Draft::new(Some(&prompt), details.as_deref(), &paths.unwrap_or_default(), revises)?;
-    let change = Change::new(repository.as_deref(), patch.map(String::into_bytes))?;
-    let opened = call.propose(draft.bound_to(change)?).await?;
+    let diff = SubmittedDiff::new(repository.as_deref(), patch.map(String::into_bytes))?;
+    let opened = call.propose(draft.with_diff(diff)?).await?;
     let Opened { proposal_id, about_rules, next_step, .. } = &opened;
     let text = format!(
         "Proposal #{proposal_id} {} for votes until {}.{}\n{}Rules: {about_rules}\nNext: {next_step}",
         if opened.is_new { "is open" } else { "is the same as this one, and already open" },
-        moment(opened.voting_ends_at),
+        timestamp(opened.voting_ends_at),
         words::replaces(opened.withdrew, opened.supersedes),
         link_line(opened.link.as_ref())
     );
     Ok(success(text, &opened))
 }
 
-pub async fn reply(call: &Call, arguments::Reply { proposal_id, text }: arguments::Reply) -> Reply {
+pub async fn reply(call: &Call, arguments::Reply { proposal_id, text }: arguments::Reply) -> ToolResult {
     let (text, proposal) = (text::REPLY.required(Some(&text))?, call.app.store.proposal(proposal_id).await?);
     call.app
         .store
@@ -45,13 +47,13 @@ pub async fn reply(call: &Call, arguments::Reply { proposal_id, text }: argument
     call.app.live.catch_up().await;
     let (link, next_step) = (call.link(proposal_id), "Call voter_await_decision to hear how it stands.");
     let text = format!("Your reply is on proposal #{proposal_id}.\n{}Next: {next_step}", link_line(link.as_ref()));
-    Ok(success(text, &Moved { proposal_id, status: proposal.status, link, comparison: None, next_step }))
+    Ok(success(text, &Updated { proposal_id, status: proposal.status, link, comparison: None, next_step }))
 }
 
-pub async fn record(call: &Call, arguments: RecordChange) -> Reply {
+pub async fn record(call: &Call, arguments: RecordChange) -> ToolResult {
     let RecordChange { proposal_id: id, summary, commit_sha, patch, preview_url } = arguments;
     let record = Record::new(Some(&summary), commit_sha.as_deref(), preview_url.as_deref())?;
-    let comparison = call.record(id, record, Change::new(None, patch.map(String::into_bytes))?).await?;
+    let comparison = call.record(id, record, SubmittedDiff::new(None, patch.map(String::into_bytes))?).await?;
     Ok(recorded(call, id, comparison.as_ref()))
 }
 
@@ -65,13 +67,13 @@ pub fn recorded(call: &Call, id: ProposalId, comparison: Option<&Comparison>) ->
     outcome(call, id, Status::Applied, comparison, next_step)
 }
 
-pub async fn report_failure(call: &Call, ReportFailure { proposal_id: id, reason }: ReportFailure) -> Reply {
+pub async fn report_failure(call: &Call, ReportFailure { proposal_id: id, reason }: ReportFailure) -> ToolResult {
     call.app.store.report_failure(id, &call.agent, text::REASON.required(Some(&reason))?).await?;
     call.app.live.catch_up().await;
     Ok(outcome(call, id, Status::Failed, None, "Tell the user what went wrong. Another attempt needs a new proposal."))
 }
 
-pub async fn withdraw(call: &Call, WithdrawProposal { proposal_id: id, reason }: WithdrawProposal) -> Reply {
+pub async fn withdraw(call: &Call, WithdrawProposal { proposal_id: id, reason }: WithdrawProposal) -> ToolResult {
     call.app.store.withdraw(id, &call.agent, text::REASON.optional(reason.as_deref())?).await?;
     call.app.live.catch_up().await;
     let next_step = "Change nothing under it. Only another approval, new or still standing, allows a change.";
@@ -86,11 +88,11 @@ fn outcome(
     next_step: &'static str,
 ) -> CallToolResult {
     let (link, mark) = (call.link(proposal_id), comparison.map(|it| format!(": {it}")).unwrap_or_default());
-    let comparison =
-        comparison.map(|it| export::Comparison { result: it.mark(), files: Budget::new(FILES_BYTES).list(&it.files) });
+    let comparison = comparison
+        .map(|it| export::Comparison { result: it.result(), files: ByteBudget::new(FILES_BYTES).list(&it.files) });
     let text = format!(
         "Proposal #{proposal_id} is recorded as {status}{mark}.\n{}Next: {next_step}",
         link_line(link.as_ref())
     );
-    success(text, &Moved { proposal_id, status, link, comparison, next_step })
+    success(text, &Updated { proposal_id, status, link, comparison, next_step })
 }

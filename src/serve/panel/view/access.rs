@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::Context;
-use super::text::{Message, Moment, Shown};
+use super::text::{Escaped, Message, Timestamp};
 use crate::domain::{Credential, CredentialKind, Login, LoginCode, LoginStatus, UserId};
 use crate::serve::panel::assets::REVISION;
 use crate::serve::problem::Problem;

@@ -5,9 +5,9 @@ use std::borrow::Borrow;
 use askama::Template;
 
 use super::Context;
-use super::context::Who;
+use super::context::ActorName;
 use super::markdown::Title;
-use super::text::Moment;
+use super::text::Timestamp;
 use crate::domain::{Choice, Event, EventKind, Principal, text};
 
 #[derive(Template)]
@@ -43,7 +43,7 @@ impl<'a> Activity<'a> {
         }
     }
 
-    pub fn who(&self) -> Who<'a> {
+    pub fn who(&self) -> ActorName<'a> {
         let who = self.context.shown_as(&self.event.actor, self.actor());
         let is_reply = matches!(self.event.kind, EventKind::CommentAdded { .. });
         if is_reply { who.or_their_agent(&self.event.actor) } else { who }
@@ -62,7 +62,7 @@ impl<'a> Activity<'a> {
     }
 
     /// The words before the proposal's number.
-    pub fn deed(&self) -> &str {
+    pub fn verb(&self) -> &str {
         match &self.event.kind {
             EventKind::ProposalOpened { .. } => "proposed",
             EventKind::VoteCast { vote, .. } => match vote {

@@ -7,7 +7,7 @@ use askama::Template;
 use super::activity::Activity;
 use super::card::Card;
 use super::markdown::Title;
-use super::text::{Moment, Shown};
+use super::text::{Escaped, Timestamp};
 use super::{Context, RulesForm};
 use crate::domain::{Proposal, Time};
 use crate::serve::panel::assets::REVISION;
@@ -41,7 +41,7 @@ pub struct BoardView<'a> {
 /// A proposal in a list.
 #[derive(Template)]
 #[template(path = "entry.html")]
-pub struct Entry<'a> {
+pub struct ListItem<'a> {
     context: Context<'a>,
     proposal: &'a Proposal,
 }
@@ -84,7 +84,7 @@ impl<'a> BoardView<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ListItem<'a> {
     pub fn new(context: Context<'a>, proposal: &'a Proposal) -> Self {
         Self { context, proposal }
     }

@@ -7,7 +7,7 @@ use super::context::Avatar;
 use super::diff::Budget;
 use super::markdown::{Markdown, Title};
 use super::scope::{self, ScopeView};
-use super::text::{Message, Shown};
+use super::text::{Escaped, Message};
 use super::timeline::Timeline;
 use super::vote::VoteView;
 use crate::domain::{Choice, Proposal, ProposalId, words};

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use askama::Template;
 use axum::http::HeaderMap;
 
-use super::text::Shown;
+use super::text::Escaped;
 use crate::domain::{
     Action, Actor, Ballot, Board, Choice, Principal, Proposal, ProposalState, Status, Time, UserId, authorize,
 };
@@ -33,10 +33,10 @@ pub struct Context<'a> {
 #[derive(Template)]
 #[template(
     ext = "html",
-    source = r#"<bdi title="{{ id }}">{{ Shown(label) }}</bdi>{% if is_their_agent %}’s agent{% endif %}
-        {%- if has_namesake %} <span class="namesake">({{ Shown(id) }})</span>{% endif %}"#
+    source = r#"<bdi title="{{ id }}">{{ Escaped(label) }}</bdi>{% if is_their_agent %}’s agent{% endif %}
+        {%- if has_namesake %} <span class="namesake">({{ Escaped(id) }})</span>{% endif %}"#
 )]
-pub struct Who<'a> {
+pub struct ActorName<'a> {
     id: &'a str,
     label: &'a str,
     has_namesake: bool,
@@ -74,14 +74,14 @@ impl<'a> Avatar<'a> {
     }
 }
 
-impl Who<'_> {
+impl ActorName<'_> {
     /// For where it matters that the agent spoke, and not the person.
     pub fn or_their_agent(self, actor: &Actor) -> Self {
         Self { is_their_agent: matches!(actor.principal, Principal::Agent(_)), ..self }
     }
 }
 
-impl askama::filters::HtmlSafe for Who<'_> {}
+impl askama::filters::HtmlSafe for ActorName<'_> {}
 
 /// The ids of those who share a name.
 pub fn namesakes(names: &HashMap<String, String>) -> HashSet<String> {
@@ -118,17 +118,17 @@ impl<'a> Context<'a> {
         self.voter_id().is_some_and(|id| authorize(&Principal::Person(id.clone()), approve).is_err())
     }
 
-    pub fn who<'p>(&self, actor: &'p Actor) -> Who<'p> {
+    pub fn who<'p>(&self, actor: &'p Actor) -> ActorName<'p> {
         self.shown_as(actor, actor.label())
     }
 
-    pub fn shown_as<'p>(&self, actor: &'p Actor, label: &'p str) -> Who<'p> {
+    pub fn shown_as<'p>(&self, actor: &'p Actor, label: &'p str) -> ActorName<'p> {
         let who = self.called(actor.principal.id(), label);
-        Who { has_namesake: who.has_namesake && actor.principal.user().is_some(), ..who }
+        ActorName { has_namesake: who.has_namesake && actor.principal.user().is_some(), ..who }
     }
 
-    pub fn called<'p>(&self, id: &'p str, label: &'p str) -> Who<'p> {
-        Who { id, label, has_namesake: self.namesakes.contains(id), is_their_agent: false }
+    pub fn called<'p>(&self, id: &'p str, label: &'p str) -> ActorName<'p> {
+        ActorName { id, label, has_namesake: self.namesakes.contains(id), is_their_agent: false }
     }
 
     pub fn own_avatar(&self, id: &'a str) -> Avatar<'a> {

@@ -23,5 +23,5 @@ pub use context::{Context, namesakes};
 pub use pages::{ActivityPage, HistoryPage, PoliciesPage, ProblemPage};
 pub use proposal::{DiffPage, ProposalPage, ProposalView, ReceiptsView, Review};
 pub use rules::RulesForm;
-pub use section::{Material, Part, Section};
+pub use section::{Part, Section, SectionData};
 pub use team::TeamPage;

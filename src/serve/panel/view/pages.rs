@@ -6,17 +6,17 @@ use strum::VariantArray;
 use url::form_urlencoded::Serializer;
 
 use super::activity::Activity;
-use super::board::Entry;
-use super::text::{Message, Shown};
+use super::board::ListItem;
+use super::text::{Escaped, Message};
 use super::{Context, RulesForm};
 use crate::domain::words::{grouped, grouped_count};
 use crate::domain::{Event, Status};
 use crate::serve::Identity;
 use crate::serve::panel::assets::REVISION;
 use crate::serve::panel::fields::Fields;
-use crate::serve::panel::visit::Visit;
+use crate::serve::panel::request::PanelRequest;
 use crate::serve::problem::Problem;
-use crate::store::{Found, Page, Search};
+use crate::store::{Page, Search, SearchResults};
 
 #[derive(Template)]
 #[template(path = "history_page.html")]
@@ -24,16 +24,16 @@ pub struct HistoryPage<'a> {
     root: &'a str,
     context: Context<'a>,
     search: &'a Search,
-    found: &'a Found,
+    found: &'a SearchResults,
 }
 
 impl<'a> HistoryPage<'a> {
-    pub fn new(context: Context<'a>, search: &'a Search, found: &'a Found) -> Self {
+    pub fn new(context: Context<'a>, search: &'a Search, found: &'a SearchResults) -> Self {
         Self { root: context.root, context, search, found }
     }
 
     fn count(&self) -> String {
-        let Found { page, skipped, count, is_count_capped, .. } = self.found;
+        let SearchResults { page, skipped, count, is_count_capped, .. } = self.found;
         let all = format!("{}{}", if *is_count_capped { "more than " } else { "" }, grouped_count(*count, "proposal"));
         if page.items.len() == *count {
             return all;
@@ -110,17 +110,23 @@ pub struct ProblemPage<'a> {
 }
 
 impl<'a> ProblemPage<'a> {
-    pub fn for_page(visit: &'a Visit, problem: &Problem) -> Self {
-        let (problem, is_dark) = (visit.worded(problem), matches!(visit.app.config.identity, Identity::WithVibe(_)));
-        Self { root: &visit.root, is_dark, problem, was_post: false, typed: None, form: None }
+    pub fn for_page(request: &'a PanelRequest, problem: &Problem) -> Self {
+        let (problem, is_dark) =
+            (request.for_reader(problem), matches!(request.app.config.identity, Identity::WithVibe(_)));
+        Self { root: &request.root, is_dark, problem, was_post: false, typed: None, form: None }
     }
 
-    pub fn for_post(visit: &'a Visit, problem: &Problem, sent: &'a Fields, form: Option<RulesForm<'a>>) -> Self {
+    pub fn for_post(
+        request: &'a PanelRequest,
+        problem: &Problem,
+        sent: &'a Fields,
+        form: Option<RulesForm<'a>>,
+    ) -> Self {
         let typed = ["comment", "reason", "name"].into_iter().find_map(|name| sent.get(name));
-        Self { was_post: true, typed, form, ..Self::for_page(visit, problem) }
+        Self { was_post: true, typed, form, ..Self::for_page(request, problem) }
     }
 
-    pub fn respond(&self, visit: &Visit) -> Response {
-        visit.refuse(&self.problem, self)
+    pub fn respond(&self, request: &PanelRequest) -> Response {
+        request.refuse(&self.problem, self)
     }
 }

@@ -6,13 +6,13 @@ use super::context::Avatar;
 use super::diff::Budget;
 use super::markdown::{Markdown, Title};
 use super::scope::{self, ScopeView};
-use super::text::{Message, Moment, Prose, Shown};
+use super::text::{Escaped, Message, Prose, Timestamp};
 use super::timeline::Timeline;
 use super::vote::VoteView;
 use super::{Context, Section};
-use crate::domain::{Choice, Mark, Proposal, ProposalId, ReceiptName, Status, text, words};
+use crate::domain::{Choice, ComparisonResult, Proposal, ProposalId, ReceiptName, Status, text, words};
 use crate::serve::panel::assets::REVISION;
-use crate::store::Thread;
+use crate::store::RevisionChain;
 
 /// What is sent once, with the page.
 pub struct Review {
@@ -41,7 +41,7 @@ pub struct ProposalPage<'a> {
 pub struct ProposalView<'a> {
     context: Context<'a>,
     proposal: &'a Proposal,
-    thread: &'a Thread,
+    chain: &'a RevisionChain,
     vote: VoteView<'a>,
     timeline: Timeline<'a>,
     /// Absent from an update.
@@ -67,18 +67,18 @@ impl<'a> ProposalPage<'a> {
 }
 
 impl<'a> ProposalView<'a> {
-    pub fn new(context: Context<'a>, thread: &'a Thread, review: &'a Review) -> Self {
-        Self { review: Some(review), ..Self::update(context, thread, false) }
+    pub fn new(context: Context<'a>, chain: &'a RevisionChain, review: &'a Review) -> Self {
+        Self { review: Some(review), ..Self::update(context, chain, false) }
     }
 
-    pub fn update(context: Context<'a>, thread: &'a Thread, is_pinned: bool) -> Self {
-        let proposal = thread.proposal();
-        let (vote, timeline) = (VoteView::new(context, proposal), Timeline::of_page(context, thread));
-        Self { context, proposal, thread, vote, timeline, review: None, is_pinned }
+    pub fn update(context: Context<'a>, chain: &'a RevisionChain, is_pinned: bool) -> Self {
+        let proposal = chain.proposal();
+        let (vote, timeline) = (VoteView::new(context, proposal), Timeline::of_page(context, chain));
+        Self { context, proposal, chain, vote, timeline, review: None, is_pinned }
     }
 
     fn outcome_count(&self) -> usize {
-        self.thread.outcomes.iter().filter(|event| event.proposal_id == Some(self.proposal.id)).count()
+        self.chain.outcomes.iter().filter(|event| event.proposal_id == Some(self.proposal.id)).count()
     }
 
     /// The page keeps a section as it was drawn until this changes, as it does with each new record.
@@ -89,7 +89,7 @@ impl<'a> ProposalView<'a> {
     /// Its summary, or why it ended, where the timeline lacks that: the Node plugin's feed does not have it all.
     fn untold_outcome(&self) -> Option<&'a str> {
         let note = self.proposal.outcome_reason.as_deref().or(self.proposal.applied_summary.as_deref())?;
-        self.thread.outcomes.iter().all(|event| event.kind.note() != Some(note)).then_some(note)
+        self.chain.outcomes.iter().all(|event| event.kind.note() != Some(note)).then_some(note)
     }
 
     fn drawn(&self, section: Section) -> Option<&'a str> {

@@ -4,7 +4,7 @@
 use askama::Template;
 
 use super::diff::Counts;
-use super::text::Shown;
+use super::text::Escaped;
 use crate::domain::{Proposal, ProposalId, Status, words};
 
 #[derive(Template)]

@@ -3,7 +3,7 @@
 use super::diff::{Budget, DiffView, Excerpt, FileDiff, compare};
 use super::scope::{self, ScopeChange};
 use crate::domain::patch::Patch;
-use crate::domain::{Comparison, Mark, PatchRole, Proposal, ProposalId};
+use crate::domain::{Comparison, ComparisonResult, PatchRole, Proposal, ProposalId};
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -24,7 +24,7 @@ pub enum Part {
 }
 
 /// All that a section is drawn from. It borrows nothing, so that another thread can do that.
-pub struct Material {
+pub struct SectionData {
     section: Section,
     url: String,
     /// Each with its name, as it was and as it is.
@@ -38,9 +38,9 @@ pub struct Material {
 
 impl Section {
     pub fn of(proposal: &Proposal) -> Vec<Self> {
-        let (has_patch, mark) = (proposal.patch.is_some(), proposal.comparison.as_ref().map(Comparison::mark));
+        let (has_patch, mark) = (proposal.patch.is_some(), proposal.comparison.as_ref().map(Comparison::result));
         let sections = [
-            (Self::Departure, has_patch && mark == Some(Mark::Differs)),
+            (Self::Departure, has_patch && mark == Some(ComparisonResult::Differs)),
             (Self::Revision, proposal.revises.is_some() && proposal.erased_at.is_none()),
             (Self::Patch, has_patch),
             (Self::Recorded, !has_patch && mark.is_some()),
@@ -88,7 +88,7 @@ impl Section {
     }
 }
 
-impl Material {
+impl SectionData {
     /// Its patches are still to be added.
     pub fn new(section: Section, root: &str, proposal: &Proposal, earlier: Option<&Proposal>) -> Self {
         let pairs = earlier.into_iter().flat_map(|earlier| texts(earlier).into_iter().zip(texts(proposal)));

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::Context;
 use super::context::Avatar;
-use super::text::{Moment, Shown};
+use super::text::{Escaped, Timestamp};
 use crate::domain::{Credential, CredentialKind, Secret, UserId};
 use crate::serve::origin;
 use crate::serve::panel::assets::REVISION;

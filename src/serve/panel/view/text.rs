@@ -7,19 +7,19 @@ use askama::filters::{Escaper, Html, HtmlSafe};
 use chrono::{Datelike, Timelike};
 
 use crate::domain::Time;
-use crate::domain::text::first_unseen;
+use crate::domain::text::find_invisible;
 
 const MAX_BLANKS: usize = 200;
 
 /// Somebody's words: inert, and with a mark for each character that the agent would read unseen.
-pub struct Shown<T>(pub T);
+pub struct Escaped<T>(pub T);
 
-impl<T: AsRef<str>> HtmlSafe for Shown<T> {}
+impl<T: AsRef<str>> HtmlSafe for Escaped<T> {}
 
-impl<T: AsRef<str>> fmt::Display for Shown<T> {
+impl<T: AsRef<str>> fmt::Display for Escaped<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0.as_ref();
-        while let Some(Range { start, end }) = first_unseen(rest) {
+        while let Some(Range { start, end }) = find_invisible(rest) {
             Html.write_escaped_str(&mut *f, &rest[..start])?;
             f.write_str(r#"<mark class="unseen" dir="ltr" title="Invisible characters, which the agent reads">"#)?;
             spell(f, &rest[start..end])?;
@@ -45,7 +45,7 @@ fn spell(f: &mut fmt::Formatter<'_>, unseen: &str) -> fmt::Result {
     Ok(())
 }
 
-/// Like [`Shown`], but a long blank stretch is named, since it could push what follows out of sight.
+/// Like [`Escaped`], but a long blank stretch is named, since it could push what follows out of sight.
 pub struct Prose<T>(pub T);
 
 impl<T: AsRef<str>> HtmlSafe for Prose<T> {}
@@ -55,7 +55,7 @@ impl<T: AsRef<str>> fmt::Display for Prose<T> {
         let (text, mut done, mut end) = (self.0.as_ref(), 0, 0);
         // Most text is one short line, which has no room for such a stretch.
         if text.len() <= MAX_BLANKS && !text.contains('\n') {
-            return Shown(text).fmt(f);
+            return Escaped(text).fmt(f);
         }
         while let Some(start) = text[end..].find(is_blank).map(|at| end + at) {
             end = text[start..].find(|next| !is_blank(next)).map_or(text.len(), |length| start + length);
@@ -65,10 +65,10 @@ impl<T: AsRef<str>> fmt::Display for Prose<T> {
                 _ if length > MAX_BLANKS => format!("{length} blank characters"),
                 _ => continue,
             };
-            write!(f, "{}\n<span class=\"gap\">({gap})</span>\n", Shown(&text[done..start]))?;
+            write!(f, "{}\n<span class=\"gap\">({gap})</span>\n", Escaped(&text[done..start]))?;
             done = end;
         }
-        Shown(&text[done..]).fmt(f)
+        Escaped(&text[done..]).fmt(f)
     }
 }
 
@@ -90,9 +90,9 @@ impl<T: AsRef<str>> fmt::Display for Message<T> {
         let text = self.0.as_ref();
         // A backtick with no partner is somebody's text.
         if text.matches('`').count() % 2 == 1 {
-            return Shown(text).fmt(f);
+            return Escaped(text).fmt(f);
         }
-        text.split('`').map(Shown).enumerate().try_for_each(|(index, part)| match index % 2 {
+        text.split('`').map(Escaped).enumerate().try_for_each(|(index, part)| match index % 2 {
             0 => part.fmt(f),
             _ => write!(f, "<code>{part}</code>"),
         })
@@ -100,11 +100,11 @@ impl<T: AsRef<str>> fmt::Display for Message<T> {
 }
 
 /// In UTC, until the script puts it in the reader's terms.
-pub struct Moment<T>(pub T);
+pub struct Timestamp<T>(pub T);
 
-impl<T: std::borrow::Borrow<Time>> HtmlSafe for Moment<T> {}
+impl<T: std::borrow::Borrow<Time>> HtmlSafe for Timestamp<T> {}
 
-impl<T: std::borrow::Borrow<Time>> fmt::Display for Moment<T> {
+impl<T: std::borrow::Borrow<Time>> fmt::Display for Timestamp<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let time = self.0.borrow().naive_utc();
         let (mut date, mut clock) = (String::new(), String::new());
@@ -121,7 +121,7 @@ mod tests {
     #[test]
     fn hidden_words_are_spelled_out_and_stay_inert() {
         let tags: String = "<b>".chars().filter_map(|c| char::from_u32(0xE0000 + u32::from(c))).collect();
-        let html = Shown(format!("a\u{202E}{tags}&")).to_string();
+        let html = Escaped(format!("a\u{202E}{tags}&")).to_string();
         assert!(html.starts_with("a<mark "), "{html}");
         assert!(html.ends_with(">U+202E U+E003C hidden text: &#60;b&#62;</mark>&#38;"), "{html}");
     }

@@ -7,9 +7,9 @@ use super::activity::Activity;
 use super::context::Avatar;
 use super::diff::Budget;
 use super::markdown::{Markdown, Title};
-use super::text::{Moment, Shown};
+use super::text::{Escaped, Timestamp};
 use crate::domain::{Actor, Ballot, Choice, Comment, Event, Place, Proposal, ProposalId, Side, Status, Time, text};
-use crate::store::Thread;
+use crate::store::RevisionChain;
 
 /// What a card shows. The proposal's page has all.
 const LISTED: usize = Proposal::LISTED_COMMENTS;
@@ -62,18 +62,18 @@ impl<'a> Timeline<'a> {
         Self { context, id: proposal.id, entries, is_on_card: true, more }
     }
 
-    pub fn of_page(context: Context<'a>, thread: &'a Thread) -> Self {
-        let (id, rounds) = (thread.proposal().id, thread.rounds.iter());
+    pub fn of_page(context: Context<'a>, chain: &'a RevisionChain) -> Self {
+        let (id, rounds) = (chain.proposal().id, chain.rounds.iter());
         let mut entries: Vec<_> = rounds.clone().filter(|round| round.id != id).flat_map(remarks).collect();
         entries.sort_by_key(Entry::at);
         let more = entries.len().saturating_sub(MAX_OF_OTHER_ROUNDS);
         entries.drain(..more);
         // What happened at one instant stays in this order.
-        entries.extend(remarks(thread.proposal()));
+        entries.extend(remarks(chain.proposal()));
         entries.extend(rounds.clone().filter_map(|it| it.verdict.and(Some(Entry::Verdict(it, it.resolved_at?)))));
-        let opens_a_round = |event: &Event| thread.rounds.iter().any(|round| round.created_at == event.at);
-        let is_told = |event: &&Event| event.kind.milestone() != Some(Status::Withdrawn) || !opens_a_round(event);
-        entries.extend(thread.outcomes.iter().filter(is_told).map(Entry::Outcome));
+        let opens_a_round = |event: &Event| chain.rounds.iter().any(|round| round.created_at == event.at);
+        let is_told = |event: &&Event| event.kind.new_status() != Some(Status::Withdrawn) || !opens_a_round(event);
+        entries.extend(chain.outcomes.iter().filter(is_told).map(Entry::Outcome));
         entries.extend(rounds.map(Entry::Opened));
         entries.sort_by_key(Entry::at);
         Self { context, id, entries, is_on_card: false, more }
@@ -86,7 +86,7 @@ impl<'a> Timeline<'a> {
     fn words(&self, text: &str) -> String {
         match text::clip(text, LISTED_CHARACTERS) {
             // Laid out, the beginning of a diff or a table would pass for all of it.
-            start if self.is_on_card && start != text => format!("<p>{}</p>", Shown(text::one_line(&start))),
+            start if self.is_on_card && start != text => format!("<p>{}</p>", Escaped(text::one_line(&start))),
             _ => Markdown(text, Budget::CARD).to_string(),
         }
     }
@@ -172,7 +172,7 @@ impl<'a> Remark<'a> {
         }
     }
 
-    fn deed(&self) -> String {
+    fn verb(&self) -> String {
         match self.kind {
             RemarkKind::Ballot(ballot) if ballot.counted => ballot.vote.past_tense().to_owned(),
             RemarkKind::Ballot(ballot) => format!("{} after voting had closed; not counted", ballot.vote.past_tense()),

@@ -2,8 +2,8 @@
 
 use super::Context;
 use crate::domain::{
-    Awaited, Ballot, Choice, Policy, Principal, Proposal, ProposalState, Rule, RuleValue, Status, Time, UserId,
-    Verdict, words,
+    AwaitedApprovals, Ballot, Choice, Policy, Principal, Proposal, ProposalState, Rule, RuleValue, Status, Time,
+    UserId, Verdict, words,
 };
 
 pub struct VoteView<'a> {
@@ -24,7 +24,7 @@ impl<'a> VoteView<'a> {
         Self { context, proposal, state, mine, rank, policies_awaited }
     }
 
-    fn awaited(&self) -> Vec<Awaited<'_>> {
+    fn awaited(&self) -> Vec<AwaitedApprovals<'_>> {
         let members_only = self.is_voting() && self.context.is_for_members();
         self.state.awaited_among(members_only.then_some(&self.context.board.roster))
     }
@@ -34,7 +34,7 @@ impl<'a> VoteView<'a> {
         let mut awaited = self.awaited().into_iter().peekable();
         let lack = |policy: &'a Policy| {
             let lack = awaited.next_if(|awaited| awaited.policy == policy.name);
-            (policy.name.as_str(), lack.map(|lack| lack.demand(&self.context.board.names)))
+            (policy.name.as_str(), lack.map(|lack| lack.describe(&self.context.board.names)))
         };
         self.proposal.policies.iter().map(lack).collect()
     }
@@ -87,7 +87,7 @@ impl<'a> VoteView<'a> {
         let Proposal { id, status, comments, comments_left_out, .. } = self.proposal;
         let count = comments.len() + comments_left_out;
         let comments = (count > 0).then(|| format!(", {}", words::grouped_count(count, "comment")));
-        format!("Proposal {id} {}: {}{}.", status.predicate(), self.state.tally(), comments.unwrap_or_default())
+        format!("Proposal {id} {}: {}{}.", status.as_phrase(), self.state.tally(), comments.unwrap_or_default())
     }
 
     /// Not `disabled`, which would take the focus from whoever has just pressed it.
@@ -139,9 +139,9 @@ impl<'a> VoteView<'a> {
     }
 
     /// What the deadline would bring, and why.
-    pub fn outlook(&self) -> String {
+    pub fn forecast(&self) -> String {
         let (rules, tally) = (self.state.rules, self.state.tally());
-        match self.state.outlook().verdict {
+        match self.state.forecast().verdict {
             Verdict::Approved if tally.approvals >= self.state.required_approvals() => "passes".to_owned(),
             Verdict::Approved => "passes by majority".to_owned(),
             Verdict::Rejected => "is rejected by majority".to_owned(),

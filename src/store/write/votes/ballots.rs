@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use sqlx::{PgTransaction, query};
 
-use super::{Due, Write};
+use super::{DueVerdicts, Write};
 use crate::domain::{Choice, EventKind, NewComment, Principal, ProposalId, ProposalState, Reason, Refusal, Ruling};
-use crate::store::write::subjects::{StoredBallot, Subject};
+use crate::store::write::locked::{LockedProposal, StoredBallot};
 use crate::store::{Error, Outage, Store};
 
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct Vote {
     pub comments: Vec<NewComment>,
 }
 
-enum Cast {
+enum CastResult {
     Unchanged,
     Counted,
     Decisive(Ruling),
@@ -37,22 +37,23 @@ impl Store {
     ) -> Result<Vec<Result<Option<i64>, Refusal>>, Outage> {
         let asked: Vec<_> = votes.iter().map(|vote| (vote.id, &vote.actor)).collect();
         let mut unruled = Vec::new();
-        let (mut write, subjects) = loop {
-            let Some((write, subjects)) = Write::on(self, db, &asked).await? else {
+        let (mut write, locked) = loop {
+            let Some((write, locked)) = Write::on(self, db, &asked).await? else {
                 return Ok(votes.iter().map(|vote| Err(Refusal::NotFound(vote.id))).collect());
             };
-            if !subjects.iter().any(|subject| subject.state.changes_rules()) {
-                break (write, subjects);
+            if !locked.iter().any(|proposal| proposal.state.changes_rules()) {
+                break (write, locked);
             }
-            match write.unless_behind(Due::RuleChanges, &mut unruled).await? {
-                Some(write) => break (write, subjects),
+            match write.if_up_to_date(DueVerdicts::RuleChanges, &mut unruled).await? {
+                Some(write) => break (write, locked),
                 None => db = self.lock().await?,
             }
         };
-        let mut subjects = subjects.into_iter().peekable();
+        let mut locked = locked.into_iter().peekable();
         let (mut states, mut seen, mut changes) = (HashMap::new(), HashSet::new(), Vec::new());
         for vote in votes {
-            let Some(Subject { state, standing, own_ballot }) = subjects.next_if(|subject| subject.state.id == vote.id)
+            let Some(LockedProposal { state, membership, own_ballot }) =
+                locked.next_if(|proposal| proposal.state.id == vote.id)
             else {
                 changes.push(Err(Refusal::NotFound(vote.id)));
                 continue;
@@ -60,15 +61,15 @@ impl Store {
             if !seen.insert((vote.id, vote.actor.key())) {
                 break;
             }
-            if let Err(refusal) = standing.admit(&vote.actor) {
+            if let Err(refusal) = membership.admit(&vote.actor) {
                 changes.push(Err(refusal));
                 continue;
             }
             let state = states.entry(vote.id).or_insert(state);
             match write.cast(state, vote, own_ballot).await {
-                Ok(Cast::Unchanged) => changes.push(Ok(false)),
-                Ok(Cast::Counted) => changes.push(Ok(true)),
-                Ok(Cast::Decisive(ruling)) => {
+                Ok(CastResult::Unchanged) => changes.push(Ok(false)),
+                Ok(CastResult::Counted) => changes.push(Ok(true)),
+                Ok(CastResult::Decisive(ruling)) => {
                     write.decide(state, ruling).await?;
                     changes.push(Ok(true));
                     break;
@@ -84,7 +85,12 @@ impl Store {
 
 impl Write<'_> {
     /// A refusal leaves the write and the state as they were.
-    async fn cast(&mut self, state: &mut ProposalState, vote: &Vote, old: Option<StoredBallot>) -> Result<Cast, Error> {
+    async fn cast(
+        &mut self,
+        state: &mut ProposalState,
+        vote: &Vote,
+        old: Option<StoredBallot>,
+    ) -> Result<CastResult, Error> {
         let Vote { id, ref actor, choice, ref reason, ref comments } = *vote;
         // In the spelling of their first ballot.
         let voter = old.as_ref().map_or(actor.id(), |old| &old.voter).to_owned();
@@ -108,7 +114,7 @@ impl Write<'_> {
             comment: comment.clone(),
         });
         if new == old && ruling.is_none() {
-            return Ok(if has_commented { Cast::Counted } else { Cast::Unchanged });
+            return Ok(if has_commented { CastResult::Counted } else { CastResult::Unchanged });
         }
         let kind = if let Some(ballot) = new {
             self.ballots.push(ballot);
@@ -118,6 +124,6 @@ impl Write<'_> {
             EventKind::VoteRetracted(Reason { reason: None })
         };
         self.emit_event(&Principal::Person(voter.into()), Some(id), &kind);
-        Ok(ruling.map_or(Cast::Counted, Cast::Decisive))
+        Ok(ruling.map_or(CastResult::Counted, CastResult::Decisive))
     }
 }

@@ -5,12 +5,12 @@ use sqlx::query;
 use super::Write;
 use crate::domain::{CheckedPatch, Principal, ProposalId, Ruling, Verdict};
 use crate::store::pool::with_timeout;
-use crate::store::write::subjects::Subject;
+use crate::store::write::locked::LockedProposal;
 use crate::store::{Error, Outage, Store};
 
 /// The votes whose verdict a write could change, or be changed by. Changes of rules are always among them.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Due {
+pub enum DueVerdicts {
     RuleChanges,
     /// That proposal, and any revision that would supersede it.
     Proposal(ProposalId),
@@ -20,9 +20,9 @@ pub enum Due {
 impl Write<'_> {
     /// `None` if the clock has brought such a verdict, or the board finds that it was restored. That is then seen to, and
     /// this write is undone. A proposal that cannot be ruled on goes into `unruled`, so that it stops no write for good.
-    pub(super) async fn unless_behind(
+    pub(super) async fn if_up_to_date(
         mut self,
-        due: Due,
+        due: DueVerdicts,
         unruled: &mut Vec<ProposalId>,
     ) -> Result<Option<Self>, Outage> {
         // One role may be shown less of the origin than another.
@@ -32,8 +32,8 @@ impl Write<'_> {
                        AND (rule_changes <> '[]' OR $2 IN (id + 0, supersedes + 0) OR $3) AND id <> ALL ($4)) AS "ids!"
                FROM board, board_origin() here"#,
             self.now,
-            if let Due::Proposal(id) = due { Some(id) } else { None },
-            due == Due::All,
+            if let DueVerdicts::Proposal(id) = due { Some(id) } else { None },
+            due == DueVerdicts::All,
             &**unruled
         );
         let behind = behind.fetch_one(&mut *self.db).await?;
@@ -50,7 +50,7 @@ impl Write<'_> {
         for (id, ruling) in self.store.rule_on_deadlines(&behind.ids).await {
             match ruling {
                 Ok(_) => {}
-                Err(outage) if outage.is_lasting() => unruled.push(id),
+                Err(outage) if outage.is_permanent() => unruled.push(id),
                 Err(outage) => return Err(outage),
             }
         }
@@ -61,16 +61,16 @@ impl Write<'_> {
 impl Store {
     /// Like [`Store::begin_as`], for a write that must not get ahead of verdicts that are `due`, however late the
     /// resolver is. It rules on those first. The `patch` is stored with the write.
-    pub(in crate::store::write) async fn begin_after(
+    pub(in crate::store::write) async fn begin_after_verdicts(
         &self,
-        due: Due,
+        due: DueVerdicts,
         actor: &Principal,
         patch: Option<&CheckedPatch>,
     ) -> Result<Write<'_>, Error> {
         let mut unruled = Vec::new();
         loop {
             let db = if let Some(patch) = patch { self.lock_with(patch).await? } else { self.lock().await? };
-            if let Some(write) = Write::by(self, db, actor).await?.unless_behind(due, &mut unruled).await? {
+            if let Some(write) = Write::by(self, db, actor).await?.if_up_to_date(due, &mut unruled).await? {
                 return Ok(write);
             }
         }
@@ -105,13 +105,13 @@ impl Store {
         ids: &[ProposalId],
     ) -> sqlx::Result<Vec<(ProposalId, Ruling)>> {
         let asked: Vec<_> = ids.iter().map(|id| (*id, &Principal::Team)).collect();
-        let Some((mut write, mut subjects)) = Write::on(self, db, &asked).await? else {
+        let Some((mut write, mut locked)) = Write::on(self, db, &asked).await? else {
             return Ok(Vec::new());
         };
         // One verdict may end other votes, so they come in the order in which they closed.
-        subjects.sort_by_key(|subject| subject.state.closes_at());
+        locked.sort_by_key(|proposal| proposal.state.closes_at());
         let (mut rulings, mut still_open) = (Vec::new(), Vec::new());
-        for Subject { state, .. } in subjects {
+        for LockedProposal { state, .. } in locked {
             let Some(ruling) = state.due_ruling(write.now) else {
                 still_open.push(state.id);
                 continue;

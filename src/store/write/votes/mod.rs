@@ -5,7 +5,7 @@ mod deadlines;
 mod queue;
 
 pub use ballots::Vote;
-pub use deadlines::Due;
+pub use deadlines::DueVerdicts;
 pub use queue::BallotQueue;
 use sqlx::query;
 
@@ -23,12 +23,13 @@ impl Write<'_> {
             let stands = query!("SELECT id FROM proposal WHERE id = $1 AND status = 'approved'", earlier);
             if stands.fetch_optional(&mut *self.db).await?.is_some() {
                 // Before the verdict is written, so that its receipt asks for the board's file that voids the old one.
-                self.conclude(&Principal::Team, earlier, Status::Approved, &EventKind::revised_as(id)).await?;
+                self.set_outcome(&Principal::Team, earlier, Status::Approved, &EventKind::revised_as(id)).await?;
             }
         }
         if verdict == Verdict::Approved && state.changes_rules() {
             self.flush().await?;
-            self.conclude(&Principal::Team, id, Status::Approved, &EventKind::ChangeApplied(Record::default())).await?;
+            self.set_outcome(&Principal::Team, id, Status::Approved, &EventKind::ChangeApplied(Record::default()))
+                .await?;
             self.set_rules(&Principal::Team, &state.rule_changes, Some(id)).await?;
         }
         Ok(())

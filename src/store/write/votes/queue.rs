@@ -13,12 +13,12 @@ use crate::store::{Error, Outage, Store};
 const BATCH: usize = 64;
 
 pub struct BallotQueue {
-    sender: UnboundedSender<Waiting>,
+    sender: UnboundedSender<QueuedVote>,
     /// Whoever holds this writes for all.
-    inbox: Mutex<UnboundedReceiver<Waiting>>,
+    inbox: Mutex<UnboundedReceiver<QueuedVote>>,
 }
 
-struct Waiting {
+struct QueuedVote {
     vote: Vote,
     until: Instant,
     reply: oneshot::Sender<Result<Option<i64>, Error>>,
@@ -36,7 +36,7 @@ impl Store {
     /// Returns the board's new version, unless the ballot was the same already.
     pub async fn vote(&self, vote: Vote) -> Result<Option<i64>, Error> {
         let (until, (reply, answer)) = (Instant::now() + QUERY_TIMEOUT, oneshot::channel());
-        let _ = self.ballots.sender.send(Waiting { vote, until, reply });
+        let _ = self.ballots.sender.send(QueuedVote { vote, until, reply });
         // In a task, since a voter who hangs up must not take the others' ballots along.
         tokio::spawn(self.clone().write_waiting_ballots());
         timeout_at(until, answer).await.ok().and_then(Result::ok).ok_or_else(Outage::timeout)?
@@ -61,7 +61,7 @@ impl Store {
                     match cast.unwrap_or_else(|_| Err(Outage::timeout())) {
                         Ok(answers) => answers.into_iter().map(|answer| Ok(answer?)).collect(),
                         // The database refused, so nothing is stored. One by one, only the ballot at fault fails.
-                        Err(outage) if outage.is_lasting() && votes.len() > 1 => {
+                        Err(outage) if outage.is_permanent() && votes.len() > 1 => {
                             suspects = votes.len();
                             continue;
                         }

@@ -1,25 +1,25 @@
 //! Why an edit is refused. Only a proposal that has the file is named, or the agent would act on one that has not.
 
-use super::locate::Located;
+use super::locate::LocatedTarget;
 use crate::domain::gate::{Approval, Obstacle};
 use crate::domain::patch::name_bytes;
 use crate::domain::{PolicySet, ProposalId, RepoPath, Status, Target, text};
 use crate::serve::App;
 use crate::serve::mcp::tools::budget::quoted;
-use crate::store::{Editor, Outage, OwnApproval, RowVersion};
+use crate::store::{EditingAgent, Outage, OwnApproval, RowVersion};
 
 const PROPOSE: &str =
     "Call voter_propose_change with the change and its paths, then voter_await_decision. Edit only after APPROVED.";
 
-pub struct Case<'a> {
+pub struct DenialContext<'a> {
     pub app: &'a App,
-    pub editor: Editor<'a>,
-    pub located: &'a Located,
+    pub editor: EditingAgent<'a>,
+    pub located: &'a LocatedTarget,
     pub policies: &'a PolicySet,
     pub own: &'a [OwnApproval],
 }
 
-impl Case<'_> {
+impl DenialContext<'_> {
     pub fn rows(&self, is_wanted: impl Fn(&OwnApproval) -> bool) -> Vec<RowVersion> {
         self.own.iter().filter(|own| is_wanted(own)).map(|own| own.row).collect()
     }
@@ -55,7 +55,7 @@ impl Case<'_> {
         {
             return Ok(format!(
                 "Your latest proposal, #{id}, {}, so it allows no edits. {PROPOSE}",
-                status.predicate()
+                status.as_phrase()
             ));
         }
         if let Some(id) = others {

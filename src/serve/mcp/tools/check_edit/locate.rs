@@ -6,13 +6,13 @@ use crate::domain::patch::file_name;
 use crate::domain::{FilePath, PolicySet, RepoPath, Target, text};
 use crate::serve::problem::Problem;
 
-pub struct Located {
+pub struct LocatedTarget {
     pub target: Target,
     /// Where nothing says which repository the file is in, a proposal may also name the folder right below the root.
     pub in_subfolder: Option<RepoPath>,
 }
 
-impl Located {
+impl LocatedTarget {
     pub fn path(&self) -> Option<&RepoPath> {
         if let Target::File(path) = &self.target { Some(path) } else { None }
     }
@@ -24,7 +24,7 @@ impl Located {
 }
 
 /// A path that leads out of the project is handed back.
-pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, String>, Problem> {
+pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<LocatedTarget, String>, Problem> {
     let CheckEdit { path, root, repository, repository_root, unknown_files, .. } = given;
     let (root, top) = (text::ROOT.optional(root.as_deref())?, text::ROOT.optional(repository_root.as_deref())?);
     let (root, top) = (root.map(with_slashes), top.map(with_slashes));
@@ -33,7 +33,7 @@ pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, 
     let holds_repositories =
         is_in_withvibe && !root.is_some_and(|root| root.trim_end_matches('/').starts_with("/workspace/"));
     let own_name = root.filter(|_| !holds_repositories).and_then(parts).and_then(|mut parts| parts.pop());
-    let only = |target| Ok(Ok(Located { target, in_subfolder: None }));
+    let only = |target| Ok(Ok(LocatedTarget { target, in_subfolder: None }));
 
     let path = match (text::FILE.optional(path.as_deref())?, unknown_files.unwrap_or_default()) {
         (None, false) => return only(Target::Command { repository }),
@@ -62,7 +62,7 @@ pub fn locate(given: CheckEdit, is_in_withvibe: bool) -> Result<Result<Located, 
         (None, _) => {
             let path = in_repository(own_name.as_deref(), &from_root);
             let in_subfolder = in_subfolder.filter(|inner| keeps_its_guard(inner, &path));
-            return Ok(Ok(Located { target: Target::File(path), in_subfolder }));
+            return Ok(Ok(LocatedTarget { target: Target::File(path), in_subfolder }));
         }
     };
     only(Target::File(inner.filter(|inner| keeps_its_guard(inner, &in_no_repository)).unwrap_or(in_no_repository)))

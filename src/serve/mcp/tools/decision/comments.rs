@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::api::results::{Comment, ReviewComment};
+use crate::api::results::{BallotComment, ReviewComment};
 use crate::domain::{self, Ballot, Proposal, ProposalId, Side, Time, text};
-use crate::serve::mcp::tools::budget::{Budget, cost, quoted};
+use crate::serve::mcp::tools::budget::{ByteBudget, cost, quoted};
 
 const MAX_COMMENTS: usize = 50;
 /// What a comment takes besides its quoted text, and what a place in the patch adds to that.
@@ -17,14 +17,14 @@ const WHOLE_BYTES: usize = 4 * text::COMMENT.limit + 2;
 
 #[derive(Default)]
 pub struct Comments {
-    pub comments: Vec<Comment>,
+    pub comments: Vec<BallotComment>,
     pub review_comments: Vec<ReviewComment>,
     pub more_comments: usize,
     pub comments_from: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
-enum Remark<'a> {
+enum QuotedComment<'a> {
     Reason(&'a Ballot, &'a str),
     /// With the earlier proposal that it is on.
     Comment(Option<ProposalId>, &'a domain::Comment),
@@ -33,17 +33,17 @@ enum Remark<'a> {
 impl Comments {
     /// It leaves `reserve` bytes of the budget. Ballots' reasons come first, and then the newest comments. Only the
     /// longest are cut, so that no voter's length silences another. Of earlier rounds it has what came after `since`.
-    pub fn fitted(proposal: &Proposal, since: Option<Time>, budget: &mut Budget, reserve: usize) -> Self {
-        let is_wanted = |remark: &Remark| match remark {
-            Remark::Comment(Some(_), comment) => Some(comment.edited_at.unwrap_or(comment.at)) > since,
+    pub fn fitted(proposal: &Proposal, since: Option<Time>, budget: &mut ByteBudget, reserve: usize) -> Self {
+        let is_wanted = |remark: &QuotedComment| match remark {
+            QuotedComment::Comment(Some(_), comment) => Some(comment.edited_at.unwrap_or(comment.at)) > since,
             _ => true,
         };
         let mut wanted: Vec<_> = remarks(proposal).filter(is_wanted).collect();
-        let (count, reasons) = (wanted.len(), wanted.partition_point(|it| matches!(it, Remark::Reason(..))));
+        let (count, reasons) = (wanted.len(), wanted.partition_point(|it| matches!(it, QuotedComment::Reason(..))));
         wanted[reasons..].reverse();
 
         let (mut room, mut least) = (budget.left().saturating_sub(reserve), 0);
-        let fits = |remark: &&Remark| {
+        let fits = |remark: &&QuotedComment| {
             least += remark.overhead() + cost(remark.words()).min(LEAST_SHARE);
             least <= room
         };
@@ -70,26 +70,28 @@ impl Comments {
                 break;
             }
             (room, next) = (room.saturating_sub(size), next + 1);
-            page.push(remark, Budget::new(WHOLE_BYTES).text(remark.words(), WHOLE_BYTES));
+            page.push(remark, ByteBudget::new(WHOLE_BYTES).text(remark.words(), WHOLE_BYTES));
         }
         let more_comments = remarks(proposal).skip(next - 1).count();
         Self { more_comments, comments_from: (more_comments > 0).then_some(next), ..page }
     }
 
-    fn push(&mut self, remark: Remark, comment: String) {
+    fn push(&mut self, remark: QuotedComment, comment: String) {
         let voter = remark.author();
         match remark {
-            Remark::Reason(ballot, _) => self.comments.push(Comment { voter, vote: ballot.vote, comment }),
-            Remark::Comment(on_proposal, domain::Comment { place, earlier_vote, .. }) => {
+            QuotedComment::Reason(ballot, _) => self.comments.push(BallotComment { voter, vote: ballot.vote, comment }),
+            QuotedComment::Comment(on_proposal, domain::Comment { place, earlier_vote, .. }) => {
                 let line = place.as_ref().and_then(|place| place.line.as_ref());
                 self.review_comments.push(ReviewComment {
                     voter,
                     on_proposal,
                     earlier_vote: *earlier_vote,
-                    path: place.as_ref().map(|place| text::revealed(&text::clip(&place.path, text::PATH.limit))),
+                    path: place
+                        .as_ref()
+                        .map(|place| text::escape_invisible(&text::clip(&place.path, text::PATH.limit))),
                     line: line.map(|line| line.number),
                     side: line.map(|line| line.side),
-                    quote: line.map(|line| text::revealed(&line.text)),
+                    quote: line.map(|line| text::escape_invisible(&line.text)),
                     comment,
                 });
             }
@@ -98,11 +100,11 @@ impl Comments {
 }
 
 /// The reasons, and then the comments from the oldest on.
-fn remarks(proposal: &Proposal) -> impl Iterator<Item = Remark<'_>> {
-    let reasons = proposal.counted_ballots().filter_map(|it| Some(Remark::Reason(it, it.comment.as_ref()?)));
-    let earlier = proposal.earlier_comments.iter().map(|(id, comment)| Remark::Comment(Some(*id), comment));
+fn remarks(proposal: &Proposal) -> impl Iterator<Item = QuotedComment<'_>> {
+    let reasons = proposal.counted_ballots().filter_map(|it| Some(QuotedComment::Reason(it, it.comment.as_ref()?)));
+    let earlier = proposal.earlier_comments.iter().map(|(id, comment)| QuotedComment::Comment(Some(*id), comment));
     let own = proposal.comments.iter().filter(|comment| !comment.is_reply());
-    reasons.chain(earlier).chain(own.map(|comment| Remark::Comment(None, comment)))
+    reasons.chain(earlier).chain(own.map(|comment| QuotedComment::Comment(None, comment)))
 }
 
 /// The most that any one may take, if all are to fit. What a short one leaves goes to the longer ones.
@@ -118,7 +120,7 @@ fn largest_share(mut sizes: Vec<usize>, mut room: usize) -> usize {
     usize::MAX
 }
 
-impl<'a> Remark<'a> {
+impl<'a> QuotedComment<'a> {
     fn words(self) -> &'a str {
         match self {
             Self::Reason(_, reason) => reason,

@@ -3,28 +3,28 @@
 //! It hears of a verdict from the feed. An answer from the vote's own write would save two round trips, but give a verdict
 //! a second way to reach the agent.
 
-mod audience;
 mod comments;
+mod context;
 mod next_step;
-mod shown;
-mod wording;
+mod render;
+mod seen_comments;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::reply::Reply;
+use super::reply::ToolResult;
 use crate::api::arguments::AwaitDecision;
 use crate::api::results::Decision;
 use crate::api::tools::success;
 use crate::domain::{PatchRole, Proposal, ProposalId, Refusal, Status, words};
-use crate::serve::lanes::Lane;
 use crate::serve::mcp::call::Call;
 use crate::serve::problem::{OUTAGE, Problem};
+use crate::serve::threads::ThreadGroup;
 use crate::serve::{App, MAX_WAITING_CALLS};
-use audience::Audience;
-pub use shown::Shown;
+use context::ReplyContext;
+pub use seen_comments::SeenComments;
 
 /// With the longest wait, this still answers before WithVibe's bridge gives up at 60 s.
 const LOOK_TIMEOUT: Duration = Duration::from_secs(3);
@@ -32,11 +32,11 @@ const LOOK_TIMEOUT: Duration = Duration::from_secs(3);
 const QUOTED_PATCH_BYTES: i32 = 3_000;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
-pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_from }: AwaitDecision) -> Reply {
+pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_from }: AwaitDecision) -> ToolResult {
     let (app, caller) = (&*call.app, call.agent.clone());
     let until = Instant::now() + app.config.await_for;
     // Subscribed before the first look, so that no verdict falls between the two. A comment sets it off too.
-    let mut endings = app.live.endings();
+    let mut wakeups = app.live.wakeups();
 
     let board = app.live.board().await;
     let open = board.ok().and_then(|(board, _)| board.open.iter().find(|open| open.id == id).cloned());
@@ -48,31 +48,31 @@ pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_fr
     if uid.is_some_and(|uid| !uid.trim().eq_ignore_ascii_case(&first.suffix.to_string())) {
         return Err(Refusal::Lost(id).into());
     }
-    let audience = Audience {
+    let context = ReplyContext {
         link: call.link(id),
-        shown_until: app.shown.until(&first, &caller).await,
+        seen_until: app.seen_comments.until(&first, &caller).await,
         caller,
         comments_from,
         is_in_withvibe: app.config.is_in_withvibe,
         members_only: app.config.identity.is_for_members(),
     };
-    let has_news = |proposal: &Proposal| proposal.status != Status::Voting || audience.new_comments(proposal) > 0;
+    let has_news = |proposal: &Proposal| proposal.status != Status::Voting || context.new_comments(proposal) > 0;
     if has_news(&first) || comments_from.is_some() {
         let first =
             if first.status == Status::Voting && lacks_something(&first) { read(app, id).await? } else { first };
-        return reply(app, first, &audience).await;
+        return reply(app, first, &context).await;
     }
     let suffix = first.suffix.clone();
     drop(first);
 
-    let _place = app.waiting_calls.try_acquire().map_err(|_| {
+    let _permit = app.waiting_calls.try_acquire().map_err(|_| {
         let limit = words::grouped(MAX_WAITING_CALLS);
         Problem::unavailable(format!("The limit of {limit} waiting calls is reached. Try again in a few seconds."))
     })?;
     let mut look_again = until;
     loop {
         tokio::select! {
-            _ = endings.changed() => {}
+            _ = wakeups.changed() => {}
             () = sleep_until(look_again) => {}
             () = app.stop.cancelled() => {}
         }
@@ -80,9 +80,9 @@ pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_fr
         let seen = timeout(LOOK_TIMEOUT, look(app, id, |it| is_last || has_news(it))).await;
         look_again = match seen.unwrap_or_else(|_| Err(Problem::unavailable(OUTAGE))) {
             Ok(proposal) if proposal.suffix != suffix => return Err(Refusal::Lost(id).into()),
-            Ok(proposal) if is_last || has_news(&proposal) => return reply(app, proposal, &audience).await,
+            Ok(proposal) if is_last || has_news(&proposal) => return reply(app, proposal, &context).await,
             Ok(_) => until,
-            Err(problem) if is_last || !problem.is_passing() => return Err(problem),
+            Err(problem) if is_last || !problem.is_transient() => return Err(problem),
             Err(_) => until.min(Instant::now() + RETRY_PAUSE),
         };
     }
@@ -106,24 +106,25 @@ fn lacks_something(listed: &Proposal) -> bool {
 }
 
 async fn read(app: &App, id: ProposalId) -> Result<Arc<Proposal>, Problem> {
-    let store = app.store.beside_votes();
-    Ok(Arc::new(Lane::Verdicts.run(async move { store.proposal(id).await }).await??))
+    let store = app.store.on_write_connection();
+    Ok(Arc::new(ThreadGroup::Verdicts.run(async move { store.proposal(id).await }).await??))
 }
 
-async fn reply(app: &App, proposal: Arc<Proposal>, audience: &Audience) -> Reply {
+async fn reply(app: &App, proposal: Arc<Proposal>, context: &ReplyContext) -> ToolResult {
     let is_short = proposal.patch.as_ref().is_some_and(|patch| patch.bytes <= QUOTED_PATCH_BYTES);
     let is_quoted = is_short && proposal.status == Status::Approved;
-    let patch = if is_quoted { app.store.beside_votes().patch(proposal.id, PatchRole::Proposed).await? } else { None };
+    let patch =
+        if is_quoted { app.store.on_write_connection().patch(proposal.id, PatchRole::Proposed).await? } else { None };
     let (board, now) = app.live.in_memory().unzip();
     let (patch, now) = (patch.and_then(|patch| String::from_utf8(patch).ok()), now.unwrap_or_else(chrono::Utc::now));
-    let (told, to) = (proposal.clone(), audience.clone());
-    let result = Lane::Verdicts.if_heavy(proposal.weight()).run(async move {
+    let (told, to) = (proposal.clone(), context.clone());
+    let result = ThreadGroup::Verdicts.if_heavy(proposal.weight()).run(async move {
         let decision = Decision::new(&told, patch, &to, board.as_deref(), now);
         success(decision.to_string(), &decision)
     });
     let result = result.await?;
-    if audience.comments_from.is_none() {
-        app.shown.note(&proposal, &audience.caller).await;
+    if context.comments_from.is_none() {
+        app.seen_comments.note(&proposal, &context.caller).await;
     }
     Ok(result)
 }

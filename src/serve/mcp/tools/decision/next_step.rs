@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::audience::Audience;
+use super::context::ReplyContext;
 use crate::api::tools::{GET_RECEIPT, MAY_FIX};
 use crate::domain::{Proposal, Status, Time, Verdict, words};
 use crate::serve::RESOLVER_ADVICE;
@@ -16,7 +16,7 @@ const LAST_STRETCH: TimeDelta = TimeDelta::minutes(10);
 const GRACE: TimeDelta = TimeDelta::minutes(1);
 
 /// `owner` is the proposer, if that is not the caller.
-pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Option<&String>) -> String {
+pub fn next_step(proposal: &Proposal, context: &ReplyContext, now: Time, owner: Option<&String>) -> String {
     let id = proposal.id;
     let leave = match proposal.supersedes.as_ref().filter(|_| proposal.verdict != Some(Verdict::Approved)) {
         Some(earlier) => format!("This did not end the approval of #{}. Change nothing beyond that", earlier.id),
@@ -26,7 +26,7 @@ pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Opt
         _ if proposal.changes_rules() => {
             "Nothing. This is the team's vote on its own rules, and no work for you.".into()
         }
-        (Status::Voting, _) => while_voting(proposal, owner.is_none() && audience.new_comments(proposal) > 0, now),
+        (Status::Voting, _) => while_voting(proposal, owner.is_none() && context.new_comments(proposal) > 0, now),
         (Status::Approved, Some(owner)) => format!(
             "Change nothing, and do not record it or report a failure: proposal #{id} belongs to {}, and allows \
              you no edits. Tell the user. To make the change yourself, call voter_propose_change.",
@@ -36,7 +36,7 @@ pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Opt
             "Change nothing more: this approval has lapsed. If the change is made, call voter_record_change with \
              proposal_id {id}. If not, call voter_propose_change with revises {id}."
         ),
-        (Status::Approved, None) => once_approved(proposal, audience),
+        (Status::Approved, None) => once_approved(proposal, context),
         (Status::Rejected, _) => format!(
             "{leave}, and tell the user. If the comments point to something better, \
              call voter_propose_change with revises {id}."
@@ -45,7 +45,7 @@ pub fn next_step(proposal: &Proposal, audience: &Audience, now: Time, owner: Opt
             format!("{leave}, and tell the user. If they still want it, call voter_propose_change with revises {id}.")
         }
         (Status::Applied, None)
-            if !proposal.paths.is_empty() && proposal.patch.is_none() && !audience.is_in_withvibe =>
+            if !proposal.paths.is_empty() && proposal.patch.is_none() && !context.is_in_withvibe =>
         {
             format!("The change is already made and recorded. {MAY_FIX}")
         }
@@ -81,7 +81,7 @@ fn while_voting(proposal: &Proposal, is_asked: bool, now: Time) -> String {
     }
 }
 
-fn once_approved(proposal: &Proposal, audience: &Audience) -> String {
+fn once_approved(proposal: &Proposal, context: &ReplyContext) -> String {
     let id = proposal.id;
     let then = format!("Then call voter_record_change with proposal_id {id}, or voter_report_failure if you cannot.");
     let replaced = proposal.supersedes.as_ref().map(|earlier| format!("This takes the place of #{}. ", earlier.id));
@@ -91,7 +91,7 @@ fn once_approved(proposal: &Proposal, audience: &Audience) -> String {
             if proposal.patch.is_some() { "exactly as in the approved patch" } else { "only in the approved paths" };
         return format!("{replaced}Make this change, and nothing more, {limit}. {then}{GET_RECEIPT}");
     }
-    let review = if audience.is_in_withvibe {
+    let review = if context.is_in_withvibe {
         format!("call voter_propose_change with revises {id} and the files in paths")
     } else {
         format!("run `voter propose -m PROMPT --revises {id}`, which puts its diff up for review, and wait for that")

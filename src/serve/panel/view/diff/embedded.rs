@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use super::file::{FileDiff, Row};
 use super::lines::{self, Budget};
 use crate::domain::patch::{Hunk, Line, LineKind};
-use crate::serve::panel::view::text::{Prose, Shown};
+use crate::serve::panel::view::text::{Escaped, Prose};
 
 const LISTED_FILES: usize = 100;
 const HEADERS: [&str; 12] = [
@@ -114,7 +114,7 @@ pub fn write(html: &mut String, text: &str, budget: &mut Budget) -> fmt::Result 
     if files.len() > 1 {
         html.push_str(r#"<div class="files"><ul>"#);
         for file in files.iter().filter(|file| !file.name.is_empty()).take(LISTED_FILES) {
-            write!(html, "<li><bdi>{}</bdi> {}</li>", Shown(&file.name), file.counts())?;
+            write!(html, "<li><bdi>{}</bdi> {}</li>", Escaped(&file.name), file.counts())?;
         }
         if files.len() > LISTED_FILES {
             write!(html, "<li>and {} more</li>", files.len() - LISTED_FILES)?;
@@ -130,7 +130,7 @@ pub fn write(html: &mut String, text: &str, budget: &mut Budget) -> fmt::Result 
         }
         html.push_str(r#"<div class="file">"#);
         if !file.name.is_empty() {
-            write!(html, r#"<p class="title"><bdi>{}</bdi> {}</p>"#, Shown(&file.name), file.counts())?;
+            write!(html, r#"<p class="title"><bdi>{}</bdi> {}</p>"#, Escaped(&file.name), file.counts())?;
         }
         write!(html, r#"<div class="lines">{rows}</div></div>"#)?;
     }

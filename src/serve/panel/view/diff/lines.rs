@@ -7,8 +7,8 @@ use super::file::{FileDiff, Row};
 use super::syntax::Syntax;
 use super::words;
 use crate::domain::patch::LineKind;
-use crate::domain::text::revealed;
-use crate::serve::panel::view::text::Shown;
+use crate::domain::text::escape_invisible;
+use crate::serve::panel::view::text::Escaped;
 
 /// A longer line gets no marks or colour, which could make its HTML a hundred times its size.
 const MAX_MARKED_BYTES: usize = 5_000;
@@ -80,8 +80,8 @@ fn write_row(html: &mut String, row: &Row, changed: &[Range<usize>], syntax: Opt
 fn write_text(html: &mut String, text: &[u8], changed: &[Range<usize>], syntax: Option<&Syntax>) -> fmt::Result {
     if text.len() > MAX_MARKED_BYTES {
         return text.utf8_chunks().try_for_each(|chunk| {
-            let visible = revealed(chunk.valid()).replace('\r', "[CR]");
-            write!(html, "{}{}", Shown(visible), chunk.invalid().escape_ascii())
+            let visible = escape_invisible(chunk.valid()).replace('\r', "[CR]");
+            write!(html, "{}{}", Escaped(visible), chunk.invalid().escape_ascii())
         });
     }
     let tokens = syntax.map(|syntax| syntax.tokens(text)).unwrap_or_default();
@@ -111,14 +111,14 @@ fn write_characters(html: &mut String, text: &[u8]) -> fmt::Result {
     for chunk in text.utf8_chunks() {
         let mut rest = chunk.valid();
         while let Some((at, character)) = rest.char_indices().find(|(_, character)| is_invisible_in_code(*character)) {
-            write!(html, "{}", Shown(&rest[..at]))?;
+            write!(html, "{}", Escaped(&rest[..at]))?;
             match character {
                 '\r' => html.push_str(r#"<span class="eol">CR</span>"#),
                 _ => write!(html, r#"<mark class="unseen">U+{:04X}</mark>"#, u32::from(character))?,
             }
             rest = &rest[at + character.len_utf8()..];
         }
-        write!(html, "{}", Shown(rest))?;
+        write!(html, "{}", Escaped(rest))?;
         for byte in chunk.invalid() {
             write!(html, r#"<mark class="unseen" title="A byte that is not UTF-8">0x{byte:02X}</mark>"#)?;
         }
@@ -126,7 +126,7 @@ fn write_characters(html: &mut String, text: &[u8]) -> fmt::Result {
     Ok(())
 }
 
-/// Harmless in prose, so `Shown` lets these pass. A compiler tells them from a space, or from nothing.
+/// Harmless in prose, so `Escaped` lets these pass. A compiler tells them from a space, or from nothing.
 fn is_invisible_in_code(character: char) -> bool {
     matches!(character, '\r' | '\u{AD}' | '\u{61C}' | '\u{200C}'..='\u{200F}')
         || (character.is_whitespace() && !character.is_ascii())

@@ -15,7 +15,7 @@ use askama::Template;
 pub use file::{Counts, FileDiff};
 pub use lines::Budget;
 
-use super::text::Shown;
+use super::text::Escaped;
 
 /// A longer file starts folded.
 const LONG_FILE_ROWS: usize = 1_000;

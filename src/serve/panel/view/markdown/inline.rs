@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use linkify::{LinkFinder, LinkKind};
 
-use crate::serve::panel::view::text::{Prose, Shown};
+use crate::serve::panel::view::text::{Escaped, Prose};
 
 /// Whether this emphasis or link is more likely part of a path, a glob or code, as in `pkg/__init__.py`, `2*3*4` or
 /// `a[i](x)`. Its marks then stay.
@@ -32,7 +32,7 @@ pub fn looks_like_code(source: &str, range: Range<usize>) -> bool {
 /// The attributes of a link to it, if it is a web address.
 pub fn link_attributes(address: &str) -> Option<String> {
     let url = url::Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    Some(format!(r#" href="{}" target="_blank" rel="noopener noreferrer""#, Shown(url)))
+    Some(format!(r#" href="{}" target="_blank" rel="noopener noreferrer""#, Escaped(url)))
 }
 
 /// What a link's text does not show of it.
@@ -44,7 +44,7 @@ pub fn write_address(html: &mut String, address: &str, title: &str) -> fmt::Resu
 pub fn write_with_links(html: &mut String, text: &str) -> fmt::Result {
     LinkFinder::new().kinds(&[LinkKind::Url]).spans(text).try_for_each(|span| {
         match span.kind().and_then(|_| link_attributes(span.as_str())) {
-            Some(attributes) => write!(html, "<a{attributes}>{}</a>", Shown(span.as_str())),
+            Some(attributes) => write!(html, "<a{attributes}>{}</a>", Escaped(span.as_str())),
             None => write!(html, "{}", Prose(span.as_str())),
         }
     })

@@ -46,7 +46,7 @@ struct Element {
 #[derive(Default)]
 enum EndAction {
     #[default]
-    Shown,
+    Escaped,
     /// So many marks are left out.
     Marks(usize),
     /// This address and title stand for it, unless the link's text has said as much.
@@ -146,7 +146,7 @@ impl<'a> Writer<'a> {
             } else {
                 self.is_title
             };
-        let (mut attributes, mut end_action) = (String::new(), EndAction::Shown);
+        let (mut attributes, mut end_action) = (String::new(), EndAction::Escaped);
         let name = match tag {
             Tag::Heading { .. } if self.is_title => "span",
             _ if is_left_as_written => "",

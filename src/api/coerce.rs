@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::schema;
-use crate::domain::{Flaw, parse_id};
+use crate::domain::{ValueError, parse_id};
 
-const AN_ID: Flaw = Flaw::Expected("a proposal's number, such as 7");
+const AN_ID: ValueError = ValueError::Expected("a proposal's number, such as 7");
 
 pub struct Arguments(Map<String, Value>);
 
@@ -29,11 +29,11 @@ impl Arguments {
         let schema = schema::of::<T>();
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             let kind = property["type"].as_str().unwrap_or_default();
-            let refuse = |flaw: Flaw| BadArguments(format!("{name} {flaw}."));
+            let refuse = |error: ValueError| BadArguments(format!("{name} {error}."));
             match self.0.remove(name).map(|value| coerce(name, kind, value)).transpose().map_err(refuse)?.flatten() {
                 Some(value) => drop(self.0.insert(name.clone(), value)),
                 None if schema["required"].as_array().is_some_and(|required| required.contains(&json!(name))) => {
-                    return Err(refuse(if kind == "integer" { AN_ID } else { Flaw::Missing }));
+                    return Err(refuse(if kind == "integer" { AN_ID } else { ValueError::Missing }));
                 }
                 None => {}
             }
@@ -46,7 +46,7 @@ impl Arguments {
     }
 }
 
-fn coerce(name: &str, kind: &str, value: Value) -> Result<Option<Value>, Flaw> {
+fn coerce(name: &str, kind: &str, value: Value) -> Result<Option<Value>, ValueError> {
     let as_text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
     Ok(Some(match (kind, value) {
         ("integer", value) => match as_text(&value).trim_end_matches(".0") {
@@ -54,15 +54,17 @@ fn coerce(name: &str, kind: &str, value: Value) -> Result<Option<Value>, Flaw> {
             "0" => return Ok(None),
             text => parse_id(text).ok_or(AN_ID)?.into(),
         },
-        ("boolean", value) => as_text(&value).parse::<bool>().map_err(|_| Flaw::Expected("true or false"))?.into(),
+        ("boolean", value) => {
+            as_text(&value).parse::<bool>().map_err(|_| ValueError::Expected("true or false"))?.into()
+        }
         ("array", Value::String(text)) => {
             serde_json::from_str::<Vec<String>>(&text).map_or_else(|_| text.lines().collect(), Value::from)
         }
         ("array", Value::Array(entries)) if entries.iter().all(Value::is_string) => entries.into(),
-        ("array", _) => return Err(Flaw::Expected("a list of strings")),
+        ("array", _) => return Err(ValueError::Expected("a list of strings")),
         // A client may take the commit `1234567` for a number.
         (_, value) if name == "commit_sha" && value.is_u64() => value.to_string().into(),
         (_, Value::String(text)) => text.into(),
-        _ => return Err(Flaw::Expected("a string")),
+        _ => return Err(ValueError::Expected("a string")),
     }))
 }

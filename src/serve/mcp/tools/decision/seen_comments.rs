@@ -11,15 +11,15 @@ use crate::domain::{Principal, Proposal, ProposalId, Time};
 const MAX_ENTRIES: u64 = 10_000;
 
 /// The time of the newest, by proposal and caller.
-pub struct Shown(Cache<(ProposalId, String), Time>);
+pub struct SeenComments(Cache<(ProposalId, String), Time>);
 
-impl Default for Shown {
+impl Default for SeenComments {
     fn default() -> Self {
         Self(Cache::builder().max_capacity(MAX_ENTRIES).time_to_idle(Duration::from_hours(7 * 24)).build())
     }
 }
 
-impl Shown {
+impl SeenComments {
     /// A revision starts where the proposal that it revises was left.
     pub(super) async fn until(&self, proposal: &Proposal, caller: &Principal) -> Option<Time> {
         match self.0.get(&(proposal.id, caller.key())).await {

@@ -7,10 +7,10 @@ use sha2::{Digest, Sha256};
 
 use super::gate::Approval;
 use super::patch::{Patch, PatchError};
-use super::{Flaw, PolicySet, Refusal, RepoPath, text, words};
+use super::{PolicySet, Refusal, RepoPath, ValueError, text, words};
 
 #[derive(Debug, Default)]
-pub struct Change {
+pub struct SubmittedDiff {
     pub repository: Option<String>,
     pub patch: Option<CheckedPatch>,
     /// Of a record that git has checked: the files that are not what it makes of the approved patch.
@@ -26,7 +26,7 @@ pub struct CheckedPatch {
     pub digest: Vec<u8>,
     pub summary: PatchSummary,
     /// Why it could not be voted on, though it may be recorded.
-    pub(super) lack: Option<PatchError>,
+    pub(super) incomplete: Option<PatchError>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -50,7 +50,7 @@ pub struct Comparison {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
-pub enum Mark {
+pub enum ComparisonResult {
     #[strum(serialize = "as approved")]
     AsApproved,
     #[strum(serialize = "differs")]
@@ -64,11 +64,12 @@ pub enum PatchRole {
     Recorded,
 }
 
-impl Change {
+impl SubmittedDiff {
     pub const MAX_STRAYS: usize = 100;
 
     pub fn new(repository: Option<&str>, patch: Option<Vec<u8>>) -> Result<Self, Refusal> {
-        let patch = patch.map(CheckedPatch::new).transpose().map_err(|error| Flaw::Patch(error).in_field("patch"))?;
+        let patch =
+            patch.map(CheckedPatch::new).transpose().map_err(|error| ValueError::Patch(error).in_field("patch"))?;
         Ok(Self { repository: repository_name(repository)?, patch, departures: None, strays: Vec::new() })
     }
 
@@ -90,7 +91,7 @@ impl Change {
             return None;
         }
         let path = |file: &str| RepoPath::new(repository, file);
-        let needs_vote = |file: &String| !policies.frees(&path(file).file) && !path(file).is_receipt_file();
+        let needs_vote = |file: &String| !policies.exempts(&path(file).file) && !path(file).is_receipt_file();
 
         let changed = recorded.names().into_iter().chain(self.strays.iter().map(String::as_str));
         let outside = changed.filter(|file| !approval.covers(&path(file), policies));
@@ -118,19 +119,19 @@ impl Change {
 pub fn repository_name(given: Option<&str>) -> Result<Option<String>, Refusal> {
     let name = text::REPOSITORY.optional(given)?;
     if name.as_ref().is_some_and(|name| name.contains(['/', '\\', '\n']) || name.trim_matches('.').is_empty()) {
-        return Err(Flaw::Expected("one folder's name, such as \"shop\"").in_field(text::REPOSITORY.name));
+        return Err(ValueError::Expected("one folder's name, such as \"shop\"").in_field(text::REPOSITORY.name));
     }
     Ok(name)
 }
 
 impl CheckedPatch {
     fn new(body: Vec<u8>) -> Result<Self, PatchError> {
-        let (patch, lack) = if body.is_empty() {
+        let (patch, incomplete) = if body.is_empty() {
             (Patch::default(), Some(PatchError::NoDiff))
         } else {
             let patch = Patch::parse(&body)?;
-            let lack = patch.check_complete().err();
-            (patch, lack)
+            let incomplete = patch.check_complete().err();
+            (patch, incomplete)
         };
         let number = |count: usize| i32::try_from(count).unwrap_or(i32::MAX);
         let summary = PatchSummary {
@@ -140,21 +141,21 @@ impl CheckedPatch {
             removed: number(patch.files.iter().map(|file| file.removed).sum()),
             files: patch.names().into_iter().map(str::to_owned).collect(),
         };
-        Ok(Self { digest: Sha256::digest(&body).to_vec(), body, summary, lack })
+        Ok(Self { digest: Sha256::digest(&body).to_vec(), body, summary, incomplete })
     }
 }
 
 impl Comparison {
-    pub fn mark(&self) -> Mark {
-        if self.files.is_empty() { Mark::AsApproved } else { Mark::Differs }
+    pub fn result(&self) -> ComparisonResult {
+        if self.files.is_empty() { ComparisonResult::AsApproved } else { ComparisonResult::Differs }
     }
 }
 
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.mark() {
-            Mark::AsApproved => self.mark().fmt(f),
-            Mark::Differs => write!(f, "differs from the approval in {}", words::files(&self.files)),
+        match self.result() {
+            ComparisonResult::AsApproved => self.result().fmt(f),
+            ComparisonResult::Differs => write!(f, "differs from the approval in {}", words::files(&self.files)),
         }
     }
 }
@@ -177,8 +178,8 @@ mod tests {
         files.split_whitespace().map(edit).collect::<String>().into()
     }
 
-    fn change(patch: Vec<u8>) -> Change {
-        Change::new(None, Some(patch)).unwrap()
+    fn change(patch: Vec<u8>) -> SubmittedDiff {
+        SubmittedDiff::new(None, Some(patch)).unwrap()
     }
 
     #[test]
@@ -188,7 +189,7 @@ mod tests {
         let approved = diff("src/a src/b", "new");
         let differing = |recorded, approved: Option<&[u8]>| {
             let comparison = change(recorded).compare(&terms.clone().into(), approved, &free_docs).unwrap();
-            assert_eq!(comparison.mark() == Mark::AsApproved, comparison.files.is_empty());
+            assert_eq!(comparison.result() == ComparisonResult::AsApproved, comparison.files.is_empty());
             comparison.files.join(" ")
         };
         assert_eq!(differing(diff("src/c docs/a .voter/boards/5c1e09d2-4.txt", "any"), None), "");
@@ -201,11 +202,11 @@ mod tests {
 
     #[test]
     fn a_proposed_patch_is_there_and_stays_within_its_paths() {
-        let bound = |paths: &[String], change| Draft::new(Some("Change"), None, paths, None).unwrap().bound_to(change);
+        let bound = |paths: &[String], change| Draft::new(Some("Change"), None, paths, None).unwrap().with_diff(change);
         let (src, both) = (["src/".to_owned()], || change(diff("src/a lib/a", "new")));
-        assert_eq!(bound(&[], both()).unwrap().change.patch.unwrap().summary.files, ["lib/a", "src/a"]);
+        assert_eq!(bound(&[], both()).unwrap().diff.patch.unwrap().summary.files, ["lib/a", "src/a"]);
         assert!(bound(&src, change(diff("src/a", "new"))).is_ok());
-        assert_eq!(bound(&src, both()).unwrap_err(), Flaw::OutsidePaths(vec!["lib/a".into()]).in_field("patch"));
+        assert_eq!(bound(&src, both()).unwrap_err(), ValueError::OutsidePaths(vec!["lib/a".into()]).in_field("patch"));
         assert!(bound(&src, change(Vec::new())).is_err());
         assert!(bound(&[], change(diff(".voter/approvals/7-1f3a9c2e.txt", "new"))).is_err());
     }

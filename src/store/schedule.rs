@@ -24,7 +24,7 @@ const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(15);
 pub(super) const HEARTBEAT_EXPIRY: Duration = Duration::from_secs(90);
 
 /// Soonest first: the id of each proposal or webhook, and when it is due.
-pub struct Agenda {
+pub struct Schedule {
     pub now: Time,
     /// The end of a least voting time is one too.
     pub deadlines: Vec<(i64, Time)>,
@@ -33,7 +33,7 @@ pub struct Agenda {
 }
 
 /// A resolver that runs apart keeps a connection and listens. One under `voter run` connects only to look.
-pub struct AgendaReader {
+pub struct ScheduleReader {
     listener: Listener,
     /// `None` for one that is not there to stay.
     resolver_id: Option<i64>,
@@ -42,17 +42,17 @@ pub struct AgendaReader {
     busy_until: Instant,
 }
 
-impl AgendaReader {
+impl ScheduleReader {
     pub fn new(store: &Store, resolver_id: Option<i64>) -> Self {
         let (listener, busy_until) = (Listener::new(store), Instant::now());
         Self { listener, resolver_id, last_heartbeat: None, busy_until }
     }
 
     /// With at most `limit` deadlines, none of them of the proposals in `skip`.
-    pub async fn read(&mut self, skip: &[i64], limit: usize) -> Result<Agenda, Outage> {
-        let agenda = self.query(|_, db| Box::pin(agenda(db, skip.into(), limit))).await?;
+    pub async fn read(&mut self, skip: &[i64], limit: usize) -> Result<Schedule, Outage> {
+        let schedule = self.query(|_, db| Box::pin(schedule(db, skip.into(), limit))).await?;
         // One that names the backend that it listens on is missed as soon as that is gone.
-        let backend = self.listener.store.wake_socket.is_none().then_some(agenda.backend);
+        let backend = self.listener.store.wake_socket.is_none().then_some(schedule.backend);
         let is_fresh =
             self.last_heartbeat.is_some_and(|(at, named)| at.elapsed() < HEARTBEAT_INTERVAL && named == backend);
         if let Some(id) = self.resolver_id.filter(|_| !is_fresh) {
@@ -60,7 +60,7 @@ impl AgendaReader {
             let sent = self.query(|_, db| Box::pin(heartbeat(db, id, backend).map(Ok))).await?;
             self.last_heartbeat = sent.ok().map(|()| (Instant::now(), backend));
         }
-        Ok(agenda)
+        Ok(schedule)
     }
 
     async fn query<T>(
@@ -105,10 +105,10 @@ impl Store {
     }
 }
 
-async fn agenda(db: &mut PgConnection, skip: Vec<i64>, limit: usize) -> sqlx::Result<Agenda> {
+async fn schedule(db: &mut PgConnection, skip: Vec<i64>, limit: usize) -> sqlx::Result<Schedule> {
     // The deadline of a row from before the constraints may be `infinity`, which cannot be decoded.
-    let agenda = query_as!(
-        Agenda,
+    let schedule = query_as!(
+        Schedule,
         r#"SELECT clock_timestamp() AS "now!", pg_backend_pid() AS "backend!",
             ARRAY(SELECT (id, least(greatest(due_at, 'epoch'), now() + interval '1 day')) FROM (
                     (SELECT id, voting_ends_at AS due_at FROM proposal
@@ -124,7 +124,7 @@ async fn agenda(db: &mut PgConnection, skip: Vec<i64>, limit: usize) -> sqlx::Re
         &skip,
         as_limit(limit)
     );
-    agenda.fetch_one(db).await
+    schedule.fetch_one(db).await
 }
 
 async fn heartbeat(db: &mut PgConnection, id: i64, backend: Option<i32>) -> sqlx::Result<()> {

@@ -24,7 +24,7 @@ pub const PINNED_CARDS: &str = "voter-cards";
 const MAX_DEPTH: usize = 16;
 
 #[derive(Clone)]
-pub struct Visit {
+pub struct PanelRequest {
     pub app: Arc<App>,
     pub caller: Caller,
     pub address: IpAddr,
@@ -34,7 +34,7 @@ pub struct Visit {
     pub root: String,
 }
 
-impl FromRequestParts<Arc<App>> for Visit {
+impl FromRequestParts<Arc<App>> for PanelRequest {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Infallible> {
@@ -42,15 +42,15 @@ impl FromRequestParts<Arc<App>> for Visit {
     }
 }
 
-impl Visit {
-    pub fn new(app: &Arc<App>, request: &Parts) -> Self {
+impl PanelRequest {
+    pub fn new(app: &Arc<App>, head: &Parts) -> Self {
         Self {
             app: app.clone(),
-            caller: Caller::of(request),
-            address: Peer::of(request).address,
-            headers: request.headers.clone(),
-            query: request.uri.query().unwrap_or_default().to_owned(),
-            root: "../".repeat(request.uri.path().matches('/').count().saturating_sub(1).min(MAX_DEPTH)),
+            caller: Caller::of(head),
+            address: Peer::of(head).address,
+            headers: head.headers.clone(),
+            query: head.uri.query().unwrap_or_default().to_owned(),
+            root: "../".repeat(head.uri.path().matches('/').count().saturating_sub(1).min(MAX_DEPTH)),
         }
     }
 
@@ -70,7 +70,7 @@ impl Visit {
         self.is_navigation() || self.headers.contains_key(PINNED_CARDS)
     }
 
-    pub fn worded(&self, problem: &Problem) -> Problem {
+    pub fn for_reader(&self, problem: &Problem) -> Problem {
         if self.is_from_panel() { for_people(problem) } else { problem.clone() }
     }
 

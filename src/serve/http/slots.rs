@@ -11,16 +11,16 @@ use tokio_util::sync::CancellationToken;
 
 /// What ends each connection that has shown no known caller, by its number.
 #[derive(Clone, Default)]
-struct Strangers(Arc<Mutex<BTreeMap<u64, CancellationToken>>>);
+struct AnonymousConnections(Arc<Mutex<BTreeMap<u64, CancellationToken>>>);
 
-pub struct Places {
+pub struct ConnectionSlots {
     free: Arc<Semaphore>,
-    strangers: Strangers,
+    anonymous: AnonymousConnections,
     next_number: u64,
 }
 
 /// Held for as long as a connection is open.
-pub struct Place {
+pub struct ConnectionSlot {
     pub peer: Peer,
     pub evicted: CancellationToken,
     _permit: OwnedSemaphorePermit,
@@ -31,27 +31,27 @@ pub struct Place {
 pub struct Peer {
     pub address: IpAddr,
     number: u64,
-    strangers: Strangers,
+    anonymous: AnonymousConnections,
 }
 
-impl Places {
+impl ConnectionSlots {
     pub fn new(count: usize) -> Self {
-        Self { free: Arc::new(Semaphore::new(count)), strangers: Strangers::default(), next_number: 0 }
+        Self { free: Arc::new(Semaphore::new(count)), anonymous: AnonymousConnections::default(), next_number: 0 }
     }
 
     /// Waits only while known callers have them all.
-    pub async fn take(&mut self, address: IpAddr) -> Place {
+    pub async fn take(&mut self, address: IpAddr) -> ConnectionSlot {
         if self.free.available_permits() == 0
-            && let Some((_, oldest)) = self.strangers.lock().pop_first()
+            && let Some((_, oldest)) = self.anonymous.lock().pop_first()
         {
             oldest.cancel();
         }
         let permit = self.free.clone().acquire_owned().await.expect("nothing closes it");
         let (number, evicted) = (self.next_number, CancellationToken::new());
         self.next_number += 1;
-        self.strangers.lock().insert(number, evicted.clone());
-        let peer = Peer { address: address.to_canonical(), number, strangers: self.strangers.clone() };
-        Place { peer, evicted, _permit: permit }
+        self.anonymous.lock().insert(number, evicted.clone());
+        let peer = Peer { address: address.to_canonical(), number, anonymous: self.anonymous.clone() };
+        ConnectionSlot { peer, evicted, _permit: permit }
     }
 }
 
@@ -62,17 +62,17 @@ impl Peer {
 
     /// No newcomer will take its place.
     pub fn keep(&self) {
-        self.strangers.lock().remove(&self.number);
+        self.anonymous.lock().remove(&self.number);
     }
 }
 
-impl Drop for Place {
+impl Drop for ConnectionSlot {
     fn drop(&mut self) {
-        self.peer.strangers.lock().remove(&self.peer.number);
+        self.peer.anonymous.lock().remove(&self.peer.number);
     }
 }
 
-impl Strangers {
+impl AnonymousConnections {
     fn lock(&self) -> MutexGuard<'_, BTreeMap<u64, CancellationToken>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

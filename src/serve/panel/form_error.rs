@@ -9,7 +9,7 @@ use crate::domain::{Refusal, Rules};
 use crate::serve::problem::Problem;
 
 #[derive(Serialize)]
-pub struct Rejection {
+pub struct FormError {
     #[serde(flatten)]
     pub problem: Box<Problem>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -25,7 +25,7 @@ pub struct Rejection {
     pub needs_confirmation: bool,
 }
 
-impl<T: Into<Problem>> From<T> for Rejection {
+impl<T: Into<Problem>> From<T> for FormError {
     fn from(problem: T) -> Self {
         let problem = Box::new(problem.into());
         let field_errors = problem.field.zip(problem.field_error.clone()).into_iter().collect();
@@ -33,7 +33,7 @@ impl<T: Into<Problem>> From<T> for Rejection {
     }
 }
 
-impl Rejection {
+impl FormError {
     /// A write stops at the first fault in a form of rules. This finds the others.
     pub fn find_all_faults(&mut self, rules: &Rules, fields: &Fields) {
         let mut edits = Vec::new();

@@ -5,13 +5,13 @@ use sqlx::types::{Json, Text};
 use sqlx::{PgConnection, query};
 
 use crate::domain::{
-    Choice, Principal, PrincipalKind, ProposalId, ProposalState, RuleChange, Rules, Standing, Status, Time,
+    Choice, Membership, Principal, PrincipalKind, ProposalId, ProposalState, RuleChange, Rules, Status, Time,
 };
 use crate::store::{Store, policies};
 
-pub struct Subject {
+pub struct LockedProposal {
     pub state: ProposalState,
-    pub standing: Standing,
+    pub membership: Membership,
     pub own_ballot: Option<StoredBallot>,
 }
 
@@ -29,7 +29,7 @@ pub async fn read(
     store: &Store,
     db: &mut PgConnection,
     asked: &[(ProposalId, &Principal)],
-) -> sqlx::Result<Option<(Time, Vec<Subject>)>> {
+) -> sqlx::Result<Option<(Time, Vec<LockedProposal>)>> {
     let (ids, keys): (Vec<_>, Vec<_>) = asked.iter().map(|(id, actor)| (*id, actor.key())).unzip();
     // With a plain join, a plan made while the board was small would go on walking all of it.
     let rows = query!(
@@ -51,7 +51,7 @@ pub async fn read(
     );
     let rows = rows.fetch_all(&mut *db).await?;
     let Some(now) = rows.first().map(|first| first.now) else { return Ok(None) };
-    let mut subjects = Vec::new();
+    let mut locked = Vec::new();
     for row in rows {
         let state = ProposalState {
             id: row.id,
@@ -74,8 +74,8 @@ pub async fn read(
             vote,
             comment,
         });
-        let standing = Standing { members_only: store.members_only, is_member: row.is_member, is_admin: false };
-        subjects.push(Subject { state, standing, own_ballot });
+        let membership = Membership { members_only: store.members_only, is_member: row.is_member, is_admin: false };
+        locked.push(LockedProposal { state, membership, own_ballot });
     }
-    Ok(Some((now, subjects)))
+    Ok(Some((now, locked)))
 }

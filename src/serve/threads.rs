@@ -1,5 +1,5 @@
 //! The server's own thread takes votes and carries every socket. A request whose cost its caller chooses gets another
-//! thread for all of its work, so a route is safe for votes unless [`Lane::of`] names it as one that stays.
+//! thread for all of its work, so a route is safe for votes unless [`ThreadGroup::of`] names it as one that stays.
 
 use std::cell::Cell;
 use std::panic::AssertUnwindSafe;
@@ -25,12 +25,12 @@ const LONGEST_WAIT: Duration = Duration::from_secs(8);
 const LIGHT_BYTES: usize = 32 * 1024;
 
 thread_local! {
-    static IS_IN_A_LANE: Cell<bool> = const { Cell::new(false) };
+    static IS_IN_A_GROUP: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Each has threads of its own, so that a crowd in one holds up no other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
+pub enum ThreadGroup {
     /// The server's own thread.
     Votes,
     /// A vote that brings a review along.
@@ -45,7 +45,7 @@ pub enum Lane {
     Strangers,
 }
 
-impl Lane {
+impl ThreadGroup {
     /// `self`, if this much text is worth a thread.
     pub fn if_heavy(self, bytes: usize) -> Self {
         if bytes > LIGHT_BYTES { self } else { Self::Votes }
@@ -101,7 +101,7 @@ impl Lane {
 
     /// Work that has a thread already keeps it. Dropping this ends the work where it next waits, and a panic is a 500.
     pub async fn run<T: Send + 'static>(self, work: impl Future<Output = T> + Send + 'static) -> Result<T, Problem> {
-        let Some(threads) = self.threads().filter(|_| !IS_IN_A_LANE.get()) else {
+        let Some(threads) = self.threads().filter(|_| !IS_IN_A_GROUP.get()) else {
             return AssertUnwindSafe(work).catch_unwind().await.map_err(|_| panicked());
         };
         let busy = || Problem::unavailable("Too many large requests are being worked on at once. Try again.");
@@ -112,7 +112,7 @@ impl Lane {
         // A new one each time, since a thread cannot take back the priority that it gave up.
         let spawned = std::thread::Builder::new().spawn(move || {
             let _held_until_done = thread;
-            IS_IN_A_LANE.set(true);
+            IS_IN_A_GROUP.set(true);
             // Only on Linux is this the thread's own.
             if cfg!(target_os = "linux") {
                 let _ = rustix::process::nice(self.niceness());
@@ -133,12 +133,12 @@ fn panicked() -> Problem {
 }
 
 pub async fn assign(request: Request, next: Next) -> Response {
-    Lane::of(&request).run(next.run(request)).await.into_response()
+    ThreadGroup::of(&request).run(next.run(request)).await.into_response()
 }
 
-/// For the layers that come before a request has its lane.
+/// For the layers that come before a request has its thread.
 pub async fn catch_panic(request: Request, next: Next) -> Response {
-    Lane::Votes.run(next.run(request)).await.into_response()
+    ThreadGroup::Votes.run(next.run(request)).await.into_response()
 }
 
 #[cfg(test)]

@@ -14,28 +14,30 @@ use super::problem::Problem;
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const MAX_ADDRESSES: u64 = 1_000;
 
-pub struct Turns {
+pub struct FairQueue {
     at_once: usize,
     all: Arc<Semaphore>,
     by_address: Cache<IpAddr, Arc<Semaphore>>,
 }
 
 /// It ends when it is dropped.
-pub struct Turn {
+pub struct QueuePermit {
     _permits: [OwnedSemaphorePermit; 2],
 }
 
-impl Turns {
+impl FairQueue {
     pub fn new(at_once: usize) -> Self {
         Self { at_once, all: Arc::new(Semaphore::new(at_once)), by_address: Cache::new(MAX_ADDRESSES) }
     }
 
-    pub async fn take(&self, address: IpAddr) -> Result<Turn, Problem> {
+    pub async fn take(&self, address: IpAddr) -> Result<QueuePermit, Problem> {
         let wait = async {
             let own = self.by_address.get_with(address, async { Arc::new(Semaphore::new(self.at_once)) }).await;
-            Some(Turn { _permits: [own.acquire_owned().await.ok()?, self.all.clone().acquire_owned().await.ok()?] })
+            Some(QueuePermit {
+                _permits: [own.acquire_owned().await.ok()?, self.all.clone().acquire_owned().await.ok()?],
+            })
         };
-        let turn = timeout(LONGEST_WAIT, wait).await.ok().flatten();
-        turn.ok_or_else(|| Problem::unavailable("Too many are signing in at once. Try again."))
+        let permit = timeout(LONGEST_WAIT, wait).await.ok().flatten();
+        permit.ok_or_else(|| Problem::unavailable("Too many are signing in at once. Try again."))
     }
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use sqlx::types::Text;
 use sqlx::{Connection, Executor, PgConnection, query, query_as};
 
-use super::agenda::HEARTBEAT_EXPIRY;
-use super::{Fault, Outage, Store, Webhook, webhooks};
+use super::schedule::HEARTBEAT_EXPIRY;
+use super::{Outage, OutageKind, Store, Webhook, webhooks};
 use crate::domain::{ProposalId, Verdict};
 
 /// A working resolver is never this late.
@@ -15,10 +15,10 @@ const LATE: Duration = Duration::from_secs(10);
 /// A write that fits into a page of a table says nothing of the disk, so this spills a small temporary file.
 const USE_THE_DISK: &str = "SET LOCAL work_mem = '64kB'; SELECT count(*) FROM generate_series(1, 5000)";
 /// Waits longer than a frozen process can keep the lock. The id is its own, so as not to use up a number.
-const REHEARSE_A_WRITE: &str = "SET LOCAL lock_timeout = '3s'; SELECT FROM settings WHERE id = 1 FOR UPDATE;
+const TRY_A_WRITE: &str = "SET LOCAL lock_timeout = '3s'; SELECT FROM settings WHERE id = 1 FOR UPDATE;
     INSERT INTO feed_event (id, kind) VALUES (-1, 'checkup')";
 
-pub struct Checkup {
+pub struct HealthCheck {
     /// Why a write would fail now.
     pub write_failure: Option<Outage>,
     pub has_resolver: bool,
@@ -47,9 +47,9 @@ pub struct TimedVerdict {
 
 impl Store {
     /// Uses the connection that votes use, so that it meets what they would.
-    pub async fn checkup(&self) -> Result<Checkup, Outage> {
-        let checkup = self.retry(|| async { checkup(&mut *self.writes.acquire().await?).await }).await?;
-        Ok(Checkup { damaged: self.damaged().await?, ..checkup })
+    pub async fn health_check(&self) -> Result<HealthCheck, Outage> {
+        let health_check = self.retry(|| async { health_check(&mut *self.writes.acquire().await?).await }).await?;
+        Ok(HealthCheck { damaged: self.damaged().await?, ..health_check })
     }
 
     /// The next few, oldest first. None means the end.
@@ -72,7 +72,7 @@ impl Store {
 
     /// Keeps, for admins, the failures that lie with a proposal rather than with the database.
     pub async fn note_failed_rulings(&self, failures: &[(ProposalId, &Outage)]) -> Result<(), Outage> {
-        let lasting = failures.iter().filter(|(_, outage)| outage.is_lasting());
+        let lasting = failures.iter().filter(|(_, outage)| outage.is_permanent());
         let (ids, errors): (Vec<_>, Vec<_>) = lasting.map(|(id, outage)| (*id, self.storable(outage.cause()))).unzip();
         if ids.is_empty() {
             return Ok(());
@@ -89,10 +89,10 @@ impl Store {
     }
 }
 
-async fn checkup(db: &mut PgConnection) -> sqlx::Result<Checkup> {
+async fn health_check(db: &mut PgConnection) -> sqlx::Result<HealthCheck> {
     // A limit on temporary files, for one, is no fault.
-    let disk = rehearse(db, USE_THE_DISK).await?.filter(|outage| outage.fault() == Fault::DiskFull);
-    let write_failure = if disk.is_some() { disk } else { rehearse(db, REHEARSE_A_WRITE).await? };
+    let disk = dry_run(db, USE_THE_DISK).await?.filter(|outage| outage.kind() == OutageKind::DiskFull);
+    let write_failure = if disk.is_some() { disk } else { dry_run(db, TRY_A_WRITE).await? };
     let facts = query!(
         r#"SELECT count(*) AS "open!", count(*) FILTER (WHERE voting_ends_at <= now()) AS "overdue!",
                 count(*) FILTER (WHERE least(voting_ends_at, hold_ends_at) < now() - make_interval(secs => $1) AND f.error IS NULL)
@@ -107,7 +107,7 @@ async fn checkup(db: &mut PgConnection) -> sqlx::Result<Checkup> {
     );
     let facts = facts.fetch_one(&mut *db).await?;
     let failed = facts.failed.into_iter().flatten();
-    Ok(Checkup {
+    Ok(HealthCheck {
         write_failure,
         has_resolver: facts.has_resolver,
         open: facts.open,
@@ -122,7 +122,7 @@ async fn checkup(db: &mut PgConnection) -> sqlx::Result<Checkup> {
 }
 
 /// Runs statements and undoes them. Returns the database's objection, if it has one.
-async fn rehearse(db: &mut PgConnection, statements: &'static str) -> sqlx::Result<Option<Outage>> {
+async fn dry_run(db: &mut PgConnection, statements: &'static str) -> sqlx::Result<Option<Outage>> {
     let mut transaction = db.begin().await?;
     let result = transaction.execute(statements).await;
     transaction.rollback().await?;

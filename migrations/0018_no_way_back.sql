@@ -2,6 +2,7 @@
 
 DROP FUNCTION fill_in_moved_proposal CASCADE;
 DROP FUNCTION fill_in_proposals;
+COMMENT ON TRIGGER copy_for_search ON proposal IS 'Keeps proposal_search in step, so that no write can forget it, an erasure least of all.';
 
 -- Its text is in `verdict_reason` or, where the Node plugin wrote a failure over it, in `outcome_reason`.
 ALTER TABLE proposal DROP COLUMN decision_reason, DROP COLUMN predates_trailers;

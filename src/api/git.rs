@@ -32,10 +32,11 @@ pub struct RecordDetails {
     #[serde(default)]
     pub commits: Vec<String>,
     /// The files that are not what git makes of the approved patch. Absent if git was not asked.
-    pub departures: Option<Vec<String>>,
+    #[serde(rename = "departures")]
+    pub mismatches: Option<Vec<String>>,
     /// Files that changed too, and whose content may be somebody else's and so is left out.
-    #[serde(default)]
-    pub strays: Vec<String>,
+    #[serde(default, rename = "strays")]
+    pub other_files: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

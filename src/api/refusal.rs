@@ -19,7 +19,7 @@ impl fmt::Display for Refusal {
                 "Proposal #{id} has another uid than yours. If the board was restored from a backup, yours is gone and \
                  another has its number: propose it again."
             ),
-            Self::StaleRule(rule, value) => write!(f, "{rule} {}", overtaken(value)),
+            Self::StaleRule(rule, value) => write!(f, "{rule} {}", stale_rule(value)),
             Self::StaleComment(_) => {
                 write!(f, "You changed this comment in another window meanwhile. Save again to replace that version.")
             }
@@ -110,7 +110,7 @@ impl fmt::Display for NoReceipt {
 }
 
 /// Follows the name of a rule.
-pub fn overtaken(value: &str) -> String {
+pub fn stale_rule(value: &str) -> String {
     format!(
         "was changed to {value} by someone else while you were editing, so nothing was saved. \
          Save again to replace their value."

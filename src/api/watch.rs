@@ -50,7 +50,7 @@ pub struct CoverageQuery {
 
 /// `POST /mcp/proposals/{id}/runs`
 #[derive(Serialize, Deserialize)]
-pub struct RunClaim {
+pub struct NewRun {
     pub run: String,
     /// Any other run gets only what is approved.
     #[serde(default)]

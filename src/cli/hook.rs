@@ -57,7 +57,8 @@ impl Options {
             tracing::warn!("these settings name you: put them in .claude/settings.local.json");
         }
         let mut flags = String::from(if self.strict { " --strict" } else { "" });
-        for (flag, value) in [("--url", url.map(Url::into)), ("--user", user), ("--repository", repository)] {
+        let (url, project) = (url.map(Url::into), self.project.map(|folder| folder.display().to_string()));
+        for (flag, value) in [("--url", url), ("--user", user), ("--repository", repository), ("--project", project)] {
             if let Some(value) = value {
                 flags = format!("{flags} {flag} {}", shlex::try_quote(&value)?);
             }

@@ -18,7 +18,10 @@ pub async fn serve(server: ServerArgs, database: &DatabaseArgs) -> anyhow::Resul
     let stop = stop_on_signal()?;
     let address = database.address()?;
     let host = address.host().to_owned();
-    let store = Store::new(address).with_read_connection().with_wake_socket(wake_socket()?);
+    let socket = wake_socket()?;
+    // The last `serve` may have died before it passed a notification on.
+    socket.as_ref().inspect(|socket| socket.send());
+    let store = Store::new(address).with_read_connection().with_wake_socket(socket);
 
     // The port opens first, so that `/health` can say what is missing.
     let wanted = SocketAddr::new(server.bind, server.port);

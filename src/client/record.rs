@@ -31,7 +31,7 @@ impl<'a> Recorder<'a> {
         revisions: Option<&str>,
     ) -> Result<(Recorded, Option<PatchError>), Error> {
         let changeset = &self.sandbox.committed(revisions.unwrap_or("HEAD")).await?;
-        let mut departures = None;
+        let mut mismatches = None;
         let mut known = self.worktree.board.look_up(&[id], false).await?;
         // The board says what is wrong with a proposal that it lacks.
         if let Some(info) = known.proposals.pop() {
@@ -40,9 +40,9 @@ impl<'a> Recorder<'a> {
             if revisions.is_none() && info.status == Status::Approved && !is_the_patch {
                 self.check_committed(info, changeset).await?;
             }
-            departures = Some(found);
+            mismatches = Some(found);
         }
-        self.send(id, changeset, RecordDetails { summary, departures, ..RecordDetails::default() }).await
+        self.send(id, changeset, RecordDetails { summary, mismatches, ..RecordDetails::default() }).await
     }
 
     pub(super) async fn send(
@@ -122,7 +122,7 @@ impl<'a> Recorder<'a> {
             return Ok(());
         }
         let (approval, mut files) = (Approval::from(terms), self.sandbox.diff_tree(&last.tree, &working).await?);
-        files.retain(|file, _| approval.reaches(&self.worktree.repo_path(file)));
+        files.retain(|file, _| approval.includes(&self.worktree.repo_path(file)));
         if files.is_empty() {
             Ok(())
         } else {

@@ -14,9 +14,9 @@ pub struct SubmittedDiff {
     pub repository: Option<String>,
     pub patch: Option<CheckedPatch>,
     /// Of a record that git has checked: the files that are not what it makes of the approved patch.
-    pub departures: Option<Vec<String>>,
+    pub mismatches: Option<Vec<String>>,
     /// Of a record: files that changed too, and are not in its patch.
-    pub strays: Vec<String>,
+    pub other_files: Vec<String>,
 }
 
 /// The bytes of a patch that is known to parse.
@@ -65,18 +65,18 @@ pub enum PatchRole {
 }
 
 impl SubmittedDiff {
-    pub const MAX_STRAYS: usize = 100;
+    pub const MAX_OTHER_FILES: usize = 100;
 
     pub fn new(repository: Option<&str>, patch: Option<Vec<u8>>) -> Result<Self, Refusal> {
         let patch =
             patch.map(CheckedPatch::new).transpose().map_err(|error| ValueError::Patch(error).in_field("patch"))?;
-        Ok(Self { repository: repository_name(repository)?, patch, departures: None, strays: Vec::new() })
+        Ok(Self { repository: repository_name(repository)?, patch, mismatches: None, other_files: Vec::new() })
     }
 
-    pub fn with_strays(self, files: &[String]) -> Result<Self, Refusal> {
-        Refusal::check_count("strays", files.len(), Self::MAX_STRAYS)?;
-        let strays = files.iter().map(|file| text::FILE.optional(Some(file))).filter_map(Result::transpose);
-        Ok(Self { strays: strays.collect::<Result<_, _>>()?, ..self })
+    pub fn with_other_files(self, files: &[String]) -> Result<Self, Refusal> {
+        Refusal::check_count("strays", files.len(), Self::MAX_OTHER_FILES)?;
+        let other_files = files.iter().map(|file| text::FILE.optional(Some(file))).filter_map(Result::transpose);
+        Ok(Self { other_files: other_files.collect::<Result<_, _>>()?, ..self })
     }
 
     /// Holds its patch against the approval. `approved` is that approval's own. `None` if it has no patch, or if only
@@ -93,16 +93,16 @@ impl SubmittedDiff {
         let path = |file: &str| RepoPath::new(repository, file);
         let needs_vote = |file: &String| !policies.exempts(&path(file).file) && !path(file).is_receipt_file();
 
-        let changed = recorded.names().into_iter().chain(self.strays.iter().map(String::as_str));
+        let changed = recorded.names().into_iter().chain(self.other_files.iter().map(String::as_str));
         let outside = changed.filter(|file| !approval.covers(&path(file), policies));
         let mut files: Vec<_> = outside.map(str::to_owned).collect();
         let mut is_unclear = false;
         if let Some(approved) = approved.map(parse) {
-            let (differing, unclear) = match &self.departures {
-                Some(departures) => {
+            let (differing, unclear) = match &self.mismatches {
+                Some(mismatches) => {
                     let (ours, theirs) = (approved.names(), recorded.names());
                     let is_named = |file: &&String| ours.contains(file.as_str()) || theirs.contains(file.as_str());
-                    (departures.iter().filter(is_named).cloned().collect(), Vec::new())
+                    (mismatches.iter().filter(is_named).cloned().collect(), Vec::new())
                 }
                 None => approved.differing_and_unclear(&recorded),
             };
@@ -112,7 +112,7 @@ impl SubmittedDiff {
         files.retain(needs_vote);
         files.sort();
         files.dedup();
-        (!files.is_empty() || !is_unclear).then_some(Comparison { files, is_from_git: self.departures.is_some() })
+        (!files.is_empty() || !is_unclear).then_some(Comparison { files, is_from_git: self.mismatches.is_some() })
     }
 }
 

@@ -112,7 +112,19 @@ impl LiveBoard {
         self.shared.was_used.load(Ordering::Relaxed) || self.shared.has_subscribers()
     }
 
-    /// Makes sure that whoever wrote will see their own write. It wakes the board, and so the resolver hears of it too.
+    /// Runs a write with the board awake, so that the resolver hears of it even if the caller hangs up as it commits.
+    pub async fn write<T, E>(&self, write: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+        let _keeps_it_awake = self.status();
+        if self.in_memory().is_none() {
+            let _ = self.requests.try_send(oneshot::channel().0);
+        }
+        self.shared.was_used.store(true, Ordering::Relaxed);
+        let written = write.await?;
+        self.catch_up().await;
+        Ok(written)
+    }
+
+    /// Makes sure that whoever wrote will see their own write.
     pub async fn catch_up(&self) {
         let _ = self.board_after_write(None).await;
     }

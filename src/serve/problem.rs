@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 
 use crate::api::coerce::BadArguments;
-use crate::api::refusal::overtaken;
+use crate::api::refusal::stale_rule;
 use crate::domain::Refusal;
 use crate::store::{self, Outage, OutageKind};
 
@@ -100,7 +100,7 @@ impl From<Refusal> for Problem {
         };
         let (field, field_error) = match &refusal {
             Refusal::Invalid { field, error } => Some((*field, format!("This {error}."))),
-            Refusal::StaleRule(rule, value) => Some((*rule, format!("This {}", overtaken(value)))),
+            Refusal::StaleRule(rule, value) => Some((*rule, format!("This {}", stale_rule(value)))),
             _ => None,
         }
         .unzip();

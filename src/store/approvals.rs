@@ -142,7 +142,7 @@ impl Store {
     }
 
     /// Gives a run its share in a proposal of its agent's. It changes no verdict, and so takes no lock and no event.
-    pub async fn claim(&self, id: ProposalId, agent: &Principal, run: &str, is_proposer: bool) -> Result<(), Outage> {
+    pub async fn add_run(&self, id: ProposalId, agent: &Principal, run: &str, is_proposer: bool) -> Result<(), Outage> {
         let update = || {
             query!(
                 "UPDATE proposal SET runs = ($3::text || runs)[:$5]

@@ -13,11 +13,11 @@ use crate::domain::{Proposal, ProposalId};
 impl Store {
     /// Those that this process has come across and that are still damaged, each with the cause.
     pub async fn damaged(&self) -> Result<Vec<(ProposalId, String)>, Outage> {
-        let (suspects, mut damaged) = (self.suspects.lock().await.clone(), Vec::new());
-        for id in suspects {
-            let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Verbosity::Whole).await };
+        let (unreadable, mut damaged) = (self.unreadable.lock().await.clone(), Vec::new());
+        for id in unreadable {
+            let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Verbosity::Full).await };
             match self.retry(read).await {
-                Ok(_) => drop(self.suspects.lock().await.remove(&id)),
+                Ok(_) => drop(self.unreadable.lock().await.remove(&id)),
                 Err(outage) if outage.is_permanent() => damaged.push((id, outage.cause().to_owned())),
                 Err(outage) => return Err(outage),
             }
@@ -39,7 +39,7 @@ impl Store {
         let mut found = Vec::new();
         for id in ids.chunks(1) {
             match read(db, id).await {
-                Err(sqlx::Error::ColumnDecode { .. }) => self.suspects.lock().await.extend(id),
+                Err(sqlx::Error::ColumnDecode { .. }) => self.unreadable.lock().await.extend(id),
                 one => found.extend(one?),
             }
         }

@@ -66,7 +66,7 @@ pub struct Store {
     /// Why connecting last failed. A crowd that is turned away shares one attempt to find out.
     diagnosis: Cache<(), Outage>,
     /// Proposals that some read has left out.
-    suspects: Arc<tokio::sync::Mutex<BTreeSet<ProposalId>>>,
+    unreadable: Arc<tokio::sync::Mutex<BTreeSet<ProposalId>>>,
     wake_socket: Option<Arc<WakeSocket>>,
     /// Each write checks, under the board's lock, that its principal is a member.
     members_only: bool,
@@ -95,7 +95,7 @@ impl Store {
             ballots: Arc::default(),
             policies: Arc::default(),
             diagnosis,
-            suspects: Arc::default(),
+            unreadable: Arc::default(),
             wake_socket: None,
             members_only: false,
             in_workspace: false,
@@ -126,7 +126,7 @@ impl Store {
     }
 
     /// The signs that Voter itself puts into text must not be why a database refuses it.
-    fn with_storable_signs(&self, text: &str) -> String {
+    fn with_ascii_signs(&self, text: &str) -> String {
         let is_narrow = self.has_narrow_encoding.load(Ordering::Relaxed);
         if is_narrow { text.replace('…', "...").replace('→', "->") } else { text.to_owned() }
     }
@@ -134,6 +134,6 @@ impl Store {
     /// For an error's words, which are better stored in part than refused.
     fn storable(&self, text: &str) -> String {
         let is_narrow = self.has_narrow_encoding.load(Ordering::Relaxed);
-        self.with_storable_signs(text).replace(|character: char| is_narrow && !character.is_ascii(), "?")
+        self.with_ascii_signs(text).replace(|character: char| is_narrow && !character.is_ascii(), "?")
     }
 }

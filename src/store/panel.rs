@@ -60,8 +60,11 @@ impl Store {
             )
         };
         let links = self.retry(|| links().fetch_one(&self.reads)).await?;
-        let mut rounds =
-            if links.others.is_empty() { Vec::new() } else { self.proposals(&links.others, Verbosity::Round).await? };
+        let mut rounds = if links.others.is_empty() {
+            Vec::new()
+        } else {
+            self.proposals(&links.others, Verbosity::Truncated).await?
+        };
         let asked = rounds.partition_point(|round| round.id < id);
         rounds.insert(asked, proposal);
         Ok(RevisionChain { rounds, outcomes: links.outcomes.into_iter().map(Event::from).collect(), asked })

@@ -14,7 +14,7 @@ const EXPORT_BATCH: i64 = 50;
 impl Store {
     /// With all its text.
     pub async fn proposal(&self, id: ProposalId) -> Result<Proposal, Error> {
-        let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Verbosity::Whole).await };
+        let read = || async { rows::proposals(&mut *self.reads.acquire().await?, &[id], Verbosity::Full).await };
         let mut found = self.retry(read).await?;
         Ok(found.pop().ok_or(Refusal::NotFound(id))?)
     }
@@ -50,7 +50,7 @@ impl Store {
         loop {
             let ids = || query_scalar!("SELECT id FROM proposal WHERE id > $1 ORDER BY id LIMIT $2", id, EXPORT_BATCH);
             let ids = self.retry(|| ids().fetch_all(&self.reads)).await?;
-            match (self.proposals(&ids, Verbosity::Whole).await?, ids.last()) {
+            match (self.proposals(&ids, Verbosity::Full).await?, ids.last()) {
                 (page, Some(last)) if page.is_empty() => id = *last,
                 (page, _) => return Ok(page),
             }

@@ -12,9 +12,9 @@ use crate::domain::{
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verbosity {
-    Whole,
+    Full,
     /// Only the beginning of a long request.
-    Round,
+    Truncated,
     /// And only the latest comments, with the latest that the proposer may have to answer.
     Listed,
 }
@@ -144,7 +144,7 @@ pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], verbosity: Ver
                       FROM vote WHERE proposal_id = p.id ORDER BY id + 0) AS "ballots!: Vec<BallotRow>"
            FROM proposal p WHERE id = ANY ($1) ORDER BY array_position($1, id)"#,
         ids,
-        verbosity != Verbosity::Whole,
+        verbosity != Verbosity::Full,
         verbosity == Verbosity::Listed,
         as_limit(Proposal::LISTED_COMMENTS)
     );
@@ -200,7 +200,7 @@ pub async fn proposals(db: &mut PgConnection, ids: &[ProposalId], verbosity: Ver
             prompt_is_cut: false,
             details_are_cut: false,
         };
-        proposals.push(if verbosity == Verbosity::Whole { proposal } else { proposal.shortened() });
+        proposals.push(if verbosity == Verbosity::Full { proposal } else { proposal.shortened() });
     }
     Ok(proposals)
 }

@@ -16,7 +16,7 @@ impl WakeSocket {
     }
 
     /// If the socket is full, a message is waiting already.
-    pub(super) fn send(&self) {
+    pub fn send(&self) {
         let _ = rustix::net::send(&self.0, &[0], rustix::net::SendFlags::DONTWAIT);
     }
 

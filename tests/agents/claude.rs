@@ -80,6 +80,7 @@ fn the_settings_printed_by_hand_gate_a_headless_agent() {
         site.cannot_create(&mut turn, "src/new.txt", "No approval").await;
         site.get_approved(&mut turn, 1, &["/src/"]).await;
         site.creates(&mut turn, "src/new.txt").await;
+        site.record(&mut turn, 1).await;
         turn.end().await;
     });
 }

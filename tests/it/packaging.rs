@@ -110,7 +110,7 @@ fn each_room_uses_only_those_below_it() {
     ];
     for (room, below) in rooms {
         let found = std::process::Command::new("grep")
-            .args(["-rhoE", "crate::[a-z_]+", &format!("{}/src/{room}", env!("CARGO_MANIFEST_DIR"))])
+            .args(["-rhoE", "crate::[a-z_{]+", &format!("{}/src/{room}", env!("CARGO_MANIFEST_DIR"))])
             .output()
             .unwrap();
         assert_ne!(found.status.code(), Some(2), "{room}");

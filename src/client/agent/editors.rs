@@ -3,7 +3,7 @@
 //! Neither has been run. This follows the input that their manuals show.
 
 use super::input::{HookInput, InputError, ToolEffect};
-use super::output::Host;
+use super::output::HookRunner;
 
 const EDIT_TOOLS: [&str; 9] = [
     "StrReplace",
@@ -36,5 +36,5 @@ pub fn tool_effect(input: &HookInput) -> Result<Option<ToolEffect>, InputError> 
 /// Of the others that send the time, Gemini has other names for its events.
 fn is_vs_code(input: &HookInput) -> bool {
     let has_time = input.more.get("timestamp").is_some();
-    has_time && input.event_name() == Some("PreToolUse") && Host::of(Some(input)) == Host::Other
+    has_time && input.event_name() == Some("PreToolUse") && HookRunner::of(Some(input)) == HookRunner::Other
 }

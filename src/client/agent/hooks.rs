@@ -86,7 +86,17 @@ impl Hooks {
     fn installed_words(&self, root: &Path) -> Vec<String> {
         let files: Vec<_> =
             self.files.iter().filter_map(|file| Json::read_with_comments(root.join(file)).ok()).collect();
-        files.iter().flat_map(|file| installed(file, self.before)).flat_map(|it| words(&it.hook["command"])).collect()
+        files.iter().flat_map(|file| installed(file, self.before)).flat_map(|it| self.effective_words(&it)).collect()
+    }
+
+    /// A hook that gates the shell and does not watch it is strict, with no flag that says so.
+    fn effective_words(&self, found: &InstalledHook) -> Vec<String> {
+        let mut words = words(&found.hook["command"]);
+        let gates_shell = found.matcher.is_some_and(|tools| self.shell_tools.iter().any(|tool| tools.contains(tool)));
+        if gates_shell && !words.iter().any(|word| word == "--watch") {
+            words.push("--strict".into());
+        }
+        words
     }
 }
 

@@ -18,7 +18,7 @@ use super::env_var;
 use super::project::resolve_links;
 pub use input::{HookEvent, HookInput, InputError, ToolEffect};
 pub use instructions::instructions;
-pub use output::{HookOutput, Host};
+pub use output::{HookOutput, HookRunner};
 pub use setup::{CodingAgent, Setup, Todo};
 
 pub const ALL: [&CodingAgent; 4] = [&claude::AGENT, &codex::AGENT, &gemini::AGENT, &copilot::AGENT];

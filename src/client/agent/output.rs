@@ -16,13 +16,13 @@ pub struct HookOutput {
 
 /// The program that runs the hook.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Host {
+pub enum HookRunner {
     CopilotCli,
     Cursor,
     Other,
 }
 
-impl Host {
+impl HookRunner {
     pub fn of(input: Option<&HookInput>) -> Self {
         // Copilot CLI sets this for hooks alone, so no agent that it starts inherits it.
         match input.and_then(|input| input.more.get("cursor_version")) {

@@ -11,7 +11,7 @@ use crate::api::git::{EncodedDiff, Lookup, LookupResult, NewProposal, NewRecord,
 use crate::api::login::{LoginPoll, LoginProgress, LoginStarted, NewLogin};
 use crate::api::receipts::{ReceiptRequest, SignedFile, SignedReceipt};
 use crate::api::results::Opened;
-use crate::api::watch::{CallerInfo, Coverage, CoverageQuery, MAX_FILES_PER_QUERY, RunClaim, UnapprovedFiles};
+use crate::api::watch::{CallerInfo, Coverage, CoverageQuery, MAX_FILES_PER_QUERY, NewRun, UnapprovedFiles};
 use crate::domain::gate::ProposalInfo;
 use crate::domain::{ProposalId, ReceiptName};
 use crate::receipt::BoardFile;
@@ -47,7 +47,7 @@ impl BoardClient {
     }
 
     pub async fn add_run(&self, id: ProposalId, run: String, is_proposer: bool) -> Result<()> {
-        self.send(&format!("proposals/{id}/runs"), Some(json!(RunClaim { run, is_proposer }))).await.map(drop)
+        self.send(&format!("proposals/{id}/runs"), Some(json!(NewRun { run, is_proposer }))).await.map(drop)
     }
 
     /// With `own`, also the caller's approvals that have a receipt.

@@ -39,7 +39,7 @@ pub enum Likelihood {
 
 impl ShellCommand {
     pub fn new(session: &AgentSession) -> Self {
-        let input = &session.call.input;
+        let input = &session.invocation.input;
         let text = &input.command().replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "");
         let reads = |part: &str| READERS.iter().any(|it| format!("{part} ").starts_with(&format!("{it} ")));
         let writes = text.contains('>') || words(text).any(|word| WRITERS.contains(&word));

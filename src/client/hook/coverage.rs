@@ -32,8 +32,8 @@ pub async fn clear_approved(
     if files.is_empty() {
         return Ok(());
     }
-    let worktree = Worktree::new(git.clone(), &session.call.options.flags, session.config()?, TIMEOUT).await?;
-    let Coverage { unapproved, used } = coverage(&worktree, session.call.run(), pending, files).await?;
+    let worktree = Worktree::new(git.clone(), &session.invocation.options.flags, session.config()?, TIMEOUT).await?;
+    let Coverage { unapproved, used } = coverage(&worktree, session.invocation.run(), pending, files).await?;
     let unapproved = BTreeSet::from_iter(unapproved);
     let is_new = |file: &str| snapshot.iter().any(|now| now.dirty.get(file).is_some_and(|it| it.is_untracked));
     if unapproved.iter().any(|file| is_new(file)) {

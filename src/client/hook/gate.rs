@@ -31,29 +31,31 @@ enum Check {
 }
 
 /// The board's words, if it denies the tool. An error keeps the tool from running too.
-pub async fn denial(call: &Arc<Invocation>, deadline: Instant) -> Result<Option<String>> {
+pub async fn denial(invocation: &Arc<Invocation>, deadline: Instant) -> Result<Option<String>> {
     // The file system can hang as well as stdin.
     let found = spawn_blocking({
-        let call = call.clone();
-        move || checks(&call)
+        let invocation = invocation.clone();
+        move || checks(&invocation)
     });
     let (project, checks) = with_deadline(deadline, async { found.await? }).await?;
     if checks.is_empty() {
         return Ok(None);
     }
     // An approved edit goes through even if the watch will not hear of it.
-    let session = project.clone().filter(|_| call.options.watch).and_then(|it| AgentSession::open(call, it).ok());
+    let session =
+        project.clone().filter(|_| invocation.options.watch).and_then(|it| AgentSession::open(invocation, it).ok());
     let config = &match (&session, &project) {
         (Some(session), _) => session.config()?,
         (None, Some(project)) => Config::read(&project.root)?,
         (None, None) => Config::default(),
     };
-    let (board, given_name) = (&call.options.flags.board(config, TIMEOUT)?, call.options.flags.repository(config));
+    let (board, given_name) =
+        (&invocation.options.flags.board(config, TIMEOUT)?, invocation.options.flags.repository(config));
     let mut gate =
         Gate { board, project: project.as_ref(), given_name, names: BTreeMap::new(), upstreams: BTreeMap::new() };
     let (mut ids, mut approved) = (Vec::new(), Vec::<ApprovedFiles>::new());
     for check in &checks {
-        let (answer, repository) = with_deadline(deadline, gate.ask(check, call.run())).await?;
+        let (answer, repository) = with_deadline(deadline, gate.ask(check, invocation.run())).await?;
         if !answer.allowed {
             return Ok(Some(answer.next_step));
         }
@@ -76,15 +78,15 @@ pub async fn denial(call: &Arc<Invocation>, deadline: Instant) -> Result<Option<
     Ok(None)
 }
 
-fn checks(call: &Invocation) -> Result<(Option<Project>, Vec<Check>)> {
-    Ok(match agent::tool_effect(&call.input)? {
+fn checks(invocation: &Invocation) -> Result<(Option<Project>, Vec<Check>)> {
+    Ok(match agent::tool_effect(&invocation.input)? {
         ToolEffect::Nothing | ToolEffect::Voter(_) => (None, Vec::new()),
-        ToolEffect::Shell if call.options.watch && !call.options.strict => (None, Vec::new()),
-        ToolEffect::Shell => (call.project().ok(), vec![Check::Command]),
-        ToolEffect::Unknown => (call.project().ok(), vec![Check::UnknownFiles]),
+        ToolEffect::Shell if invocation.options.watch && !invocation.options.strict => (None, Vec::new()),
+        ToolEffect::Shell => (invocation.project().ok(), vec![Check::Command]),
+        ToolEffect::Unknown => (invocation.project().ok(), vec![Check::UnknownFiles]),
         ToolEffect::Edit(files) => {
-            let project = call.project()?;
-            let files = targets(&project, call.input.cwd(), files)?;
+            let project = invocation.project()?;
+            let files = targets(&project, invocation.input.cwd(), files)?;
             (Some(project), files.into_iter().map(Check::File).collect())
         }
     })

@@ -20,7 +20,7 @@ use std::time::{Duration, SystemTime};
 use tokio::task::spawn_blocking;
 use tokio::time::Instant;
 
-use super::agent::{self, HookEvent, HookInput, HookOutput, Host, ToolEffect};
+use super::agent::{self, HookEvent, HookInput, HookOutput, HookRunner, ToolEffect};
 pub use invocation::HookOptions;
 use invocation::{Invocation, TIMEOUT, short_hash, with_deadline};
 use session::AgentSession;
@@ -30,31 +30,31 @@ const WATCH_TIMEOUT: Duration = Duration::from_secs(25);
 
 pub async fn run(options: HookOptions) -> HookOutput {
     let deadline = Instant::now() + TIMEOUT;
-    let call = match with_deadline(deadline, async { spawn_blocking(read_input).await? }).await {
+    let invocation = match with_deadline(deadline, async { spawn_blocking(read_input).await? }).await {
         Ok(input) => Arc::new(Invocation { options, input }),
-        Err(error) => return Host::of(None).deny_tool(messages::unchecked(&error)),
+        Err(error) => return HookRunner::of(None).deny_tool(messages::unchecked(&error)),
     };
-    let host = Host::of(Some(&call.input));
-    if call.input.event() == HookEvent::BeforeTool {
-        let denial = Box::pin(gate::denial(&call, deadline)).await;
+    let host = HookRunner::of(Some(&invocation.input));
+    if invocation.input.event() == HookEvent::BeforeTool {
+        let denial = Box::pin(gate::denial(&invocation, deadline)).await;
         if let Some(denial) = denial.unwrap_or_else(|error| Some(messages::unchecked(&error))) {
             return host.deny_tool(denial);
         }
     } else {
         // If this fails, a denial says how to try again.
-        let _ = with_deadline(deadline, runs::report(&call)).await;
+        let _ = with_deadline(deadline, runs::report(&invocation)).await;
     }
-    watch(host, &call).await
+    watch(host, &invocation).await
 }
 
-async fn watch(host: Host, call: &Invocation) -> HookOutput {
-    let (input, event, started) = (&call.input, call.input.event(), SystemTime::now());
+async fn watch(host: HookRunner, invocation: &Invocation) -> HookOutput {
+    let (input, event, started) = (&invocation.input, invocation.input.event(), SystemTime::now());
     let is_shell = matches!(agent::tool_effect(input), Ok(ToolEffect::Shell));
-    if !call.options.watch || !(is_shell || event == HookEvent::Stop) {
+    if !invocation.options.watch || !(is_shell || event == HookEvent::Stop) {
         return HookOutput::default();
     }
     let watched = with_deadline(Instant::now() + WATCH_TIMEOUT, async {
-        let session = &AgentSession::open(call, call.project()?)?;
+        let session = &AgentSession::open(invocation, invocation.project()?)?;
         match event {
             HookEvent::BeforeTool => watch::before_command(session, started).await.map(|()| None),
             HookEvent::AfterTool => watch::after_command(session, started).await,

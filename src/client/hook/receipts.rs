@@ -25,15 +25,15 @@ pub struct ApprovedFiles {
 /// A command may commit work, and a receipt that goes along without its own would be spent. So a plan that was
 /// approved since the last edit is taken out, and another conversation's receipt is unstaged until the command ends.
 pub async fn before_command(session: &AgentSession<'_>, config: Config, git: Repository, now: &Snapshot) -> Result<()> {
-    let (call, used) = (session.call, session.update(|state| state.used.clone())?);
+    let (invocation, used) = (session.invocation, session.update(|state| state.used.clone())?);
     let kinds: Vec<_> = now.dirty.keys().map(|file| ReceiptFile::parse(file)).collect();
     let is_unused = |kind: &Option<_>| matches!(kind, Some(ReceiptFile::Receipt(name)) if !used.contains(&name.id));
     if used.is_empty() || !kinds.contains(&None) || !kinds.iter().any(is_unused) {
         return Ok(());
     }
-    let worktree = &Worktree::new(git, &call.options.flags, config, TIMEOUT).await?;
+    let worktree = &Worktree::new(git, &invocation.options.flags, config, TIMEOUT).await?;
     Box::pin(receipts::remove_unused_plans(worktree, &used, &[])).await?;
-    if let Some(run) = call.run().filter(|_| call.input.command().contains("commit")) {
+    if let Some(run) = invocation.run().filter(|_| invocation.input.command().contains("commit")) {
         let files = receipts::unstage(&worktree.git, &worktree.board.caller(Some(&run)).await?.of_other_runs).await?;
         session.update(|state| state.unstaged.extend(files))?;
     }

@@ -6,9 +6,9 @@ use crate::client::Config;
 use crate::client::agent::{self, HookInput, ToolEffect};
 use crate::domain::{ProposalId, parse_id};
 
-pub async fn report(call: &Invocation) -> anyhow::Result<()> {
-    let Some(((id, is_proposer), run)) = proposal_of(&call.input).zip(call.run()) else { return Ok(()) };
-    let board = call.options.flags.board(&Config::read(&call.project()?.root)?, TIMEOUT)?;
+pub async fn report(invocation: &Invocation) -> anyhow::Result<()> {
+    let Some(((id, is_proposer), run)) = proposal_of(&invocation.input).zip(invocation.run()) else { return Ok(()) };
+    let board = invocation.options.flags.board(&Config::read(&invocation.project()?.root)?, TIMEOUT)?;
     Ok(board.add_run(id, run, is_proposer).await?)
 }
 

@@ -21,7 +21,7 @@ pub const RETENTION: Duration = Duration::from_hours(7 * 24);
 
 /// One conversation of one agent, with its subagents.
 pub struct AgentSession<'a> {
-    pub call: &'a Invocation,
+    pub invocation: &'a Invocation,
     pub project: Project,
     /// Shared by all sessions and worktrees of the repository.
     pub folder: PathBuf,
@@ -60,11 +60,11 @@ pub struct LockedFile<T> {
 }
 
 impl<'a> AgentSession<'a> {
-    pub fn open(call: &'a Invocation, project: Project) -> io::Result<Self> {
+    pub fn open(invocation: &'a Invocation, project: Project) -> io::Result<Self> {
         let folder = project.checkout.as_ref().map_or_else(temporary_folder, |it| Ok(it.common_dir.join("voter")))?;
         fs::create_dir_all(&folder)?;
-        let key = short_hash(&format!("{:?} {}", call.input.run(), call.options.flags.fingerprint()));
-        Ok(Self { call, project, folder, key })
+        let key = short_hash(&format!("{:?} {}", invocation.input.run(), invocation.options.flags.fingerprint()));
+        Ok(Self { invocation, project, folder, key })
     }
 
     pub fn update<T>(&self, change: impl FnOnce(&mut SessionState) -> T) -> io::Result<T> {

@@ -74,7 +74,7 @@ pub async fn stop(session: &AgentSession<'_>, started: SystemTime) -> Result<Opt
     }
     let (mut unrecorded, mut waiting) = (session.update(|state| state.used.clone())?, Vec::new());
     if !unrecorded.is_empty() {
-        let board = session.call.options.flags.board(&session.config()?, TIMEOUT)?;
+        let board = session.invocation.options.flags.board(&session.config()?, TIMEOUT)?;
         match board.caller(None).await {
             Ok(caller) => {
                 unrecorded.retain(|id| caller.unrecorded.contains(id));
@@ -91,17 +91,17 @@ pub async fn stop(session: &AgentSession<'_>, started: SystemTime) -> Result<Opt
     let should_hold = session.update(|state| {
         state.worktrees.values_mut().for_each(BTreeSet::clear);
         state.used = unrecorded.iter().copied().chain(waiting).collect();
-        !session.call.input.is_continuation()
+        !session.invocation.input.is_continuation()
             && !reasons.is_subset(&std::mem::replace(&mut state.held_for, reasons.clone()))
     })?;
     Ok(should_hold.then(|| messages::unfinished(&all, &unrecorded, failure.as_ref())))
 }
 
 /// The project's worktree in which the command starts, and any other that it names a path in.
-fn worktrees(AgentSession { call, project, .. }: &AgentSession) -> Result<BTreeSet<PathBuf>> {
+fn worktrees(AgentSession { invocation, project, .. }: &AgentSession) -> Result<BTreeSet<PathBuf>> {
     ensure!(project.checkout.is_some(), "the project is not in a git repository");
-    let cwd = resolve_links(&project.root.join(call.input.cwd().unwrap_or_default()))?;
-    let named = words(call.input.command()).filter_map(|word| cwd.join(word).canonicalize().ok());
+    let cwd = resolve_links(&project.root.join(invocation.input.cwd().unwrap_or_default()))?;
+    let named = words(invocation.input.command()).filter_map(|word| cwd.join(word).canonicalize().ok());
     let named = named.filter_map(|path| Some(project.root_for(&path)).filter(|root| path.starts_with(root)));
     Ok(named.chain([project.root_for(&cwd)]).collect())
 }
@@ -119,7 +119,10 @@ async fn end_turn(
     started: SystemTime,
 ) -> Result<Vec<String>> {
     // Codex calls no hook after a command that outlasts its wait. Only Codex names turns.
-    journal.commands.iter_mut().for_each(|it| it.has_run |= it.turn.is_some() && it.turn == session.call.input.turn_id);
+    journal
+        .commands
+        .iter_mut()
+        .for_each(|it| it.has_run |= it.turn.is_some() && it.turn == session.invocation.input.turn_id);
     journal.advance(session, git, started).await?;
     journal.assign(&session.key, true);
     let own = journal.pending.iter().filter(|(_, entry)| entry.owner.as_ref() == Some(&session.key));

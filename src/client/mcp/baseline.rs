@@ -32,7 +32,7 @@ impl Baseline {
         Ok(Self { snapshots: futures_util::future::try_join_all(worktrees.iter().map(take)).await?, is_at_approval })
     }
 
-    pub async fn edits(&self, git: &Repository, reaches: impl Fn(&str) -> bool) -> Result<Edits, git::Error> {
+    pub async fn edits(&self, git: &Repository, includes: impl Fn(&str) -> bool) -> Result<Edits, git::Error> {
         let new;
         let before = if let Some((_, snapshot)) = self.snapshots.iter().find(|(folder, _)| *folder == git.git_dir) {
             snapshot
@@ -41,7 +41,7 @@ impl Baseline {
             &new
         };
         let edits = Snapshot::take(git, Some(before)).await?.edits_since(before, git).await?;
-        let (own, others): (Vec<_>, _) = edits.into_keys().partition(|file| reaches(file));
+        let (own, others): (Vec<_>, _) = edits.into_keys().partition(|file| includes(file));
         Ok(Edits { since: before.taken_at, head: before.head.clone(), own: own.into_iter().collect(), others })
     }
 }

@@ -74,9 +74,9 @@ impl CallContext<'_> {
         let (baselines, commit) = (self.cache.baselines.lock().await, commit.and_then(commit_id));
         let mut ranked = Vec::new();
         for worktree in worktrees {
-            let (git, reaches) = (&worktree.git, |file: &str| approval.reaches(&worktree.repo_path(file)));
+            let (git, includes) = (&worktree.git, |file: &str| approval.includes(&worktree.repo_path(file)));
             let edits = match baselines.get(&id) {
-                Some(baseline) => Some(baseline.edits(git, reaches).await?),
+                Some(baseline) => Some(baseline.edits(git, includes).await?),
                 None => None,
             };
             let is_at_commit = match &commit {

@@ -53,7 +53,7 @@ impl ChangesetFinder<'_> {
         let (repository, files) = (Some(worktree.repository.clone()), edits.others.clone());
         let question = CoverageQuery { repository, files, ..CoverageQuery::default() };
         let mut files = worktree.board.coverage(vec![(question, edits.since)]).await?.unapproved;
-        files.truncate(domain::SubmittedDiff::MAX_STRAYS);
+        files.truncate(domain::SubmittedDiff::MAX_OTHER_FILES);
         Ok(files)
     }
 
@@ -62,8 +62,8 @@ impl ChangesetFinder<'_> {
         Ok(self.sandbox.first_parents(&last, RECENT_COMMITS).await?)
     }
 
-    fn reaches(&self, file: &str) -> bool {
-        self.work.approval.reaches(&self.work.worktree.repo_path(file))
+    fn includes(&self, file: &str) -> bool {
+        self.work.approval.includes(&self.work.worktree.repo_path(file))
     }
 
     fn edited(&self) -> Option<&BTreeSet<String>> {
@@ -76,7 +76,7 @@ impl ChangesetFinder<'_> {
         let is_spelled_out =
             terms.paths.iter().any(|path| path.trim_start_matches("./").trim_start_matches('/') == file);
         let was_edited = self.edited().map_or(!terms.paths.is_empty(), |edited| edited.contains(file));
-        self.reaches(file) && (was_edited || is_spelled_out || terms.files.is_some())
+        self.includes(file) && (was_edited || is_spelled_out || terms.files.is_some())
     }
 
     /// Those of the `recent` commits that are newer than the work's start, and touch its files.
@@ -89,7 +89,7 @@ impl ChangesetFinder<'_> {
             let first = worktree.git.last_commit_adding(&info.name.file()).await?;
             count = first.as_ref().and_then(position).map(|at| at + 1);
         }
-        let is_own = |file: &String| self.edited().map_or_else(|| self.reaches(file), |edited| edited.contains(file));
+        let is_own = |file: &String| self.edited().map_or_else(|| self.includes(file), |edited| edited.contains(file));
         let mut own = Vec::new();
         for commit in &recent[..count.unwrap_or(0)] {
             if self.sandbox.diff_tree(self.parent(commit), &commit.tree).await?.keys().any(is_own) {

@@ -26,9 +26,9 @@ pub async fn record(context: &CallContext<'_>, report: RecordChange) -> Result<O
         Ok(None) | Err(Error::Git(git::Error::Shallow)) => return Ok(None),
         Err(error) => return Err(error),
     };
-    let strays = if commit.is_some() { Vec::new() } else { finder.uncovered_files().await? };
-    let departures = Some(recorder.mismatches(info, policies, &changeset).await?);
-    let details = RecordDetails { summary, preview_url, departures, strays, commits: Vec::new() };
+    let other_files = if commit.is_some() { Vec::new() } else { finder.uncovered_files().await? };
+    let mismatches = Some(recorder.mismatches(info, policies, &changeset).await?);
+    let details = RecordDetails { summary, preview_url, mismatches, other_files, commits: Vec::new() };
     let (answer, patch_error) = recorder.send(id, &changeset, details).await?;
     owners.extend(changeset.commits.iter().map(|commit| (commit.id.clone(), id)));
     // It is kept while the agent may have something to put right.

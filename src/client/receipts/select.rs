@@ -73,7 +73,7 @@ async fn candidates(
         (checker.changes.keys().map(|file| checker.path(file)).collect(), Vec::new());
     for ProposalInfo { name, resolved_at, terms, .. } in own.proposals {
         let (is_patch, approval) = (terms.files.is_some(), Approval::from(terms));
-        if !landed.contains_key(&name.file()) && paths.iter().any(|path| approval.reaches(path)) {
+        if !landed.contains_key(&name.file()) && paths.iter().any(|path| approval.includes(path)) {
             let patch = if is_patch { Some(board.patch(name.id).await?) } else { None };
             receipts.push(LoadedReceipt { name, approved_at: resolved_at.unwrap_or_default(), approval, patch });
         }
@@ -151,7 +151,7 @@ impl Selector<'_> {
     }
 
     fn reaches_any<'a>(&self, index: usize, files: impl IntoIterator<Item = &'a str>) -> bool {
-        files.into_iter().any(|file| self.receipts[index].approval.reaches(&self.checker.path(file)))
+        files.into_iter().any(|file| self.receipts[index].approval.includes(&self.checker.path(file)))
     }
 
     async fn failing(&self, indices: &BTreeSet<usize>) -> Result<BTreeSet<String>, Error> {

@@ -47,7 +47,7 @@ async fn remove_unused(
     let changed = if receipts.is_empty() { BTreeSet::new() } else { branch.changed_files().await? };
     for receipt in receipts {
         let approval = Approval::from(receipt.terms());
-        if !changed.iter().chain(edited).any(|file| approval.reaches(&worktree.repo_path(file))) {
+        if !changed.iter().chain(edited).any(|file| approval.includes(&worktree.repo_path(file))) {
             remove_uncommitted(git, &receipt.name).await?;
         }
     }

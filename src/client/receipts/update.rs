@@ -89,5 +89,5 @@ async fn plan_replaced_by(
     }
     let (plan, patch, changed) = (Approval::from(terms), Approval::from(patch.terms), branch.changed_files().await?);
     let mut paths = changed.iter().map(|file| worktree.repo_path(file));
-    Ok(paths.all(|path| patch.reaches(&path) || !plan.reaches(&path)).then(|| name.file()))
+    Ok(paths.all(|path| patch.includes(&path) || !plan.includes(&path)).then(|| name.file()))
 }

@@ -89,7 +89,7 @@ impl TreeChecker<'_> {
     /// Why no plan lets the file through.
     fn uncovered(&self, file: &str, plans: &[&LoadedReceipt]) -> ViolationKind {
         let path = self.path(file);
-        match plans.iter().find(|plan| is_valid_path(file) && plan.approval.reaches(&path)) {
+        match plans.iter().find(|plan| is_valid_path(file) && plan.approval.includes(&path)) {
             Some(plan) => match self.unmet_policy(plan, &path) {
                 Some(policy) => ViolationKind::Policy { proposal: plan.name.id, policy: policy.name.clone() },
                 None => ViolationKind::NotExact { proposal: plan.name.id },

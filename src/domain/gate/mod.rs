@@ -80,7 +80,7 @@ impl Approval {
     /// The one answer to "does this approval cover this file?". No policy may have it, of these or of those that
     /// stood at the approval, unless that one bound the approval.
     pub fn covers(&self, path: &RepoPath, policies: &PolicySet) -> bool {
-        self.reaches(path) && self.unmet_policy(Some(&path.file), policies).is_none()
+        self.includes(path) && self.unmet_policy(Some(&path.file), policies).is_none()
     }
 
     /// `file` is `None` if it cannot be told.
@@ -93,7 +93,7 @@ impl Approval {
     }
 
     /// Whether its paths or its patch have this file, whatever the policies say.
-    pub fn reaches(&self, path: &RepoPath) -> bool {
+    pub fn includes(&self, path: &RepoPath) -> bool {
         self.applies_to(path.repository.as_deref()) && self.has(path)
     }
 
@@ -140,7 +140,7 @@ impl Approval {
 
     /// `None` also if it has nothing to do with the file.
     pub fn obstacle<'a>(&'a self, path: &RepoPath, policies: &'a PolicySet) -> Option<Obstacle<'a>> {
-        if self.reaches(path) {
+        if self.includes(path) {
             self.unmet_policy(Some(&path.file), policies).map(Obstacle::Policy)
         } else {
             self.repository.as_deref().filter(|_| self.has(path)).map(Obstacle::OtherRepository)

@@ -41,7 +41,7 @@ fn what_cannot_be_placed_passes_only_on_an_approval_with_no_limit() {
 fn a_patch_reaches_its_very_files() {
     let approval = patch(1, "z.rs src/* a.rs");
     let reached = ["z.rs", "src/*", "a.rs", "src/b.rs", "A.rs", "lib/a.rs"]
-        .map(|name| approval.reaches(&RepoPath::new(None, name)));
+        .map(|name| approval.includes(&RepoPath::new(None, name)));
     assert_eq!(reached, [true, true, true, false, false, false]);
 }
 
@@ -54,7 +54,7 @@ fn paths_count_from_the_repository_or_else_from_the_workspace() {
         (None, "README.md"),
     ];
     let reached =
-        |approval: Approval| paths.map(|(repository, path)| approval.reaches(&RepoPath::new(repository, path)));
+        |approval: Approval| paths.map(|(repository, path)| approval.includes(&RepoPath::new(repository, path)));
     assert_eq!(reached(in_workspace("/shop/README.md")), [true, false, false, false]);
     assert_eq!(reached(in_workspace("/README.md")), [false, false, false, true]);
     assert_eq!(reached(plan(1, None, "/shop/README.md")), [false, true, false, false]);

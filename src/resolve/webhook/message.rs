@@ -25,15 +25,15 @@ pub fn about(Delivery { to, event, proposal, .. }: &Delivery) -> Value {
             data: WebhookData { event: event.clone().into(), proposal: proposal.clone().map(Into::into), url: link },
         }),
         (WebhookFormat::Slack, EventKind::UnapprovedChange(change)) => {
-            let news = format!("Changed by {}.", event.actor.label());
-            slack("Files were changed without approval", link.as_deref(), [&news, &change.to_string()])
+            let summary = format!("Changed by {}.", event.actor.label());
+            slack("Files were changed without approval", link.as_deref(), [&summary, &change.to_string()])
         }
         (WebhookFormat::Slack, _) => {
             let id = event.proposal_id.unwrap_or_default();
             let title = format!("Proposal #{id} {}", headline(status));
-            let [news, prompt] =
-                proposal.as_ref().map(|it| [news(status, event, it), it.prompt.clone()]).unwrap_or_default();
-            slack(&title, link.as_deref(), [&prompt, &news])
+            let [summary, prompt] =
+                proposal.as_ref().map(|it| [summary(status, event, it), it.prompt.clone()]).unwrap_or_default();
+            slack(&title, link.as_deref(), [&prompt, &summary])
         }
     }
 }
@@ -63,7 +63,7 @@ fn headline(status: Status) -> String {
     }
 }
 
-fn news(status: Status, event: &Event, proposal: &Proposal) -> String {
+fn summary(status: Status, event: &Event, proposal: &Proposal) -> String {
     let (lead, why) = match status {
         Status::Voting => {
             let window = words::duration((proposal.voting_ends_at - proposal.created_at).num_seconds());

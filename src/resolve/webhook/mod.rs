@@ -24,7 +24,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_mins(10);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
 
 pub(super) async fn deliver_next(store: &Store, webhook: i64) -> Result<Option<JobResult>, Outage> {
-    let Some(delivery) = store.claim_delivery(webhook, LEASE).await? else { return Ok(None) };
+    let Some(delivery) = store.lease_delivery(webhook, LEASE).await? else { return Ok(None) };
     let event = delivery.event.id;
     let failure = match deliver(&delivery).await {
         Ok(is_cut) => {

@@ -80,10 +80,10 @@ impl WithVibe {
 
     /// A development install runs its API on the machine that has the database.
     fn default_url(database_host: &str) -> Url {
-        let is_address = database_host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
-        let is_development = is_address || database_host.eq_ignore_ascii_case("host.docker.internal");
         let mut url = Url::parse(&format!("http://{STOCK_API}:4000")).expect("a valid address");
-        if is_development {
+        if let Ok(address) = database_host.trim_matches(['[', ']']).parse() {
+            let _ = url.set_ip_host(address);
+        } else if database_host.eq_ignore_ascii_case("host.docker.internal") {
             let _ = url.set_host(Some(database_host));
         }
         url
@@ -210,6 +210,7 @@ fn unreachable(cause: &str) -> Problem {
 #[cfg(test)]
 mod tests {
     use super::WithVibe;
+    use crate::store::Address;
 
     #[test]
     fn the_api_is_found_from_the_database_host() {
@@ -219,7 +220,8 @@ mod tests {
             ("192.0.2.7", "http://192.0.2.7:4000/"),
             ("[2001:db8::7]", "http://[2001:db8::7]:4000/"),
         ] {
-            assert_eq!(WithVibe::default_url(database).as_str(), api);
+            let address = Address::new(&format!("postgres://voter@{database}/voter"), None).unwrap();
+            assert_eq!(WithVibe::default_url(address.host()).as_str(), api);
         }
     }
 }

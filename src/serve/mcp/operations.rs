@@ -15,8 +15,7 @@ use crate::store::Proposed;
 impl Call {
     pub async fn propose(&self, draft: Draft) -> Result<Opened, Problem> {
         let (is_patch, has_paths) = (draft.diff.patch.is_some(), !draft.paths.is_empty());
-        let proposed = self.app.store.propose(&self.agent, draft).await?;
-        self.app.live.catch_up().await;
+        let proposed = self.app.live.write(self.app.store.propose(&self.agent, draft)).await?;
         let Proposed { id, voting_ends_at, rules, is_new, withdrew, supersedes, .. } = proposed;
         let link = self.link(id);
         Ok(Opened {
@@ -47,9 +46,7 @@ impl Call {
             let approved = store.patch(id, PatchRole::Proposed).await?;
             comparison = diff.compare(&terms.into(), approved.as_deref(), &*store.policies().await?);
         }
-        let comparison = store.record_change(id, &self.agent, record, &diff, comparison).await?;
-        self.app.live.catch_up().await;
-        Ok(comparison)
+        Ok(self.app.live.write(store.record_change(id, &self.agent, record, &diff, comparison)).await?)
     }
 
     pub async fn receipt(&self, id: ProposalId, repository: Option<&str>) -> Result<Issued, Problem> {

@@ -48,9 +48,9 @@ impl Address {
         if parameters.choice("load_balance_hosts", &["disable", "random"])? == Some("random") {
             servers.shuffle(&mut rand::rng());
         }
-        let seconds = parameters.get("connect_timeout").map(str::parse::<u64>).transpose();
+        let seconds = parameters.get("connect_timeout").map(str::parse::<i64>).transpose();
         let seconds = match seconds.map_err(|_| "`connect_timeout` must be a number of seconds")? {
-            Some(seconds @ 1..MAX_CONNECT_SECONDS) => seconds,
+            Some(seconds @ 1..) => seconds.unsigned_abs().min(MAX_CONNECT_SECONDS),
             None if servers.len() > 1 => FAILOVER_SECONDS,
             _ => MAX_CONNECT_SECONDS,
         };
@@ -118,7 +118,7 @@ fn servers(parameters: &Parameters) -> Result<Vec<PgConnectOptions>, String> {
         let url = Url::parse_with_params("postgres://", pairs.filter(|(_, value)| !value.is_empty())).ok();
         let options = url
             .and_then(|url| PgConnectOptions::from_url(&url).ok())
-            .ok_or("`port` must be a number, and `hostaddr` an IP address; write a `/` in the password as %2F")?;
+            .ok_or("`port` and `statement-cache-capacity` must be numbers, and `hostaddr` an IP address; write a `/` in the password as %2F")?;
         let name = options.get_application_name().unwrap_or("voter").to_owned();
         // PgBouncer refuses `extra_float_digits`, which no supported PostgreSQL needs.
         tls::apply(options.application_name(&name).extra_float_digits(None).disable_statement_logging(), parameters)

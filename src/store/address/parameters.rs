@@ -9,12 +9,13 @@ pub const FOR_SQLX: &str = "user password dbname options application_name sslcer
 /// Read by Voter itself, as are their variables.
 const FOR_VOTER: &str =
     "host hostaddr port sslmode sslrootcert channel_binding connect_timeout target_session_attrs load_balance_hosts";
-/// How a `keyword=value` starts that guards nothing, or asks for no more than sqlx does anyway.
+/// How a `keyword=value;` starts that guards nothing, or asks for no more than sqlx does anyway.
 const HARMLESS: &str = "keepalives tcp_user_timeout= client_encoding= fallback_application_name= sslnegotiation= \
     sslcompression= sslkeylogfile= krbsrvname= gsslib= gssdelegation= max_protocol_version= min_protocol_version=3.0 \
-    gssencmode=disable gssencmode=prefer sslsni=1 sslcertmode=allow ssl_min_protocol_version=tlsv1.2 \
-    ssl_max_protocol_version=tlsv1.3 connection_limit= pool_timeout= socket_timeout= statement_cache_size= pgbouncer= \
-    supa= uselibpqcompat=";
+    gssencmode=disable gssencmode=prefer sslsni=1 sslcertmode=allow ssl_min_protocol_version=tlsv1; \
+    ssl_min_protocol_version=tlsv1.1 ssl_min_protocol_version=tlsv1.2 requiressl=0 replication=false replication=off \
+    replication=no replication=0 ssl_max_protocol_version=tlsv1.3 connection_limit= pool_timeout= socket_timeout= \
+    statement_cache_size= pgbouncer= supa= uselibpqcompat=";
 /// What libpq would enforce if a variable asked for it, and sqlx would never see.
 const GUARDS: &str = "service require_auth requirepeer requiressl gssencmode sslcertmode sslcrl sslcrldir sslsni \
     min_protocol_version ssl_min_protocol_version ssl_max_protocol_version";
@@ -76,6 +77,7 @@ fn is_supported(keyword: &str) -> bool {
 }
 
 fn is_harmless(keyword: &str, value: &str) -> bool {
-    let pair = format!("{keyword}={value}").to_lowercase();
-    HARMLESS.split(' ').any(|start| pair.starts_with(start))
+    let pair = format!("{keyword}={};", value.trim()).to_lowercase();
+    (value.is_empty() && GUARDS.split(' ').any(|guard| guard == keyword))
+        || HARMLESS.split(' ').any(|start| pair.starts_with(start))
 }

@@ -52,8 +52,8 @@ impl Store {
     }
 
     /// The webhook's next event, unless it has none, is stopped or backing off, or is leased to another resolver.
-    pub async fn claim_delivery(&self, webhook: i64, lease: Duration) -> Result<Option<Delivery>, Outage> {
-        let claim = || {
+    pub async fn lease_delivery(&self, webhook: i64, lease: Duration) -> Result<Option<Delivery>, Outage> {
+        let leased = || {
             query!(
                 r#"UPDATE webhook SET not_before = clock_timestamp() + make_interval(secs => $2)
                WHERE id = $1 AND stopped_at IS NULL AND not_before <= clock_timestamp()
@@ -63,12 +63,12 @@ impl Store {
                 lease.as_secs_f64()
             )
         };
-        let Some(claim) = self.retry(|| claim().fetch_optional(&self.writes)).await? else { return Ok(None) };
+        let Some(leased) = self.retry(|| leased().fetch_optional(&self.writes)).await? else { return Ok(None) };
         let to = self.recipient(webhook).await?;
-        let event = self.retry(|| rows::events_after(&self.reads, claim.event - 1, 1)).await?.pop();
+        let event = self.retry(|| rows::events_after(&self.reads, leased.event - 1, 1)).await?.pop();
         let Some((to, event)) = to.zip(event) else { return Ok(None) };
-        let proposal = self.proposals(event.proposal_id.as_slice(), Verbosity::Whole).await?.pop();
-        Ok(Some(Delivery { to, event, proposal, lease: claim.not_before }))
+        let proposal = self.proposals(event.proposal_id.as_slice(), Verbosity::Full).await?.pop();
+        Ok(Some(Delivery { to, event, proposal, lease: leased.not_before }))
     }
 
     /// Moves the cursor on. Does nothing if another resolver has taken over the lease.

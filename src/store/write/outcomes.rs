@@ -18,7 +18,7 @@ impl Store {
         diff: &SubmittedDiff,
         comparison: Option<Comparison>,
     ) -> Result<Option<Comparison>, Error> {
-        let checked_by_git = diff.patch.is_some() && diff.departures.is_some();
+        let checked_by_git = diff.patch.is_some() && diff.mismatches.is_some();
         let record = Record { comparison: comparison.as_ref().map(Comparison::result), checked_by_git, ..record };
         with_timeout(async {
             let mut write = self.begin_after_verdicts(DueVerdicts::Proposal(id), actor, diff.patch.as_ref()).await?;

@@ -27,7 +27,7 @@ impl Store {
             }
             let proposal = if rules.rule_changes_need_vote {
                 let mut draft = Draft::to_change_rules(changes.clone());
-                draft.prompt = self.with_storable_signs(&draft.prompt);
+                draft.prompt = self.with_ascii_signs(&draft.prompt);
                 Some(write.open(voter, &draft, &draft.fingerprint(), &[], None).await?.id)
             } else {
                 write.set_rules(voter, &changes, None).await?;

@@ -40,6 +40,7 @@ async fn every_spelling_of_an_address_works() {
         format!("postgres://{{user}}:{{password}}@/postgres?host={socket}&port={{port}}&sslmode=verify-full"),
         format!("postgres://{{user}}:{{password}}@{}:{{port}}/postgres", socket.replace('/', "%2F")),
         usual("target_session_attrs=primary&connect_timeout=10&SSLMode=Prefer"),
+        usual("ssl_min_protocol_version=TLSv1&sslcrl=&replication=false&connect_timeout=-1"),
         usual("load_balance_hosts=random&options=-c%20work_mem%3D5MB&application_name=board"),
     ] {
         let ended = rules_at(&database, &pattern, &[]).await;

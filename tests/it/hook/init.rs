@@ -66,23 +66,34 @@ async fn what_was_in_the_files_stays_as_it_was() {
 
 #[tokio::test]
 async fn an_earlier_hook_is_replaced_with_its_user_and_strictness_kept() {
-    let (board, workspace) = (Board::start().await, Workspace::new().await);
-    let lint = json!({ "type": "command", "command": "./lint" });
-    let old = "/home/ada/bin/voter hook --url http://old/mcp --user ada --watch --strict || exit 2";
-    let old = json!({ "type": "command", "command": old });
-    let settings = json!({ "hooks": { "PreToolUse": [{ "matcher": "Edit|Bash", "hooks": [old, lint] }] } });
-    workspace.write(".claude/settings.json", &settings.to_string());
-    assert_has(
-        &workspace.run(&format!("voter init --agent claude --url {}/mcp", board.url)).await,
-        "takes you for ada",
-    );
-    let settings: Value = serde_json::from_str(&workspace.read(".claude/settings.json")).unwrap();
-    let groups = &settings["hooks"]["PreToolUse"];
-    assert_eq!(groups[0]["hooks"], json!([lint]));
-    let command = "voter hook --watch --strict";
-    assert_eq!(groups[1]["hooks"][0]["command"], format!("{command} || exit 2"));
-    assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], format!("{command} || exit $(($? == 2 ? 2 : 1))"));
-    assert_has(&workspace.run("voter init --agent claude").await, "Nothing to change.");
+    let board = Board::start().await;
+    for (matcher, flags, kept) in [
+        ("Edit|Bash", "--watch --strict", " --strict"),
+        ("Edit|Bash", "", " --strict"),
+        ("Edit|Bash", "--watch", ""),
+        ("Edit", "", ""),
+    ] {
+        let workspace = Workspace::new().await;
+        let lint = json!({ "type": "command", "command": "./lint" });
+        let old = format!("/home/ada/bin/voter hook --url http://old/mcp --user ada {flags} || exit 2");
+        let old = json!({ "type": "command", "command": old });
+        let settings = json!({ "hooks": { "PreToolUse": [{ "matcher": matcher, "hooks": [old, lint] }] } });
+        workspace.write(".claude/settings.json", &settings.to_string());
+        assert_has(
+            &workspace.run(&format!("voter init --agent claude --url {}/mcp", board.url)).await,
+            "takes you for ada",
+        );
+        let settings: Value = serde_json::from_str(&workspace.read(".claude/settings.json")).unwrap();
+        let groups = &settings["hooks"]["PreToolUse"];
+        assert_eq!(groups[0]["hooks"], json!([lint]));
+        let command = format!("voter hook --watch{kept}");
+        assert_eq!(groups[1]["hooks"][0]["command"], format!("{command} || exit 2"));
+        assert_eq!(
+            settings["hooks"]["Stop"][0]["hooks"][0]["command"],
+            format!("{command} || exit $(($? == 2 ? 2 : 1))")
+        );
+        assert_has(&workspace.run("voter init --agent claude").await, "Nothing to change.");
+    }
 }
 
 #[tokio::test]

@@ -132,6 +132,7 @@ async fn the_printed_settings_are_those_of_init_and_work_with_a_token_and_a_user
     let hooks = print(&format!("--url {}/mcp --user \"o'neil\" --strict", board.url)).await;
     let line = hooks["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
     assert_has(line, "--strict");
+    assert_has(&print("--project /srv/shop").await.to_string(), "--project /srv/shop");
     let run = async |prefix: &str| {
         let stdin = edit("a.rs", workspace.root.to_str().unwrap());
         Finished::of(workspace.command("sh").args(["-c", &format!("{prefix}{line}")]), &stdin).await

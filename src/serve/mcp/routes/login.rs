@@ -50,8 +50,7 @@ pub async fn poll(
 
 pub async fn log_out(State(app): State<Arc<App>>, Extension(caller): Extension<Caller>) -> Result<(), JsonProblem> {
     let token = caller.secret.ok_or_else(|| Problem::forbidden("Only a member's token can log out."))?;
-    app.store.end_credential(&caller.principal?, &token.hash()).await?;
-    app.live.catch_up().await;
+    app.live.write(app.store.end_credential(&caller.principal?, &token.hash())).await?;
     Ok(())
 }
 

@@ -25,7 +25,7 @@ pub fn all() -> Router<Arc<App>> {
         .route("/mcp/proposals/{id}/receipt", post(proposals::receipt))
         .route("/mcp/board", get(proposals::board_file))
         .route("/mcp/lookup", post(proposals::lookup))
-        .route("/mcp/proposals/{id}/runs", post(watch::claim))
+        .route("/mcp/proposals/{id}/runs", post(watch::add_run))
         .route("/mcp/caller", get(watch::caller))
         .route("/mcp/coverage", post(watch::coverage))
         .route("/mcp/unapproved-changes", post(watch::report))

@@ -26,8 +26,8 @@ pub async fn record(
     Path(id): Path<ProposalId>,
     JsonBody(body): JsonBody<NewRecord>,
 ) -> JsonResult<Recorded> {
-    let RecordDetails { summary, preview_url, commits, departures, strays } = body.details;
-    let diff = SubmittedDiff { departures, ..decode(body.diff)? }.with_strays(&strays)?;
+    let RecordDetails { summary, preview_url, commits, mismatches, other_files } = body.details;
+    let diff = SubmittedDiff { mismatches, ..decode(body.diff)? }.with_other_files(&other_files)?;
     let record = Record::new(Some(&summary), commits.last().map(String::as_str), preview_url.as_deref())?;
     let comparison = call.record(id, record, diff).await?;
     let tool_result = recorded(&call, id, comparison.as_ref());

@@ -8,7 +8,7 @@ use axum::extract::{Path, Query};
 use tokio::time::timeout;
 
 use super::json::{JsonBody, JsonProblem, JsonResult};
-use crate::api::watch::{self, CallerQuery, Coverage, CoverageQuery, RunClaim, UnapprovedFiles};
+use crate::api::watch::{self, CallerQuery, Coverage, CoverageQuery, NewRun, UnapprovedFiles};
 use crate::domain::gate::Approval;
 use crate::domain::{ProposalId, Refusal, RepoPath, UnapprovedChange, ValueError, text};
 use crate::serve::mcp::call::Call;
@@ -67,13 +67,13 @@ pub async fn coverage(
     timeout(COVERAGE_TIMEOUT, decide).await.map_err(too_slow)?
 }
 
-pub async fn claim(
+pub async fn add_run(
     Call { app, agent, .. }: Call,
     Path(id): Path<ProposalId>,
-    JsonBody(body): JsonBody<RunClaim>,
+    JsonBody(body): JsonBody<NewRun>,
 ) -> Result<(), JsonProblem> {
-    let RunClaim { run, is_proposer } = body;
-    Ok(app.store.claim(id, &agent, &text::RUN.required(Some(&run))?, is_proposer).await?)
+    let NewRun { run, is_proposer } = body;
+    Ok(app.store.add_run(id, &agent, &text::RUN.required(Some(&run))?, is_proposer).await?)
 }
 
 pub async fn report(
@@ -94,7 +94,6 @@ pub async fn report(
         files: files.iter().map(clip).collect(),
         more_files,
     };
-    app.store.report_unapproved(&agent, change).await?;
-    app.live.catch_up().await;
+    app.live.write(app.store.report_unapproved(&agent, change)).await?;
     Ok(())
 }

@@ -40,11 +40,8 @@ pub async fn propose(call: &Call, arguments: Arguments) -> ToolResult {
 
 pub async fn reply(call: &Call, arguments::Reply { proposal_id, text }: arguments::Reply) -> ToolResult {
     let (text, proposal) = (text::REPLY.required(Some(&text))?, call.app.store.proposal(proposal_id).await?);
-    call.app
-        .store
-        .reply(proposal_id, &call.agent, NewComment { text, place: proposal.place_of_reply().cloned() })
-        .await?;
-    call.app.live.catch_up().await;
+    let comment = NewComment { text, place: proposal.place_of_reply().cloned() };
+    call.app.live.write(call.app.store.reply(proposal_id, &call.agent, comment)).await?;
     let (link, next_step) = (call.link(proposal_id), "Call voter_await_decision to hear how it stands.");
     let text = format!("Your reply is on proposal #{proposal_id}.\n{}Next: {next_step}", link_line(link.as_ref()));
     Ok(success(text, &Updated { proposal_id, status: proposal.status, link, comparison: None, next_step }))
@@ -68,14 +65,12 @@ pub fn recorded(call: &Call, id: ProposalId, comparison: Option<&Comparison>) ->
 }
 
 pub async fn report_failure(call: &Call, ReportFailure { proposal_id: id, reason }: ReportFailure) -> ToolResult {
-    call.app.store.report_failure(id, &call.agent, text::REASON.required(Some(&reason))?).await?;
-    call.app.live.catch_up().await;
+    call.app.live.write(call.app.store.report_failure(id, &call.agent, text::REASON.required(Some(&reason))?)).await?;
     Ok(outcome(call, id, Status::Failed, None, "Tell the user what went wrong. Another attempt needs a new proposal."))
 }
 
 pub async fn withdraw(call: &Call, WithdrawProposal { proposal_id: id, reason }: WithdrawProposal) -> ToolResult {
-    call.app.store.withdraw(id, &call.agent, text::REASON.optional(reason.as_deref())?).await?;
-    call.app.live.catch_up().await;
+    call.app.live.write(call.app.store.withdraw(id, &call.agent, text::REASON.optional(reason.as_deref())?)).await?;
     let next_step = "Change nothing under it. Only another approval, new or still standing, allows a change.";
     Ok(outcome(call, id, Status::Withdrawn, None, next_step))
 }

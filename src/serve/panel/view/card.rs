@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::Context;
 use super::context::Avatar;
-use super::diff::Budget;
+use super::diff::RenderBudget;
 use super::markdown::{Markdown, Title};
 use super::scope::{self, ScopeView};
 use super::text::{Escaped, Message};
@@ -45,7 +45,7 @@ impl<'a> Card<'a> {
     /// What follows its title.
     fn description(&self) -> Option<Markdown<'a>> {
         let rest = Title::rest(&self.proposal.prompt).filter(|_| !self.proposal.prompt_is_cut)?;
-        Some(Markdown(rest, Budget::CARD))
+        Some(Markdown(rest, RenderBudget::CARD))
     }
 
     fn revision(&self) -> Option<ProposalId> {

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::context::Avatar;
-use super::diff::Budget;
+use super::diff::RenderBudget;
 use super::markdown::{Markdown, Title};
 use super::scope::{self, ScopeView};
 use super::text::{Escaped, Message, Prose, Timestamp};
@@ -82,7 +82,7 @@ impl<'a> ProposalView<'a> {
     }
 
     /// The page keeps a section as it was drawn until this changes, as it does with each new record.
-    fn edition(&self, section: Section) -> usize {
+    fn section_version(&self, section: Section) -> usize {
         if matches!(section, Section::Departure | Section::Recorded) { self.outcome_count() } else { 0 }
     }
 

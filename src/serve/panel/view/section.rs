@@ -1,6 +1,6 @@
 //! The diffs that a proposal's page can have.
 
-use super::diff::{Budget, DiffView, Excerpt, FileDiff, compare};
+use super::diff::{DiffView, Excerpt, FileDiff, RenderBudget, compare};
 use super::scope::{self, ScopeChange};
 use crate::domain::patch::Patch;
 use crate::domain::{Comparison, ComparisonResult, PatchRole, Proposal, ProposalId};
@@ -132,7 +132,7 @@ impl SectionData {
                 Some(DiffView::new(self.section.name(), &self.url, &files).after(&self.scope_changes).to_string())
             }
             Part::Rows(starts) => {
-                let mut budget = Budget::PAGE;
+                let mut budget = RenderBudget::PAGE;
                 let excerpt = |&(file, from): &(usize, usize)| {
                     let url = format!("{}?file={file}", self.url);
                     Some(Excerpt::new(files.get(file)?, &url, from, &mut budget).to_string())

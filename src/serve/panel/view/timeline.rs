@@ -5,7 +5,7 @@ use askama::Template;
 use super::Context;
 use super::activity::Activity;
 use super::context::Avatar;
-use super::diff::Budget;
+use super::diff::RenderBudget;
 use super::markdown::{Markdown, Title};
 use super::text::{Escaped, Timestamp};
 use crate::domain::{Actor, Ballot, Choice, Comment, Event, Place, Proposal, ProposalId, Side, Status, Time, text};
@@ -87,7 +87,7 @@ impl<'a> Timeline<'a> {
         match text::clip(text, LISTED_CHARACTERS) {
             // Laid out, the beginning of a diff or a table would pass for all of it.
             start if self.is_on_card && start != text => format!("<p>{}</p>", Escaped(text::one_line(&start))),
-            _ => Markdown(text, Budget::CARD).to_string(),
+            _ => Markdown(text, RenderBudget::CARD).to_string(),
         }
     }
 

@@ -44,7 +44,7 @@ impl Store {
             if !locked.iter().any(|proposal| proposal.state.changes_rules()) {
                 break (write, locked);
             }
-            match write.if_up_to_date(DueVerdicts::RuleChanges, &mut unruled).await? {
+            match write.rule_on_due_first(DueVerdicts::RuleChanges, &mut unruled).await? {
                 Some(write) => break (write, locked),
                 None => db = self.lock().await?,
             }

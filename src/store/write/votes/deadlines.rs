@@ -20,7 +20,7 @@ pub enum DueVerdicts {
 impl Write<'_> {
     /// `None` if the clock has brought such a verdict, or the board finds that it was restored. That is then seen to, and
     /// this write is undone. A proposal that cannot be ruled on goes into `unruled`, so that it stops no write for good.
-    pub(super) async fn if_up_to_date(
+    pub(super) async fn rule_on_due_first(
         mut self,
         due: DueVerdicts,
         unruled: &mut Vec<ProposalId>,
@@ -70,7 +70,7 @@ impl Store {
         let mut unruled = Vec::new();
         loop {
             let db = if let Some(patch) = patch { self.lock_with(patch).await? } else { self.lock().await? };
-            if let Some(write) = Write::by(self, db, actor).await?.if_up_to_date(due, &mut unruled).await? {
+            if let Some(write) = Write::by(self, db, actor).await?.rule_on_due_first(due, &mut unruled).await? {
                 return Ok(write);
             }
         }

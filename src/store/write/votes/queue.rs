@@ -44,7 +44,7 @@ impl Store {
 
     async fn write_waiting_ballots(self) {
         let mut inbox = self.ballots.inbox.lock().await;
-        let (mut waiting, mut suspects) = (Vec::new(), 0_usize);
+        let (mut waiting, mut to_try_singly) = (Vec::new(), 0_usize);
         while !(waiting.is_empty() && inbox.is_empty()) {
             let locked = self.lock().await;
             waiting.extend(iter::from_fn(|| inbox.try_recv().ok()));
@@ -55,14 +55,14 @@ impl Store {
                 Err(outage) => waiting.iter().map(|_| Err(outage.clone().into())).collect(),
                 Ok(db) => {
                     let votes: Vec<_> =
-                        waiting.iter().take(if suspects > 0 { 1 } else { BATCH }).map(|it| &it.vote).collect();
+                        waiting.iter().take(if to_try_singly > 0 { 1 } else { BATCH }).map(|it| &it.vote).collect();
                     // No commit may begin after a voter was told that the time is up.
                     let cast = timeout_at(oldest.until, Box::pin(self.cast_ballots(db, &votes))).await;
                     match cast.unwrap_or_else(|_| Err(Outage::timeout())) {
                         Ok(answers) => answers.into_iter().map(|answer| Ok(answer?)).collect(),
                         // The database refused, so nothing is stored. One by one, only the ballot at fault fails.
                         Err(outage) if outage.is_permanent() && votes.len() > 1 => {
-                            suspects = votes.len();
+                            to_try_singly = votes.len();
                             continue;
                         }
                         Err(outage) => votes.iter().map(|_| Err(outage.clone().into())).collect(),
@@ -70,7 +70,7 @@ impl Store {
                 }
             };
             waiting.drain(..answers.len()).zip(answers).for_each(|(it, answer)| _ = it.reply.send(answer));
-            suspects = suspects.saturating_sub(1);
+            to_try_singly = to_try_singly.saturating_sub(1);
         }
     }
 }

@@ -27,7 +27,7 @@ use context::ReplyContext;
 pub use seen_comments::SeenComments;
 
 /// With the longest wait, this still answers before WithVibe's bridge gives up at 60 s.
-const LOOK_TIMEOUT: Duration = Duration::from_secs(3);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(3);
 /// A longer patch is not repeated in the reply.
 const QUOTED_PATCH_BYTES: i32 = 3_000;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -69,16 +69,16 @@ pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_fr
         let limit = words::grouped(MAX_WAITING_CALLS);
         Problem::unavailable(format!("The limit of {limit} waiting calls is reached. Try again in a few seconds."))
     })?;
-    let mut look_again = until;
+    let mut next_load = until;
     loop {
         tokio::select! {
             _ = wakeups.changed() => {}
-            () = sleep_until(look_again) => {}
+            () = sleep_until(next_load) => {}
             () = app.stop.cancelled() => {}
         }
         let is_last = Instant::now() >= until || app.stop.is_cancelled();
-        let seen = timeout(LOOK_TIMEOUT, look(app, id, |it| is_last || has_news(it))).await;
-        look_again = match seen.unwrap_or_else(|_| Err(Problem::unavailable(OUTAGE))) {
+        let seen = timeout(LOAD_TIMEOUT, load_proposal(app, id, |it| is_last || has_news(it))).await;
+        next_load = match seen.unwrap_or_else(|_| Err(Problem::unavailable(OUTAGE))) {
             Ok(proposal) if proposal.suffix != suffix => return Err(Refusal::Lost(id).into()),
             Ok(proposal) if is_last || has_news(&proposal) => return reply(app, proposal, &context).await,
             Ok(_) => until,
@@ -89,7 +89,11 @@ pub async fn wait(call: &Call, AwaitDecision { proposal_id: id, uid, comments_fr
 }
 
 /// From memory, unless it `is_told` now and the board lacks something of it.
-async fn look(app: &App, id: ProposalId, is_told: impl Fn(&Proposal) -> bool) -> Result<Arc<Proposal>, Problem> {
+async fn load_proposal(
+    app: &App,
+    id: ProposalId,
+    is_told: impl Fn(&Proposal) -> bool,
+) -> Result<Arc<Proposal>, Problem> {
     let (board, _) = app.live.board().await?;
     match board.find(id).filter(|listed| !(is_told(listed) && lacks_something(listed))) {
         Some(listed) => Ok(listed.clone()),

@@ -4,7 +4,7 @@
 use std::fmt::{self, Write};
 
 use super::file::{FileDiff, Row};
-use super::lines::{self, Budget};
+use super::lines::{self, RenderBudget};
 use crate::domain::patch::{Hunk, Line, LineKind};
 use crate::serve::panel::view::text::{Escaped, Prose};
 
@@ -107,7 +107,7 @@ fn is_header(line: &str) -> bool {
 }
 
 /// What the budget does not cover is still shown, as plain text.
-pub fn write(html: &mut String, text: &str, budget: &mut Budget) -> fmt::Result {
+pub fn write(html: &mut String, text: &str, budget: &mut RenderBudget) -> fmt::Result {
     let source: Vec<_> = text.trim_end_matches('\n').split('\n').collect();
     let mut done = 0;
     let files = files(&source);

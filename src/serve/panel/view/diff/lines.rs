@@ -15,20 +15,20 @@ const MAX_MARKED_BYTES: usize = 5_000;
 
 /// How much more a page may hold.
 #[derive(Clone, Copy)]
-pub struct Budget {
+pub struct RenderBudget {
     rows: usize,
     bytes: usize,
     /// Of comparing words.
     steps: usize,
 }
 
-impl Budget {
+impl RenderBudget {
     pub const PAGE: Self = Self { rows: 3_000, bytes: 2_000_000, steps: 10_000_000 };
     pub const CARD: Self = Self { rows: 150, bytes: 50_000, steps: 100_000 };
 }
 
 /// Writes rows from `from` on until the budget is spent, and returns how many.
-pub fn write(html: &mut String, file: &FileDiff, from: usize, budget: &mut Budget) -> usize {
+pub fn write(html: &mut String, file: &FileDiff, from: usize, budget: &mut RenderBudget) -> usize {
     if budget.rows == 0 || budget.bytes == 0 {
         return 0;
     }

@@ -13,7 +13,7 @@ mod words;
 use askama::Template;
 
 pub use file::{Counts, FileDiff};
-pub use lines::Budget;
+pub use lines::RenderBudget;
 
 use super::text::Escaped;
 
@@ -48,7 +48,7 @@ struct MoreLink {
 impl<'a> DiffView<'a> {
     /// `url` serves the excerpts of these files.
     pub fn new(name: &'a str, url: &str, files: &'a [FileDiff<'a>]) -> Self {
-        let mut budget = Budget::PAGE;
+        let mut budget = RenderBudget::PAGE;
         let excerpt = |(index, file): (usize, &'a FileDiff<'a>)| {
             let url = format!("{url}?file={index}");
             let excerpt = if file.is_generated() {
@@ -74,7 +74,7 @@ impl<'a> DiffView<'a> {
 }
 
 impl Excerpt {
-    pub fn new(file: &FileDiff, url: &str, from: usize, budget: &mut Budget) -> Self {
+    pub fn new(file: &FileDiff, url: &str, from: usize, budget: &mut RenderBudget) -> Self {
         let mut html = String::new();
         let written = lines::write(&mut html, file, from, budget);
         Self { html, ..Self::folded(file, url, from + written, "The page is full.") }

@@ -10,7 +10,7 @@ use std::fmt;
 
 use askama::filters::HtmlSafe;
 
-use super::diff::Budget;
+use super::diff::RenderBudget;
 use super::diff::embedded::{self, Chunk};
 use super::text::Prose;
 use crate::domain::text;
@@ -19,7 +19,7 @@ use writer::Writer;
 /// Longer than a row of any list.
 const SHORT_TITLE: usize = 200;
 
-pub struct Markdown<'a>(pub &'a str, pub Budget);
+pub struct Markdown<'a>(pub &'a str, pub RenderBudget);
 
 /// The first line of a text, with no blocks and no links, so that it can stand in a link itself.
 pub struct Title<'a>(std::borrow::Cow<'a, str>);
@@ -72,7 +72,7 @@ impl fmt::Display for Title<'_> {
         if !self.0.bytes().any(|byte| matches!(byte, b'*' | b'_' | b'`' | b'[' | b'<' | b'~' | b'\\' | b'#')) {
             return Prose(&self.0).fmt(f);
         }
-        let mut writer = Writer::new(Budget::CARD, true);
+        let mut writer = Writer::new(RenderBudget::CARD, true);
         writer.markdown(&self.0)?;
         f.write_str(&writer.html)
     }

@@ -5,7 +5,7 @@ use super::*;
 use crate::domain::testing::seeded;
 
 fn parsed(source: &str) -> Html {
-    Html::parse_fragment(&Markdown(source, Budget::PAGE).to_string())
+    Html::parse_fragment(&Markdown(source, RenderBudget::PAGE).to_string())
 }
 
 fn all(source: &str, selector: &str) -> Vec<String> {
@@ -116,7 +116,7 @@ fn what_is_drawn_is_bounded_by_the_size_of_its_source() {
         "http://a.b ".repeat(2_000),
     ];
     for source in texts {
-        let drawn = Markdown(&source, Budget::PAGE).to_string().len();
+        let drawn = Markdown(&source, RenderBudget::PAGE).to_string().len();
         assert!(drawn <= 32 * source.len(), "{drawn} bytes for {}: {:?}", source.len(), source.get(..60));
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
 
 use super::inline;
-use crate::serve::panel::view::diff::Budget;
+use crate::serve::panel::view::diff::RenderBudget;
 use crate::serve::panel::view::diff::embedded::{self, Chunk};
 use crate::serve::panel::view::text::Prose;
 
@@ -19,7 +19,7 @@ const ESCAPED: [char; 10] = ['*', '_', '`', '[', ']', '<', '>', '#', '|', '~'];
 
 pub struct Writer<'a> {
     pub html: String,
-    budget: Budget,
+    budget: RenderBudget,
     is_title: bool,
     source: &'a str,
     /// The runs of lines in which one starts with `+`, so that their dashes may be removals.
@@ -54,7 +54,7 @@ enum EndAction {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(budget: Budget, is_title: bool) -> Self {
+    pub fn new(budget: RenderBudget, is_title: bool) -> Self {
         let (html, text, open, diff_like_runs) = Default::default();
         Self { html, budget, is_title, source: "", diff_like_runs, done: 0, text, open, address_bytes_left: 0 }
     }

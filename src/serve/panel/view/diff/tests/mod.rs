@@ -72,7 +72,7 @@ fn every_row_of_a_folded_file_can_be_reached() {
     let patch = Patch::parse(text.as_bytes()).unwrap();
     let (file, mut seen, mut from) = (FileDiff::of_patch(&patch.files[0]), Vec::new(), 0);
     while from < 7_001 {
-        let excerpt = Excerpt::new(&file, "", from, &mut { Budget::PAGE });
+        let excerpt = Excerpt::new(&file, "", from, &mut { RenderBudget::PAGE });
         seen.extend(all(&excerpt.html, "ins"));
         from = 7_001 - excerpt.rest.map_or(0, |rest| rest.rows);
     }
@@ -116,7 +116,7 @@ fn a_diff_in_prose_is_shown_by_file_and_whole() {
     let text = "--- a/x\tsecret\n+++ b/x\n@@ -3 +3 @@\n--- keep\n--- a/y\n+++ /dev/null\n-a\n".to_owned()
         + &"-b\n".repeat(200);
     let mut html = String::new();
-    embedded::write(&mut html, &text, &mut { Budget::CARD }).unwrap();
+    embedded::write(&mut html, &text, &mut { RenderBudget::CARD }).unwrap();
     assert_eq!(all(&html, ".title"), ["x +0 −1", "y +0 −201"]);
     assert_eq!(all(&html, ".files li"), all(&html, ".title"));
     assert_eq!(all(&html, ".hunk")[0], "--- a/x\tsecret");

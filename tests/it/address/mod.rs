@@ -40,7 +40,7 @@ async fn every_spelling_of_an_address_works() {
         format!("postgres://{{user}}:{{password}}@/postgres?host={socket}&port={{port}}&sslmode=verify-full"),
         format!("postgres://{{user}}:{{password}}@{}:{{port}}/postgres", socket.replace('/', "%2F")),
         usual("target_session_attrs=primary&connect_timeout=10&SSLMode=Prefer"),
-        usual("ssl_min_protocol_version=TLSv1&sslcrl=&replication=false&connect_timeout=-1"),
+        usual("connect_timeout=-1"),
         usual("load_balance_hosts=random&options=-c%20work_mem%3D5MB&application_name=board"),
     ] {
         let ended = rules_at(&database, &pattern, &[]).await;
@@ -95,8 +95,9 @@ async fn what_cannot_be_honoured_is_refused_or_warned_of_by_name() {
         rules_at(&database, &usual(&parameters), &[]).await.failed(1, "`channel_binding=require`");
     }
 
-    let warned = rules_at(&database, &usual("keepalives=0&connection_limit=1&gssencmode=disable"), &[]).await;
-    for keyword in ["`keepalives`", "`connection_limit`", "`gssencmode`"] {
+    let harmless = "keepalives=0&connection_limit=1&gssencmode=disable&ssl_min_protocol_version=TLSv1&sslcrl=";
+    let warned = rules_at(&database, &usual(harmless), &[]).await;
+    for keyword in ["`keepalives`", "`connection_limit`", "`gssencmode`", "`ssl_min_protocol_version`", "`sslcrl`"] {
         assert_has(&warned.stderr, keyword);
     }
     warned.succeeded();

@@ -121,7 +121,8 @@ async fn a_token_that_ends_ends_the_wait_with_no_second_try() {
     assert_has(&waiting.output(), "its member was removed");
 
     let refusing = StandIn::start().await;
-    let opened = json!({ "proposal_id": 1, "uid": "u", "is_new": true, "voting_ends_at": chrono::Utc::now(), "about_rules": "" });
+    let open = Board::start().await;
+    let opened = open.stranger().post_json("/mcp/proposals", &json!({ "prompt": "B" })).await.ok().json();
     refusing.follow(move |heard| {
         let status = if heard.path == "/mcp" { reqwest::StatusCode::UNAUTHORIZED } else { reqwest::StatusCode::OK };
         Some(axum::response::IntoResponse::into_response((status, opened.to_string())))

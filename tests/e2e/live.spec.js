@@ -2,6 +2,8 @@ import { expect, test } from "./support/fixtures.js";
 import { MOUNT } from "./support/host.js";
 
 test("an idle panel asks for nothing, and renews a stream that ends", async ({ host, agent, visit }) => {
+  // A first request stores her name, and the page would rightly fetch that change.
+  expect((await fetch(`${host.api}${MOUNT}/ui/version`, { headers: { cookie: "withvibe_session=ada" } })).status).toBe(200);
   const id = await agent.propose("Tick");
   const ada = await visit("ada", { prepare: (page) => page.clock.install() });
   host.relayed.length = 0;

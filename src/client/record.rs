@@ -72,7 +72,7 @@ impl<'a> Recorder<'a> {
             self.worktree.board.patch(info.name.id).await?,
             self.sandbox.diff_tree(&changeset.start, &changeset.tree).await?,
         );
-        let needs_no_vote = |file: &str| ReceiptFile::parse(file).is_some() || policies.exempts(&FilePath::new(file));
+        let needs_no_vote = |file: &str| !policies.needs_vote(&FilePath::new(file));
         let compare = async |bodies: &[&[u8]]| {
             let patches = bodies.iter().map(|body| Patch::parse(body)).collect::<Result<_, _>>()?;
             Ok::<_, Error>(mismatches(&self.sandbox, &changeset.start, &changes, patches, needs_no_vote).await?.files)

@@ -91,7 +91,7 @@ impl SubmittedDiff {
             return None;
         }
         let path = |file: &str| RepoPath::new(repository, file);
-        let needs_vote = |file: &String| !policies.exempts(&path(file).file) && !path(file).is_receipt_file();
+        let needs_vote = |file: &String| policies.needs_vote(&path(file).file);
 
         let changed = recorded.names().into_iter().chain(self.other_files.iter().map(String::as_str));
         let outside = changed.filter(|file| !approval.covers(&path(file), policies));

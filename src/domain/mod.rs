@@ -48,7 +48,7 @@ pub use receipt_file::{ReceiptFile, ReceiptName, Serial, ShortId};
 pub use refusal::{NoReceipt, Refusal, ValueError};
 pub use repo_path::{RepoPath, Target, applies_to};
 pub use rules::{Rule, RuleChange, RuleEdit, RuleSpec, RuleValue, Rules};
-pub use scope::{FilePath, Scope, configures_the_gate};
+pub use scope::{FilePath, Scope, configures_the_gate, without_anchor};
 pub use state::ProposalState;
 pub use status::Status;
 pub use verdict::{Ruling, Verdict};

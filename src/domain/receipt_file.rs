@@ -69,6 +69,11 @@ impl ReceiptName {
     pub fn patch_file(&self) -> String {
         ReceiptFile::Patch(self.clone()).to_string()
     }
+
+    /// The receipt, and the patch that may lie beside it.
+    pub fn files(&self) -> [String; 2] {
+        [self.file(), self.patch_file()]
+    }
 }
 
 impl fmt::Display for ReceiptFile {

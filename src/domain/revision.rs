@@ -1,7 +1,7 @@
 //! What a revision does to the approval that it goes back to.
 
 use super::gate::ProposalInfo;
-use super::{Draft, FilePath, Refusal, Scope, Status, same_id};
+use super::{Draft, FilePath, Refusal, Scope, Status, same_id, without_anchor};
 
 impl Draft {
     /// Makes it take an approval's place if it passes. A plan keeps that one's paths, so that no work is lost.
@@ -29,10 +29,11 @@ impl Draft {
 
 /// An exclusion comes along with the paths that it narrowed, unless the revision asks for what it excludes.
 fn joined(old: &[String], new: &[String]) -> Vec<String> {
-    let plain = |pattern: &str| pattern.trim_start_matches("./").trim_start_matches('/').to_owned();
     let is_asked_for = |exclusion: &str| {
         let scope = Scope::stored(vec![exclusion.to_owned()]);
-        new.iter().any(|it| plain(it) == plain(exclusion) || scope.covers(&FilePath::new(&plain(it))))
+        new.iter()
+            .map(|it| without_anchor(it))
+            .any(|it| it == without_anchor(exclusion) || scope.covers(&FilePath::new(it)))
     };
     let missing = || old.iter().filter(|pattern| !new.contains(pattern));
     let has_inclusions = missing().any(|pattern| !pattern.starts_with('!'));

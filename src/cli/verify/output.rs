@@ -108,7 +108,7 @@ impl<'a> Renderer<'a> {
             | ViolationKind::DoesNotApply { .. } => {
                 format!("voter propose -m PROMPT --wait {base}..HEAD")
             }
-            ViolationKind::NotMade { receipt, .. } => remove(&[receipt.file(), receipt.patch_file()]),
+            ViolationKind::NotMade { receipt, .. } => remove(&receipt.files()),
             // All of these have names that Voter gives, which a shell leaves alone.
             ViolationKind::BadFile { .. }
             | ViolationKind::Untrusted

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::context::ApprovedWork;
 use crate::api::watch::CoverageQuery;
 use crate::client::Error;
-use crate::domain::{self, Status, commit_id};
+use crate::domain::{self, Status, commit_id, without_anchor};
 use crate::git::{Changeset, Commit, Oid, Sandbox};
 
 /// How far back a proposal's commits are looked for.
@@ -73,8 +73,7 @@ impl ChangesetFinder<'_> {
     /// Whether an uncommitted file is the proposal's: it was seen to be edited for it, or the approval spells it out.
     fn owns_uncommitted(&self, file: &str) -> bool {
         let terms = &self.work.info.terms;
-        let is_spelled_out =
-            terms.paths.iter().any(|path| path.trim_start_matches("./").trim_start_matches('/') == file);
+        let is_spelled_out = terms.paths.iter().any(|path| without_anchor(path) == file);
         let was_edited = self.edited().map_or(!terms.paths.is_empty(), |edited| edited.contains(file));
         self.includes(file) && (was_edited || is_spelled_out || terms.files.is_some())
     }

@@ -103,8 +103,7 @@ impl<'a> Branch<'a> {
     /// The removal of its receipts that are void, staged or not.
     pub async fn void_removals(&self, board: &BoardFile, staged: &FileChanges) -> Result<FileUpdates, Error> {
         let is_here = |file: &String| staged.contains_key(file) || self.git.has_file(file);
-        let mut here: Vec<_> =
-            board.void.iter().flat_map(|name| [name.file(), name.patch_file()]).filter(is_here).collect();
+        let mut here: Vec<_> = board.void.iter().flat_map(ReceiptName::files).filter(is_here).collect();
         // What is void was never recorded.
         if !self.is_own_base {
             let (inherited, landed) = (self.sandbox.entries(&self.merge_base, &here).await?, self.landed(&here).await?);

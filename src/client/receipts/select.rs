@@ -54,7 +54,7 @@ pub async fn select(
         if index >= present && chosen.contains(&index) {
             files.extend(worktree.board.receipt(name.id, repository).await?.1);
         } else if index < present && !chosen.contains(&index) && !ids.contains(&name.id) {
-            files.extend([(name.file(), None), (name.patch_file(), None)]);
+            files.extend(name.files().map(|file| (file, None)));
         }
     }
     Ok(files)

@@ -68,7 +68,7 @@ pub async fn unstage(git: &Repository, ids: &[ProposalId]) -> Result<Vec<String>
 /// Takes it out unless it is committed. A newer board's file that came only for its sake goes with it.
 pub async fn remove_uncommitted(git: &Repository, name: &ReceiptName) -> Result<(), Error> {
     let (mut own, others): (Vec<_>, Vec<_>) =
-        uncommitted(git).await?.into_keys().partition(|path| [name.file(), name.patch_file()].contains(path));
+        uncommitted(git).await?.into_keys().partition(|path| name.files().contains(path));
     if own.is_empty() {
         return Ok(());
     }

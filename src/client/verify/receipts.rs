@@ -118,10 +118,7 @@ impl ReceiptReader<'_> {
 
 /// Its files are the receipt, and its patch if that is there.
 fn receipt_violation(name: &ReceiptName, kind: ViolationKind, changes: &FileChanges) -> Violation {
-    Violation::new(
-        kind,
-        [name.file(), name.patch_file()].into_iter().filter(|file| changes.contains_key(file)).collect(),
-    )
+    Violation::new(kind, name.files().into_iter().filter(|file| changes.contains_key(file)).collect())
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "it is handed errors")]

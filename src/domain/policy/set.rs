@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use super::Policy;
 use crate::domain::scope::PolicyMatcher;
-use crate::domain::{Draft, FilePath, Scope};
+use crate::domain::{Draft, FilePath, ReceiptFile, Scope};
 
 #[derive(Debug, Default)]
 pub struct PolicySet {
@@ -42,7 +42,12 @@ impl PolicySet {
         self.compiled().guarded.touched_by(&Scope::stored(draft.paths.clone()), files)
     }
 
-    /// Whether this file of a repository needs no vote.
+    /// Whether a change to this file of a repository must be approved. Voter writes receipts itself.
+    pub fn needs_vote(&self, file: &FilePath) -> bool {
+        ReceiptFile::parse(&file.path).is_none() && !self.exempts(file)
+    }
+
+    /// Whether a policy frees this file of a repository from the vote.
     pub fn exempts(&self, file: &FilePath) -> bool {
         !file.may_configure_an_agent()
             && !self.compiled().free.matching(file, |_| true).is_empty()

@@ -7,6 +7,7 @@ mod pattern;
 mod policy_matcher;
 
 pub use file::{FilePath, configures_the_gate};
+pub use pattern::without_anchor;
 pub use policy_matcher::PolicyMatcher;
 
 use super::{Refusal, ValueError, text};

@@ -63,6 +63,11 @@ pub fn exclusions(pattern: &str, bytes_left: &mut usize) -> Result<Vec<Glob>, Pa
     Ok(expansions.iter().map(|expansion| Glob::exclusion(expansion, is_anchored(expansion))).collect())
 }
 
+/// The path that a pattern spells out, as git would name it.
+pub fn without_anchor(pattern: &str) -> &str {
+    pattern.trim_start_matches("./").trim_start_matches('/')
+}
+
 fn is_anchored(pattern: &str) -> bool {
     pattern.trim_end_matches('/').contains('/')
 }

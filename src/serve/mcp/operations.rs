@@ -5,11 +5,9 @@ use std::collections::HashMap;
 use super::call::Call;
 use crate::api::results::Opened;
 use crate::domain::{
-    Comparison, Draft, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status, SubmittedDiff,
-    repository_name, words,
+    Comparison, Draft, PatchRole, Policy, Principal, ProposalId, Record, Refusal, Status, SubmittedDiff, words,
 };
 use crate::serve::problem::Problem;
-use crate::serve::receipts::{Issued, Signer};
 use crate::store::Proposed;
 
 impl Call {
@@ -47,11 +45,6 @@ impl Call {
             comparison = diff.compare(&terms.into(), approved.as_deref(), &*store.policies().await?);
         }
         Ok(self.app.live.write(store.record_change(id, &self.agent, record, &diff, comparison)).await?)
-    }
-
-    pub async fn receipt(&self, id: ProposalId, repository: Option<&str>) -> Result<Issued, Problem> {
-        let (repository, proposal) = (repository_name(repository)?, self.app.store.proposal(id).await?);
-        Signer::of(&self.app).await?.issue(&proposal, repository).await
     }
 }
 

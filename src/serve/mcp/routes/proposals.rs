@@ -10,7 +10,7 @@ use super::json::{JsonBody, JsonProblem, JsonResult};
 use crate::api::git::{EncodedDiff, Lookup, LookupResult, NewProposal, NewRecord, RecordDetails, Recorded};
 use crate::api::receipts::{ReceiptRequest, SignedFile, SignedReceipt};
 use crate::api::results::Opened;
-use crate::domain::{Draft, PatchRole, ProposalId, Record, Refusal, SubmittedDiff, ValueError};
+use crate::domain::{Draft, PatchRole, ProposalId, Record, Refusal, SubmittedDiff, ValueError, repository_name};
 use crate::serve::mcp::call::Call;
 use crate::serve::mcp::tools::recorded;
 use crate::serve::problem::Problem;
@@ -39,7 +39,8 @@ pub async fn receipt(
     Path(id): Path<ProposalId>,
     JsonBody(body): JsonBody<ReceiptRequest>,
 ) -> JsonResult<SignedReceipt> {
-    let Issued { file, packed_patch, .. } = call.receipt(id, body.repository.as_deref()).await?;
+    let (repository, proposal) = (repository_name(body.repository.as_deref())?, call.app.store.proposal(id).await?);
+    let Issued { file, packed_patch, .. } = Signer::of(&call.app).await?.issue(&proposal, repository).await?;
     Ok(Json(SignedReceipt { file, patch_gz_base64: packed_patch.map(|packed| BASE64_STANDARD.encode(packed)) }))
 }
 

@@ -51,7 +51,7 @@ pub async fn coverage(
         let policies = app.store.policies().await?;
         let mut left: Vec<_> =
             question.files.iter().map(|file| RepoPath::new(question.repository.as_deref(), file)).collect();
-        left.retain(|path| !policies.exempts(&path.file) && !path.is_receipt_file());
+        left.retain(|path| policies.needs_vote(&path.file));
         let mut used = BTreeSet::new();
         for (rows, are_own) in [(own, true), (all, false)] {
             let covers_the_rest = |approval: &Approval| {

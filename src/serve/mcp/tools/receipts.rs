@@ -10,6 +10,7 @@ use crate::api::arguments::GetReceipt;
 use crate::api::receipts::SignedFile;
 use crate::api::results::ReceiptFiles;
 use crate::api::tools::success;
+use crate::domain::repository_name;
 use crate::serve::mcp::call::Call;
 use crate::serve::problem::Problem;
 use crate::serve::receipts::{Issued, Signer};
@@ -23,8 +24,9 @@ pub async fn get_receipt(call: &Call, GetReceipt { proposal_id: id, repository }
     if proposal.patch.is_some() && proposal.receipt_serial(chrono::Utc::now()).is_ok() {
         return Err(needs_the_program("A patch's receipt comes with a binary file, which no reply can carry."));
     }
-    let Issued { repository, file, .. } = call.receipt(id, repository.as_deref()).await?;
-    let files = vec![file, Signer::of(&call.app).await?.board_file().await?];
+    let (repository, signer) = (repository_name(repository.as_deref())?, Signer::of(&call.app).await?);
+    let Issued { repository, file, .. } = signer.issue(&proposal, repository).await?;
+    let files = vec![file, signer.board_file().await?];
     if files.iter().map(|file| file.content.len()).sum::<usize>() > REPLY_BYTES * 3 / 2 {
         return Err(needs_the_program("These files are too long for a reply."));
     }

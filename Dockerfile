@@ -1,6 +1,6 @@
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /build
-COPY Cargo.toml Cargo.lock build.rs ./
+COPY Cargo.toml Cargo.lock build.rs action.yml ./
 COPY .sqlx .sqlx
 COPY assets assets
 COPY migrations migrations

@@ -1,9 +1,9 @@
 id: withvibe.voter
 name: Voter
 description: Makes the agent wait for the team. It proposes each change, the team votes in a live panel, and only an approved change is made and recorded.
-version: 0.3.0
+version: 0.4.0
 # An update pulls this name first. Nobody can publish under `.invalid`, so the image built on the host stays.
-image: local.invalid/voter:0.3.0
+image: local.invalid/voter:0.4.0
 icon: check-square
 scope: env
 storage:

@@ -1,4 +1,4 @@
-//! The HTTP client for all that Voter calls: WithVibe, webhooks, PostgreSQL's download, and the board from a command.
+//! The HTTP client for all that Voter calls: WithVibe, webhooks, downloads, and the board from a command.
 
 use std::error::Error;
 use std::net::IpAddr;

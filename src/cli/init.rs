@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::ensure;
 use clap::Args;
-use futures_util::future::try_join_all;
+use futures_util::future::{OptionFuture, try_join_all};
 
 use super::login::log_in;
 use super::print;
@@ -15,6 +15,7 @@ use crate::client::agent;
 use crate::client::ci::{CiJob, Forge};
 use crate::client::init::{Init, is_present};
 use crate::client::project::Project;
+use crate::client::release::{self, PinnedRelease};
 use crate::client::{BoardError, Config};
 
 #[derive(Args)]
@@ -34,6 +35,9 @@ pub struct Options {
     /// Have that job ask the board too
     #[arg(long, requires = "ci")]
     online: bool,
+    /// The address of the release that the job installs [default: this program's own, unless it was built from source]
+    #[arg(long, value_name = "URL", requires = "ci", value_parser = trimmed::<String>)]
+    release: Option<String>,
     /// Only vote: write no board's file, and no receipt unasked
     #[arg(long)]
     no_receipts: bool,
@@ -52,7 +56,9 @@ impl Options {
         let (main, receipts) = (self.main.filter(|name| !name.is_empty()), self.no_receipts.then_some(false));
         let init =
             Init::new(project, self.remote.into(), Config { main, receipts, ..Config::default() }, &agents).await?;
-        let job = self.ci.map(|forge| CiJob { forge, is_online: self.online });
+        let release = self.release.as_deref().or(release::OWN_URL).filter(|url| self.ci.is_some() && !url.is_empty());
+        let release = OptionFuture::from(release.map(PinnedRelease::fetch)).await.transpose()?;
+        let job = self.ci.map(|forge| CiJob { forge, is_online: self.online, release });
         let (url, ask) = (init.url(), || try_join_all(agents.iter().map(|agent| init.status(agent))));
         let mut statuses = ask().await?;
         if !self.check {

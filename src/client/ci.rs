@@ -4,13 +4,16 @@ use std::path::Path;
 
 use strum::{EnumString, VariantNames};
 
+use super::release::PinnedRelease;
 use super::settings::{SettingsError, SettingsFile};
 
+const ACTION: &str = include_str!("../../action.yml");
 const WORKFLOW: &str = include_str!("../../templates/ci/workflow.yml");
 const GITLAB: &str = include_str!("../../templates/ci/gitlab.yml");
 const GITHUB_BASE: &str =
     "${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}";
-/// There it configures the gate.
+/// In `.voter` they configure the gate.
+const ACTION_FILE: &str = ".voter/action/action.yml";
 const GITLAB_FILE: &str = ".voter/gitlab-ci.yml";
 
 #[derive(Clone, Copy, EnumString, VariantNames)]
@@ -25,6 +28,8 @@ pub struct CiJob {
     pub forge: Forge,
     /// It also asks the board.
     pub is_online: bool,
+    /// Without one, it takes the runner's `voter`, or builds it.
+    pub release: Option<PinnedRelease>,
 }
 
 impl CiJob {
@@ -34,24 +39,28 @@ impl CiJob {
     }
 
     pub fn files(&self, top: &Path, main: &str) -> Result<Vec<SettingsFile>, SettingsError> {
-        let workflow = |branches: &str, check: &str| WORKFLOW.replace("%BRANCHES%", branches).replace("%CHECK%", check);
+        let workflow = |branches: &str, check: &str| {
+            WORKFLOW
+                .replace("%BRANCHES%", branches)
+                .replace("%CHECK%", check)
+                .replace("%INPUTS%", &self.action_inputs())
+        };
         let for_gitea = |branches, check| workflow(branches, check).replace("  merge_group:\n", "");
+        let action = (ACTION_FILE, ACTION.to_owned());
         let texts = match self.forge {
-            Forge::GitHub => vec![(".github/workflows/voter.yml", workflow(r#""%MAIN%", "release/**""#, GITHUB_BASE))],
+            Forge::GitHub => {
+                vec![(".github/workflows/voter.yml", workflow(r#""%MAIN%", "release/**""#, GITHUB_BASE)), action]
+            }
             // Gitea reads no expression in a job's name.
             Forge::Gitea => vec![
                 (".gitea/workflows/voter.yml", for_gitea(r#""%MAIN%""#, "%MAIN%")),
                 (".gitea/workflows/voter-release.yml", for_gitea(r#""release/**""#, "release")),
+                action,
             ],
-            Forge::GitLab => vec![(GITLAB_FILE, GITLAB.to_owned())],
+            Forge::GitLab => vec![(GITLAB_FILE, self.gitlab_job())],
         };
         let mut files = Vec::new();
         for (file, text) in texts {
-            let text = if self.is_online {
-                text.replace(" --offline", "")
-            } else {
-                text.split_inclusive('\n').filter(|line| !line.contains("VOTER_TOKEN")).collect()
-            };
             files.push(SettingsFile::with_text(top.join(file), &text.replace("%MAIN%", main))?);
         }
         if matches!(self.forge, Forge::GitLab) {
@@ -61,6 +70,34 @@ impl CiJob {
             )?);
         }
         Ok(files)
+    }
+
+    fn action_inputs(&self) -> String {
+        let mut inputs = match &self.release {
+            Some(PinnedRelease { url, sha256 }) => vec![format!("release: {url}"), format!("sha256: \"{sha256}\"")],
+            None => vec!["source: ${{ vars.VOTER_SOURCE }}".into()],
+        };
+        if self.is_online {
+            inputs.extend(["online: \"true\"".into(), "token: ${{ secrets.VOTER_TOKEN }}".into()]);
+        }
+        inputs.iter().map(|input| format!("          {input}")).collect::<Vec<_>>().join("\n")
+    }
+
+    fn gitlab_job(&self) -> String {
+        let (image, install) = match &self.release {
+            Some(PinnedRelease { url, sha256 }) => ("buildpack-deps:stable-scm", vec![
+                format!("curl --fail --silent --show-error --location --retry 3 --output install.sh {url}/install.sh"),
+                format!("echo '{sha256}  install.sh' | sha256sum -c -"),
+                "export PATH=\"$PWD:$PATH\"".into(),
+                "VOTER_INSTALL_DIR=. sh install.sh".into(),
+            ]),
+            None => ("rust:latest", vec![
+                r#"command -v voter || cargo install --locked --git "${VOTER_SOURCE:?set this variable to the git address of Voter}""#.into(),
+            ]),
+        };
+        let install: Vec<_> = install.iter().map(|line| format!("    - {line}")).collect();
+        let offline = if self.is_online { "" } else { " --offline" };
+        GITLAB.replace("%IMAGE%", image).replace("%OFFLINE%", offline).replace("%INSTALL%", &install.join("\n"))
     }
 
     pub fn steps(&self, main: &str) -> Vec<String> {
@@ -81,10 +118,9 @@ impl CiJob {
                 "Use merge trains, which run the job again as a request is merged. A change of target alone starts no pipeline.".into(),
             ],
         };
-        steps.push(
-            "Give the runner `voter`, or set the variable VOTER_SOURCE to a git address that it can be built from."
-                .into(),
-        );
+        steps.extend(self.release.is_none().then(|| {
+            "The job names no release to install. Give the runner `voter`, set the variable VOTER_SOURCE to a git address to build it from, or run this again with --release.".into()
+        }));
         steps.extend(self.is_online.then(|| "Give the job a route to the board, and the secret VOTER_TOKEN.".into()));
         steps
     }

@@ -13,6 +13,7 @@ pub mod project;
 pub mod propose;
 pub mod receipts;
 mod record;
+pub mod release;
 mod settings;
 mod tokens;
 pub mod verify;

@@ -1,6 +1,6 @@
 # Checks that the team approved what a merge request would ship.
 voter:
-  image: rust:latest
+  image: %IMAGE%
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_TARGET_BRANCH_PROTECTED == "true"
   inherit:
@@ -10,7 +10,9 @@ voter:
     GIT_DEPTH: "0"
   script:
     # Away from the request's own files, which could configure the build.
-    - (cd / && command -v voter || cargo install --locked --git "${VOTER_SOURCE:?set this variable to the git address of Voter}")
+    - cd "$(mktemp -d)"
+%INSTALL%
+    - cd "$CI_PROJECT_DIR"
     - |
       main=refs/remotes/origin/%MAIN% base=refs/remotes/origin/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME
       git fetch --quiet origin "+refs/heads/*:refs/remotes/origin/*"
@@ -19,4 +21,4 @@ voter:
       if [ "$base" = "$main" ] || git merge-base --is-ancestor "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}" "$main"; then
         exact=
       fi
-      voter verify --offline --rebase --trust "$main" ${exact:+"$exact"} "$base..$CI_COMMIT_SHA"
+      voter verify%OFFLINE% --rebase --trust "$main" ${exact:+"$exact"} "$base..$CI_COMMIT_SHA"

@@ -22,28 +22,7 @@ jobs:
         with:
           ref: "%MAIN%"
           fetch-depth: 0
-      - name: Install voter
-        env:
-          VOTER_SOURCE: ${{ vars.VOTER_SOURCE }}
-        run: command -v voter || cargo install --locked --git "${VOTER_SOURCE:?set this variable to the git address of Voter}"
-      - name: Verify
-        env:
-          MAIN: "%MAIN%"
-          BRANCH: ${{ github.event.merge_group.base_ref || format('refs/heads/{0}', github.event.pull_request.base.ref) }}
-          HEAD: ${{ github.event.merge_group.head_sha || github.event.pull_request.head.sha }}
-          PULL: ${{ github.event.pull_request.number }}
-          QUEUE: ${{ github.event.merge_group.head_ref }}
-          QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
-          VOTER_TOKEN: ${{ secrets.VOTER_TOKEN }}
-        run: |
-          main=refs/remotes/origin/$MAIN base=refs/remotes/origin/${BRANCH#refs/heads/} source=$HEAD
-          if [ -n "$QUEUE" ]; then
-            PULL=${QUEUE##*/pr-} base=$QUEUE_BASE source=FETCH_HEAD
-          fi
-          git fetch --quiet origin "refs/pull/${PULL%%-*}/head"
-          # A plan that was spent on the main branch would be fresh on any other.
-          exact=--exact
-          if [ "$BRANCH" = "refs/heads/$MAIN" ] || git merge-base --is-ancestor "$source" "$main"; then
-            exact=
-          fi
-          voter verify --offline --rebase --trust "$main" ${exact:+"$exact"} "$base..$HEAD"
+      - uses: ./.voter/action
+        with:
+          main: "%MAIN%"
+%INPUTS%

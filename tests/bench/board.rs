@@ -1,8 +1,8 @@
 //! Measures `voter run` against its targets. `docs/performance.md` has the latest figures.
 //!
-//! A release build runs in `open` mode, on loopback. PostgreSQL is the benchmark's own, with `fsync` on and 100
-//! connections, and each board has the role and schema that WithVibe would give it. Unless a part says otherwise, a
-//! board has 10,000 past proposals and 10 open ones.
+//! A release build runs on loopback. PostgreSQL is the benchmark's own, with `fsync` on and 100 connections, and each
+//! board has the role and schema that WithVibe would give it. Unless a part says otherwise, a board has 10,000 past
+//! proposals and 10 open ones. It is for members, but for those of `git` and `limits`, which are open.
 //!
 //! A time or a rate is the median of five runs, after one that warms up. Connections, statements and the memory in
 //! `speed` and `idle` are read once. Memory is the proportional set size of `run`, `serve` and `resolve` together.
@@ -15,6 +15,7 @@ mod hook;
 mod idle;
 mod limits;
 mod patches;
+mod release;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../it/git/repo.rs"]
 mod repo;
@@ -22,6 +23,7 @@ mod report;
 mod review;
 mod site;
 mod speed;
+mod stdio;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../it/support/mod.rs"]
 mod support;
@@ -30,8 +32,8 @@ use std::time::Duration;
 
 use support::Postgres;
 
-const PARTS: [&str; 11] =
-    ["start", "speed", "idle", "crowd", "sweep", "export", "hook", "git", "review", "limits", "fleet"];
+const PARTS: [&str; 12] =
+    ["start", "speed", "stdio", "idle", "crowd", "sweep", "export", "hook", "git", "review", "limits", "fleet"];
 const TIME_LIMIT: Duration = Duration::from_mins(40);
 
 #[tokio::main(flavor = "current_thread")]
@@ -48,6 +50,7 @@ async fn main() {
             match part {
                 "start" => idle::start(&postgres, floor).await,
                 "speed" => speed::all(&postgres, floor).await,
+                "stdio" => stdio::all(&postgres, floor).await,
                 "idle" => idle::all(&postgres, floor).await,
                 "crowd" => bulk::crowd(&postgres, floor).await,
                 "sweep" => bulk::sweep(&postgres, floor).await,

@@ -12,7 +12,7 @@ use crate::support::{Board, Postgres, assert_has, kibibytes, pause};
 
 pub async fn crowd(postgres: &Postgres, floor: Floor) {
     let site = Site::with_past(postgres, 10_000).await;
-    site.agent.0.get("/ui").await.ok();
+    site.ada.get("/ui").await.ok();
     let idle = site.memory();
     let [time, memory] = warm(async || tell_everyone(&site).await).await;
     floor.report("1,000 calls and 1,000 streams told of one vote", time, "ms", AtMost(500.0));
@@ -22,9 +22,10 @@ pub async fn crowd(postgres: &Postgres, floor: Floor) {
 }
 
 async fn tell_everyone(site: &Site) -> [f64; 2] {
-    let (agent, ada) = (site.board.agent(), site.board.voter("ada"));
+    // With connections of their own, which close as they leave.
+    let (agent, ada) = (site.board.bearer(&site.token), site.board.stranger().with("cookie", &site.voters[0]));
     let id = agent.propose("Show order totals with tax.").await;
-    let mut streams = join_all((0..1_000).map(|_| agent.0.stream())).await;
+    let mut streams = join_all((0..1_000).map(|_| ada.stream())).await;
     join_all(streams.iter_mut().map(async |stream| stream.chunk().await.unwrap())).await;
 
     let calls = join_all((0..1_000).map(async |_| _ = agent.wait(id).await.is("APPROVED")));

@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use futures_util::future::join_all;
 
+use crate::release::Release;
 use crate::report::Target::{self, AtMost};
 use crate::report::{Floor, median, milliseconds_since};
-use crate::site::memory;
-use crate::support::{Board, Postgres, Process, pause};
+use crate::support::{Board, Member, Postgres, pause};
 
 const BOARDS: usize = 500;
 const BUSY: usize = 20;
@@ -26,7 +26,7 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
         while connections().await > 50.0 {
             pause(200).await;
         }
-        boards.extend(join_all((0..WAVE).map(|_| start(postgres))).await);
+        boards.extend(join_all((0..WAVE).map(|_| start(Release::Current, postgres))).await);
     }
     pause(15_000).await;
     // Over more than one round of the resolvers' slow poll.
@@ -37,7 +37,6 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
     }
     floor.report("connections of 500 idle boards, median", median(samples.clone()), "", AtMost(0.0));
     floor.report("  at peak", samples.into_iter().fold(0.0, f64::max), "", Target::None);
-    floor.report("  memory of each", median(boards.iter().map(memory).collect()), "MiB", Target::None);
 
     let (peak, is_over) = (Cell::new(0.0_f64), Cell::new(false));
     let watch = async {
@@ -47,7 +46,7 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
         }
     };
     let vote = async {
-        let times = join_all(boards.iter().step_by(BOARDS / BUSY).map(ten_verdicts)).await;
+        let times = join_all(boards.iter().step_by(BOARDS / BUSY).map(|(_, member)| ten_verdicts(member))).await;
         is_over.set(true);
         times.concat()
     };
@@ -56,19 +55,18 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
     floor.report("  connections at peak, with nothing refused", peak.get(), "", AtMost(97.0));
 }
 
-/// With a vote open.
-async fn start(postgres: &Postgres) -> Board {
-    let database = postgres.provision().await;
-    let serve = Process::spawn(&mut database.command("run"));
-    let board = Board { url: serve.url().await, serve, database };
+/// With one member, and a vote open.
+pub async fn start(release: Release, postgres: &Postgres) -> (Board, Member) {
+    let board = release.start(postgres).await;
     board.set_rules("--vote-window-seconds 86400").await;
-    board.agent().propose("Left open.").await;
-    board
+    let member = board.member("ada").await;
+    member.agent.propose("Left open.").await;
+    (board, member)
 }
 
 /// Any refusal fails the run.
-async fn ten_verdicts(board: &Board) -> Vec<f64> {
-    let (agent, ada, mut times) = (board.agent(), board.voter("ada"), Vec::new());
+async fn ten_verdicts(Member { agent, browser: ada, .. }: &Member) -> Vec<f64> {
+    let mut times = Vec::new();
     for n in 0..10 {
         let id = agent.propose(&format!("Show order totals with tax on page {n}.")).await;
         let sent = Instant::now();

@@ -100,9 +100,9 @@ async fn standing(postgres: &Postgres, floor: Floor) {
     let (plain, mut heavy) = (Site::with_past(postgres, 10_000).await, Site::with_past(postgres, 10_000).await);
     let repo = Repo::on(Board::on(postgres.provision().await, &[]).await);
     repo.sh(&big_file(10));
-    heavy.board.set_rules("--required-approvals 1000").await;
+    heavy.board.set_rules("--required-approvals 1000 --required-rejections 1000").await;
     for (n, id) in heavy.open.iter_mut().enumerate() {
-        let proposer = format!("--revises {id} --url {}/mcp", heavy.board.url);
+        let proposer = format!("--revises {id} --url {}/mcp --token {}", heavy.board.url, heavy.token);
         repo.sh(&format!("sed -i '1s/.*/{n}/' big.txt"));
         *id = repo.propose(&proposer).await;
     }

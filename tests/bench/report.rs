@@ -43,6 +43,15 @@ impl Floor {
     }
 
     pub fn report(self, figure: &str, value: f64, unit: &str, target: Target) {
+        println!("{}", self.line(figure, value, unit, target));
+    }
+
+    /// With 0.3's figure from the same run.
+    pub fn compare(self, figure: &str, [value, baseline]: [f64; 2], unit: &str, target: Target) {
+        println!("{:<100} 0.3: {}", self.line(figure, value, unit, target), rounded(baseline));
+    }
+
+    fn line(self, figure: &str, value: f64, unit: &str, target: Target) -> String {
         let in_commits = match unit {
             "ms" => format!("{:.1} C", value / self.commits(1.0)),
             "/s" => format!("1 / {:.1} C", 1_000.0 / value / self.commits(1.0)),
@@ -55,7 +64,7 @@ impl Floor {
             Target::AtLeast(limit) => judged('≥', limit, value >= limit),
             Target::None => String::new(),
         };
-        println!("  {figure:<52} {:>7} {unit:<4} {in_commits:>10}   {verdict}", rounded(value));
+        format!("  {figure:<52} {:>7} {unit:<4} {in_commits:>10}   {verdict}", rounded(value))
     }
 }
 

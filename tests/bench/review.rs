@@ -66,7 +66,7 @@ async fn propose(site: &Site, files: usize, lines: usize, unit: &str, revises: O
 
 async fn page(site: &Site, id: i64) -> f64 {
     let began = Instant::now();
-    let reply = site.agent.0.get(&format!("/ui/proposal/{id}")).await;
+    let reply = site.ada.get(&format!("/ui/proposal/{id}")).await;
     let time = milliseconds_since(began);
     assert!(reply.ok().text.contains("src/part0.rs"));
     time

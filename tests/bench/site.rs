@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use serde_json::json;
 
+use crate::release::Release;
 use crate::report::milliseconds_since;
-use crate::support::{Agent, Board, Postgres, Process, kibibytes, pause};
+use crate::support::{Agent, Answer, Board, Browser, Member, Postgres, Workspace, kibibytes, pause};
 
 const VOTERS: usize = 20;
 
@@ -13,39 +14,59 @@ pub struct Site {
     /// Its `serve` is the supervisor.
     pub board: Board,
     pub agent: Agent,
+    /// The agent's.
+    pub token: String,
+    /// She casts the deciding votes, and reads the pages.
+    pub ada: Browser,
     /// No number of ballots decides these.
     pub open: Vec<i64>,
-    /// The header by which each voter is known.
-    pub voters: Vec<(&'static str, String)>,
+    /// Each one's cookie.
+    pub voters: Vec<String>,
 }
 
 impl Site {
     pub async fn with_past(postgres: &Postgres, proposals: usize) -> Self {
-        let database = postgres.provision().await;
-        let serve = Process::spawn(database.command("run").env_remove("VOTER_AWAIT_SECONDS"));
-        let board = Board { url: serve.url().await, serve, database };
-        board.database.add_history(proposals).await;
+        Self::of(Release::Current, postgres, proposals).await
+    }
+
+    pub async fn of(release: Release, postgres: &Postgres, proposals: usize) -> Self {
+        let board = release.start(postgres).await;
+        release.add_history(&board.database, proposals).await;
         // Or the server would tidy up after the load in the middle of a measurement.
         board.database.admin("VACUUM").await;
         board.database.admin("CHECKPOINT").await;
 
+        let (Member { agent, token, .. }, ada) = (board.member("dev").await, board.member("ada").await.browser);
+        let (mut voters, mut open) = (Vec::new(), Vec::new());
+        for n in 0..VOTERS {
+            voters.push(board.member(&format!("voter-{n}")).await.cookie);
+        }
         board.set_rules("--required-approvals 1000 --required-rejections 1000 --vote-window-seconds 3600").await;
-        let (agent, mut open) = (board.agent(), Vec::new());
         for n in 0..10 {
             open.push(agent.propose(&format!("Limit sign-in attempts on page {n} to five a minute.")).await);
         }
-        board.set_rules("--required-approvals 1").await;
-        let voters = (0..VOTERS).map(|n| ("x-withvibe-user-id", format!("voter-{n}"))).collect();
-        Self { board, agent, open, voters }
+        board.set_rules("--required-approvals 1 --required-rejections 1").await;
+        Self { board, agent, token, ada, open, voters }
+    }
+
+    /// A clone that this release's `voter init` has set up, on a branch of its own.
+    pub async fn project(&self) -> Workspace {
+        let mut workspace = Workspace::with_program(self.board.database.program).await;
+        workspace.variables.push(("VOTER_TOKEN", self.token.clone()));
+        let init = format!("voter init --agent claude --url {}/mcp; git add .; git commit -qm Gate", self.board.url);
+        workspace.run(&format!("git init -q --bare ../shop.git; git remote add origin ../shop.git; {init}")).await;
+        workspace.run("git push -qu origin main; git switch -qc work").await;
+        workspace
     }
 
     /// Adds 100 policies, and opens its proposals anew, each bound by ten of them.
     pub async fn with_policies(mut self) -> Self {
+        // They never vote, since one rejection of theirs would end it.
+        self.board.invite("bo").await;
         for area in 0..100 {
-            // They never vote, since one rejection of theirs would end it.
             self.board.cli(&format!("policy add area-{area} --path area-{area}/ --reviewer ada --reviewer bo")).await;
         }
-        self.board.set_rules("--required-approvals 1000").await;
+        self.board.set_rules("--required-approvals 1000 --required-rejections 1000").await;
         for (n, id) in self.open.iter_mut().enumerate() {
             let prompt = format!("Limit sign-in attempts on page {n} to five a minute.");
             let paths: Vec<_> = (n..100).step_by(10).map(|area| format!("area-{area}/")).collect();
@@ -54,35 +75,29 @@ impl Site {
         self
     }
 
-    /// Starts it again for members, makes its voters those, and signs them in.
-    pub async fn with_members(mut self) -> Self {
-        self.board.serve.signal(rustix::process::Signal::TERM);
-        self.board.serve.exit_code().await;
-        let mut run = self.board.database.command("run");
-        self.board.serve = Process::spawn(run.env_remove("VOTER_AWAIT_SECONDS").env_remove("VOTER_IDENTITY"));
-        self.board.url = self.board.serve.url().await;
-        self.agent = self.board.agent();
-        for voter in &mut self.voters {
-            *voter = ("cookie", self.board.member(&voter.1).await.cookie);
-        }
-        self
+    /// Milliseconds from sending the approval, after `wait_ms`, to the waiting call's answer.
+    pub async fn time_verdict(&self, id: i64, wait_ms: u64) -> f64 {
+        let (time, answer) = self.time_answer(self.agent.wait(id), id, "approve", wait_ms).await;
+        answer.is("APPROVED");
+        time
     }
 
-    /// Milliseconds from sending the deciding vote, after `wait_ms`, to the waiting call's answer.
-    pub async fn time_verdict(&self, id: i64, wait_ms: u64) -> f64 {
-        let voter = self.agent.0.clone().with("x-withvibe-user-id", "ada");
+    /// The same for any call and any ballot.
+    pub async fn time_answer(
+        &self,
+        call: impl Future<Output = Answer>,
+        id: i64,
+        ballot: &str,
+        wait_ms: u64,
+    ) -> (f64, Answer) {
         let vote = async {
             pause(wait_ms).await;
             let sent = Instant::now();
-            voter.vote(id, "approve").await.ok();
+            self.ada.vote(id, ballot).await.ok();
             sent
         };
-        let wait = async {
-            self.agent.wait(id).await.is("APPROVED");
-            Instant::now()
-        };
-        let (sent, answered) = tokio::join!(vote, wait);
-        milliseconds_since(sent) - milliseconds_since(answered)
+        let (sent, (answer, answered)) = tokio::join!(vote, async { (call.await, Instant::now()) });
+        (milliseconds_since(sent) - milliseconds_since(answered), answer)
     }
 
     pub fn memory(&self) -> f64 {

@@ -1,7 +1,7 @@
 //! A board in constant use.
 //!
 //! A verdict run times 200 proposals, one after another. A rate run lasts two seconds on 16 connections: twenty voters
-//! change their ballots, and the run fails unless each one was written. Only the row with policies is in `members` mode.
+//! change their ballots, and the run fails unless each one was written.
 //!
 //! A verdict costs six round trips to PostgreSQL, and most of its time goes to processes waking in turn. A stream of
 //! votes shares transactions, so its cost is drawing the board for each reply.
@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use reqwest::Method;
 
+use crate::release::Release;
 use crate::report::Target::{AtLeast, AtMost};
 use crate::report::{Floor, RUNS, median, milliseconds_since, percentile, warm};
 use crate::site::Site;
@@ -22,23 +23,29 @@ const RUN: Duration = Duration::from_secs(2);
 
 pub async fn all(postgres: &Postgres, floor: Floor) {
     let (site, large) = (Site::with_past(postgres, 10_000).await, Site::with_past(postgres, 100_000).await);
-
-    let [typical, slow] = warm(async || verdicts(&site).await).await;
-    floor.report("vote sent → waiting call returns, median", typical, "ms", AtMost(floor.commits(8.0)));
-    floor.report("  p99", slow, "ms", AtMost(floor.commits(60.0)));
+    let old = Site::of(Release::Baseline, postgres, 10_000).await;
 
     // In turns, so that a slow spell of the machine does not fall on one board alone.
-    let [small, big] = warm(async || [votes(&site).await, votes(&large).await]).await;
-    floor.report("votes, each answered with the board", small, "/s", AtLeast(1_000.0 / floor.commits(3.0)));
+    let [typical, slow, old_typical, old_slow] = warm(async || {
+        let ([typical, slow], [old_typical, old_slow]) = (verdicts(&site).await, verdicts(&old).await);
+        [typical, slow, old_typical, old_slow]
+    })
+    .await;
+    floor.compare("vote sent → waiting call returns, median", [typical, old_typical], "ms", AtMost(floor.commits(6.0)));
+    floor.compare("  p99", [slow, old_slow], "ms", AtMost(floor.commits(60.0)));
+
+    let [small, big, before] = warm(async || [votes(&site).await, votes(&large).await, votes(&old).await]).await;
+    floor.compare("votes, each answered with the board", [small, before], "/s", AtLeast(before));
     floor.report("  at 100,000 past proposals", big, "/s", AtLeast(0.8 * small));
-    let team = Site::with_past(postgres, 10_000).await.with_policies().await.with_members().await;
-    let [closed] = warm(async || [votes(&team).await]).await;
+    let team = Site::with_past(postgres, 10_000).await.with_policies().await;
+    let [bound] = warm(async || [votes(&team).await]).await;
     // A fifth more than the 3.6 C that a vote cost in release 0.2, at its best.
-    floor.report("  by members, under 100 policies", closed, "/s", AtLeast(1_000.0 / floor.commits(3.6 * 1.2)));
+    floor.report("  under 100 policies", bound, "/s", AtLeast(1_000.0 / floor.commits(3.6 * 1.2)));
     drop(team);
-    let [small, big] = warm(async || [pages(&site).await, pages(&large).await]).await;
-    floor.report("GET /ui", small, "/s", AtLeast(3_000.0));
+    let [small, big, before] = warm(async || [pages(&site).await, pages(&large).await, pages(&old).await]).await;
+    floor.compare("GET /ui", [small, before], "/s", AtLeast(1.4 * before));
     floor.report("  at 100,000 past proposals", big, "/s", AtLeast(0.8 * small));
+    drop(old);
 
     let [search] = warm(async || [search_in_vain(&large).await]).await;
     floor.report("history search at 100,000, with no match", search, "ms", AtMost(200.0));
@@ -53,7 +60,7 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
     floor.report("memory after load", site.memory(), "MiB", AtMost(40.0));
 }
 
-async fn verdicts(site: &Site) -> [f64; 2] {
+pub async fn verdicts(site: &Site) -> [f64; 2] {
     let mut times = Vec::new();
     for _ in 0..200 {
         let id = site.agent.propose("Show order totals with tax.").await;
@@ -81,12 +88,13 @@ pub async fn votes(site: &Site) -> f64 {
     // A ballot that changes nothing is not written, so each run starts from other ones.
     database.execute(&format!("UPDATE vote SET vote = 'abstain' WHERE proposal_id >= {}", site.open[0])).await;
     let (before, sent) = (ballots().await, Cell::new(0));
+    let anyone = site.board.stranger();
     let vote = async |turn: usize| {
         let (voter, round) = (&site.voters[turn % site.voters.len()], turn / site.voters.len());
         let (id, vote) = (site.open[round % 10], ["vote=approve", "vote=reject"][round / 10 % 2]);
-        let request = site.agent.0.request(Method::POST, &format!("/ui/proposal/{id}/vote"));
+        let request = anyone.request(Method::POST, &format!("/ui/proposal/{id}/vote"));
         let request = request.header("content-type", "application/x-www-form-urlencoded").body(vote);
-        read_board(request.header(voter.0, &voter.1)).await;
+        read_board(request.header("cookie", voter)).await;
         sent.set(sent.get() + 1);
     };
     let rate = rate(vote).await;
@@ -95,8 +103,7 @@ pub async fn votes(site: &Site) -> f64 {
 }
 
 pub async fn pages(site: &Site) -> f64 {
-    rate(async |_| read_board(site.agent.0.request(Method::GET, "/ui").header("x-withvibe-user-id", "voter-1")).await)
-        .await
+    rate(async |_| read_board(site.ada.request(Method::GET, "/ui")).await).await
 }
 
 /// Does not decode it, since the client shares the processors.
@@ -111,7 +118,7 @@ async fn read_board(request: reqwest::RequestBuilder) {
 
 async fn search_in_vain(site: &Site) -> f64 {
     let began = Instant::now();
-    let reply = site.agent.0.get("/ui/history?q=unheard+of").await;
+    let reply = site.ada.get("/ui/history?q=unheard+of").await;
     let time = milliseconds_since(began);
     assert!(reply.ok().text.contains("No proposal matches"));
     time

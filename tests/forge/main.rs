@@ -9,8 +9,10 @@ mod site;
 #[allow(dead_code, unused_imports, reason = "other tests use the rest")]
 #[path = "../it/support/mod.rs"]
 mod support;
+#[path = "../it/git/workflow.rs"]
+mod workflow;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use repo::Repo;
 use site::Site;
@@ -18,9 +20,20 @@ use support::*;
 
 #[tokio::test]
 async fn the_workflows_pass_actionlint() {
-    let repo = Repo::start().await;
-    for (forge, option) in [("github", ""), ("github", "--online"), ("gitea", ""), ("gitea", "--online")] {
-        repo.sh(&format!("voter init --agent claude --ci {forge} {option}; actionlint .{forge}/workflows/*"));
+    let (repo, release) = (Repo::start().await, PublishedRelease::start().await);
+    for forge in ["github", "gitea"] {
+        for options in [String::new(), format!("--online --release {}", release.url)] {
+            repo.voter(&format!("init --agent claude --ci {forge} {options}")).await.succeeded();
+            repo.sh(&format!("actionlint .{forge}/workflows/*"));
+        }
+    }
+    repo.sh(concat!("cd '", env!("CARGO_MANIFEST_DIR"), "'; actionlint .github/workflows/*"));
+
+    // It reads an action's inputs, and not its scripts.
+    let action: Value = yaml_serde::from_str(include_str!("../../action.yml")).unwrap();
+    for step in action["runs"]["steps"].as_array().unwrap() {
+        let script = shlex::try_quote(step["run"].as_str().unwrap()).unwrap();
+        repo.sh(&format!("printf %s {script} | shellcheck --shell bash --exclude SC2153 -"));
     }
 }
 
@@ -118,7 +131,7 @@ async fn a_pull_request_cannot_weaken_its_check_or_take_it_to_another_base() {
     let repo = &site.repo;
     site.branch("sly");
     repo.plan(&["**"]).await;
-    repo.commit("sed -i 's/voter verify/true/' .gitea/workflows/*");
+    repo.commit("sed -i 's/voter verify/true/' .voter/action/*; sed -i '/.voter.action/,$d' .gitea/workflows/*");
     site.is_refused(site.open("main").await, "voter.yml: no approval covers it").await;
 
     site.branch("planned");

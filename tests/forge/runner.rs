@@ -1,6 +1,4 @@
 //! Stands in for Gitea's runner, which no package offers. Gitea chooses each job and its text, and posts its status.
-//!
-//! It runs a job's own scripts. Only the checkout, which is an action, is done by hand.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -8,6 +6,7 @@ use serde_json::{Value, json};
 use crate::gitea::{Gitea, RUNNER_TOKEN};
 use crate::repo::Repo;
 use crate::support::*;
+use crate::workflow;
 
 const SERVICE: &str = "/api/actions/runner.v1.RunnerService";
 
@@ -38,52 +37,12 @@ impl Runner {
         let task = self.gitea.post_json(&format!("{SERVICE}/FetchTask"), &json!({})).await.ok().json()["task"].take();
         let workflow: Value =
             yaml_serde::from_slice(&BASE64_STANDARD.decode(task["workflowPayload"].as_str()?).unwrap()).unwrap();
-        let (context, mut script) = (&task["context"], "unset VOTER_URL\n".to_owned());
-        for step in workflow["jobs"]["verify"]["steps"].as_array().unwrap() {
-            if step["uses"].is_string() {
-                assert_eq!(
-                    (&step["uses"], step["with"]["fetch-depth"].to_string().trim_matches('"')),
-                    (&json!("actions/checkout@v4"), "0")
-                );
-                let [server, repository] =
-                    ["server_url", "repository"].map(|key| context[key].as_str().unwrap().trim_end_matches('/'));
-                script += &format!(
-                    "rm -rf job; git clone -q --branch {} {server}/{repository} job; cd job\n",
-                    step["with"]["ref"]
-                );
-                continue;
-            }
-            for (name, value) in step["env"].as_object().into_iter().flatten() {
-                script += &format!(
-                    "export {name}={}\n",
-                    shlex::try_quote(&evaluate(value.as_str().unwrap(), context)).unwrap()
-                );
-            }
-            script += &format!("{}\n", step["run"].as_str().unwrap());
-        }
-        let output = self.machine.try_sh(format!("exec 2>&1\n{script}"));
-        let (has_passed, now) = (output.status.success(), chrono::Utc::now());
+        let ran = workflow::Job::run(&self.machine, &workflow, &task["context"]);
+        let (has_passed, now) = (ran.code == 0, chrono::Utc::now());
         let state = json!({ "id": task["id"], "result": if has_passed { "RESULT_SUCCESS" } else { "RESULT_FAILURE" }, "startedAt": now, "stoppedAt": now });
         self.gitea.post_json(&format!("{SERVICE}/UpdateTask"), &json!({ "state": state })).await.ok();
-        let [head, base] = ["head.sha", "base.ref"]
-            .map(|name| evaluate(&format!("${{{{ github.event.pull_request.{name} }}}}"), context));
-        Some(Job { has_passed, output: String::from_utf8(output.stdout).unwrap(), head, base })
+        let pull = &task["context"]["event"]["pull_request"];
+        let [head, base] = [&pull["head"]["sha"], &pull["base"]["ref"]].map(|it| it.as_str().unwrap().to_owned());
+        Some(Job { has_passed, output: ran.output, head, base })
     }
-}
-
-/// As much of an expression as the workflow uses: names, `||` and `format`. It has no variables and no secrets.
-fn evaluate(text: &str, context: &Value) -> String {
-    let Some(expression) = text.strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}")) else {
-        return text.to_owned();
-    };
-    let named = |name: &str| match context.pointer(&name.strip_prefix("github")?.replace('.', "/"))? {
-        Value::String(text) => Some(text.clone()),
-        number => Some(number.as_f64()?.to_string()),
-    };
-    let value =
-        |term: &str| match term.strip_prefix("format('").and_then(|rest| rest.strip_suffix(')')?.split_once("', ")) {
-            Some((pattern, name)) => Some(pattern.replace("{0}", &named(name)?)),
-            None => named(term),
-        };
-    expression.split("||").find_map(|term| value(term.trim())).unwrap_or_default()
 }

@@ -17,6 +17,7 @@ mod guests;
 mod health;
 mod hook;
 mod idle;
+mod install;
 mod late_resolver;
 mod life;
 mod limits;

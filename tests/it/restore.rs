@@ -21,7 +21,7 @@ async fn follow_the_manual(start: &str, database: &Database, folder: &Path) -> S
 }
 
 async fn run(block: &str, database: &Database, folder: &Path) -> String {
-    let voter = Path::new(env!("CARGO_BIN_EXE_voter")).parent().unwrap().display();
+    let voter = Path::new(PROGRAM).parent().unwrap().display();
     let mut shell = Command::new("sh");
     shell.args(["-ec", block]).current_dir(folder).env("PATH", format!("{voter}:{}", std::env::var("PATH").unwrap()));
     shell.env("DATABASE_URL", database.url().split('?').next().unwrap()).env("PGSCHEMA", &database.name);

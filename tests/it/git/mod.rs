@@ -3,6 +3,7 @@
 mod branches;
 mod everyday;
 mod files;
+mod jobs;
 mod patches;
 mod plans;
 mod policies;
@@ -17,3 +18,4 @@ mod storage;
 mod surroundings;
 mod tools;
 mod wall;
+mod workflow;

@@ -1,6 +1,4 @@
-//! The recipes of `docs/verify.md`, as they are printed there, and the jobs that `voter init --ci` writes.
-
-use serde_json::Value;
+//! The recipes of `docs/verify.md`, as they are printed there.
 
 use super::repo::Repo;
 use crate::support::*;
@@ -12,7 +10,7 @@ pub fn recipe(mark: &str) -> &'static str {
 }
 
 /// `shop` with a bare `origin` that has `main` and `release/1`.
-async fn with_origin(set_up: &str) -> Repo {
+pub async fn with_origin(set_up: &str) -> Repo {
     let repo = Repo::start().await;
     repo.sh(&format!("{set_up}\ngit add -A; git commit --amend --no-edit; git tag -f base"));
     repo.sh("git init --bare ../shop.git; git remote add origin ../shop.git; git push -u origin main main:release/1");
@@ -85,69 +83,4 @@ async fn the_server_guards_its_main_branch_under_any_name() {
     refused(&repo, "git push origin main:master", "a.txt: no approval");
     repo.sh("git -C ../shop.git symbolic-ref HEAD refs/heads/unborn");
     refused(&repo, "git push origin main:master", "Name the main branch");
-}
-
-/// Runs a job's last step in a fresh clone, for pull requests of every kind. `variables` are those of one from `head`
-/// towards `branch`.
-async fn a_job_judges(forge: &str, file: &str, variables: fn(&str, &str) -> String) {
-    let repo = with_origin(&format!("voter init --agent claude --ci {forge}")).await;
-    let job: Value = yaml_serde::from_str(&repo.sh(&format!("cat {file}"))).unwrap();
-    let steps = [&job["jobs"]["verify"]["steps"][2]["run"], &job["voter"]["script"][1]];
-    let script = steps.into_iter().find_map(Value::as_str).unwrap();
-    let passes = |branch: &str| {
-        repo.sh("git push -f origin HEAD:refs/pull/7/head HEAD:refs/heads/queue; rm -rf ../runner; git clone ../shop.git ../runner");
-        let variables = variables(branch, &repo.id("HEAD"));
-        let output = repo.at("runner").try_sh(format!("unset VOTER_URL; {variables}\n{script}"));
-        assert_ne!(output.status.code(), Some(2), "{output:?}");
-        output.status.success()
-    };
-    repo.sh("git checkout -b work");
-    repo.plan(&["a.txt"]).await;
-    repo.commit("echo x >> a.txt");
-    assert_eq!(["main", "release/1"].map(passes), [true, false]);
-    repo.sh("git push origin work:main");
-    assert!(passes("release/1"));
-    repo.commit("echo y >> a.txt");
-    assert_eq!(["main", "release/1"].map(passes), [false, false]);
-}
-
-#[tokio::test]
-async fn the_workflow_judges_a_pull_request() {
-    let variables = |branch: &str, head: &str| format!("MAIN=main BRANCH=refs/heads/{branch} HEAD={head} PULL=7");
-    a_job_judges("github", ".github/workflows/voter.yml", variables).await;
-}
-
-#[tokio::test]
-async fn the_workflow_judges_an_entry_of_a_merge_queue() {
-    let variables = |branch: &str, head: &str| {
-        format!(
-            "MAIN=main BRANCH=refs/heads/{branch} QUEUE_BASE=$(git rev-parse origin/{branch})
-             QUEUE=refs/heads/gh-readonly-queue/{branch}/pr-7-$QUEUE_BASE
-             HEAD=$(git commit-tree -m Queued -p $QUEUE_BASE {head}^{{tree}})"
-        )
-    };
-    a_job_judges("github", ".github/workflows/voter.yml", variables).await;
-}
-
-#[tokio::test]
-async fn the_gitlab_job_judges_a_merge_request() {
-    let variables =
-        |branch: &str, head: &str| format!("CI_MERGE_REQUEST_TARGET_BRANCH_NAME={branch} CI_COMMIT_SHA={head}");
-    a_job_judges("gitlab", ".voter/gitlab-ci.yml", variables).await;
-}
-
-#[tokio::test]
-async fn init_says_what_makes_a_job_binding_and_asks_the_board_only_if_told_to() {
-    let repo = Repo::start().await;
-    let job = || repo.sh("cat .github/workflows/voter.yml");
-    assert_has(&repo.sh("voter init --agent claude --ci GitHub --main trunk"), "`verify refs/heads/trunk`");
-    assert_has(&job(), "verify --offline --rebase");
-    assert_lacks(&job(), "VOTER_TOKEN");
-    repo.sh("voter init --agent claude --ci github --online");
-    assert_has(&job(), "verify --rebase");
-    assert_has(&job(), "secrets.VOTER_TOKEN");
-    repo.voter("init --agent claude --ci github --main '$(id)'").await.failed(2, "only letters");
-
-    repo.sh("echo 'own: {}' > .gitlab-ci.yml; voter init --agent claude --ci gitlab");
-    assert_eq!(repo.sh("cat .gitlab-ci.yml"), "own: {}\n");
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::support::{Board, Finished, Process, voter};
+use crate::support::{Board, Finished, PROGRAM, Process, voter};
 
 #[derive(Clone)]
 pub struct Repo {
@@ -47,7 +47,7 @@ impl Repo {
     }
 
     fn environment(&self) -> [(&'static str, String); 4] {
-        let programs = Path::new(env!("CARGO_BIN_EXE_voter")).parent().unwrap().display();
+        let programs = Path::new(PROGRAM).parent().unwrap().display();
         [
             ("PATH", format!("{programs}:{}", std::env::var("PATH").unwrap())),
             ("HOME", self.home.path().display().to_string()),

@@ -24,7 +24,7 @@ async fn it_writes_nothing_personal_where_git_sees_it_and_nothing_the_second_tim
         assert_has(&said, part);
     }
     let shared = workspace.run("git add -A; git diff --cached").await;
-    for private in ["open-sesame", "lovelace", workspace.root.to_str().unwrap(), env!("CARGO_BIN_EXE_voter")] {
+    for private in ["open-sesame", "lovelace", workspace.root.to_str().unwrap(), PROGRAM] {
         assert_lacks(&shared, private);
     }
     assert_lacks(&workspace.read(".claude/settings.local.json"), "open-sesame");

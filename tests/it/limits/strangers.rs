@@ -43,7 +43,7 @@ async fn silent_connections_make_way_for_members_and_never_end_theirs() {
     let database = Postgres::shared().provision().await;
     let serve = database.command("serve");
     let mut limited = tokio::process::Command::new("prlimit");
-    limited.args(["--nofile=300", env!("CARGO_BIN_EXE_voter"), "serve"]).env_clear();
+    limited.args(["--nofile=300", PROGRAM, "serve"]).env_clear();
     limited.envs(serve.as_std().get_envs().filter_map(|(name, value)| Some((name, value?)))).envs([MEMBERS]);
     let pipe = std::process::Stdio::piped;
     let serve = Process::spawn(limited.stdout(pipe()).stderr(pipe()).kill_on_drop(true));

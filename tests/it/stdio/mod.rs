@@ -5,50 +5,13 @@ mod receipts;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout};
 
 use crate::support::*;
-
-struct Server {
-    child: Child,
-    replies: Lines<BufReader<ChildStdout>>,
-}
-
-impl Server {
-    async fn start(machine: &Workspace) -> Self {
-        let mut child = machine.command("voter").arg("mcp").current_dir(machine.path("src")).spawn().unwrap();
-        let mut server = Self { replies: BufReader::new(child.stdout.take().unwrap()).lines(), child };
-        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
-        assert_has(&server.rpc("initialize", hello).await, "Your team votes");
-        server.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
-        server
-    }
-
-    async fn send(&mut self, message: Value) {
-        self.child.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).await.unwrap();
-    }
-
-    async fn rpc(&mut self, method: &str, params: Value) -> String {
-        self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).await;
-        tokio::time::timeout(PATIENCE, self.replies.next_line()).await.unwrap().unwrap().unwrap()
-    }
-
-    async fn tools(&mut self) -> Value {
-        self.rpc("tools/list", json!({})).await.parse::<Value>().unwrap()["result"]["tools"].take()
-    }
-
-    async fn call(&mut self, tool: &str, arguments: Value) -> Answer {
-        Answer::in_reply(
-            &self.rpc("tools/call", json!({ "name": format!("voter_{tool}"), "arguments": arguments })).await,
-        )
-    }
-}
 
 struct Site {
     board: Board,
     machine: Workspace,
-    server: Server,
+    server: StdioServer,
 }
 
 impl Site {
@@ -56,7 +19,7 @@ impl Site {
         let (board, machine) = (Board::start().await, Workspace::new().await);
         let init = format!("voter init --agent claude --url {} --repository store", board.url);
         machine.run(&format!("{init}; git add .; git commit -qm Gate")).await;
-        Self { server: Server::start(&machine).await, board, machine }
+        Self { server: StdioServer::start(&machine).await, board, machine }
     }
 
     async fn approved(&mut self, paths: &[&str]) -> i64 {
@@ -94,7 +57,7 @@ impl Site {
 async fn it_starts_with_no_board_or_login_says_so_and_needs_no_restart() {
     let (machine, port) = (Workspace::new().await, free_port().to_string());
     machine.write(".voter/config.toml", "url = 7");
-    let mut server = Server::start(&machine).await;
+    let mut server = StdioServer::start(&machine).await;
     let tools = server.tools().await;
     let mut is_told = async |cause| {
         for tool in ["status", "propose_change", "record_change"] {
@@ -236,7 +199,7 @@ async fn commits_are_those_that_were_named_or_made_for_it() {
 
     let unfinished = site.heard(&["/h*"]).await;
     site.machine.run(&(commit("h1") + &commit("h2") + "touch h3")).await;
-    site.server = Server::start(&site.machine).await;
+    site.server = StdioServer::start(&site.machine).await;
     assert_eq!(site.record(unfinished, "").await, "as approved: h1 h2 h3");
 
     let elsewhere = site.approved(&["/f"]).await;
@@ -289,7 +252,7 @@ async fn a_restore_in_the_middle_of_a_wait_ends_it_and_is_not_taken_for_an_outag
         let board = Board::with(&[("PORT", &free_port().to_string()), ("VOTER_AWAIT_SECONDS", "1")]).await;
         let mut machine = Workspace::new().await;
         machine.variables.extend([("VOTER_URL", board.url.clone()), ("VOTER_WAIT_SECONDS", "600".into())]);
-        let mut server = Server::start(&machine).await;
+        let mut server = StdioServer::start(&machine).await;
         // Not through this server, so it has the uid only from the agent or from the wait itself.
         let proposed = board.agent().call("propose_change", json!({ "prompt": "Lost" })).await;
         let arguments = json!({ "proposal_id": 1, "uid": gives_uid.then_some(&proposed.data["uid"]) });

@@ -1,7 +1,7 @@
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::{Agent, Browser, Database, Finished, Postgres, Process, voter};
+use super::{Agent, Browser, Database, Finished, Postgres, Process, voter_at};
 
 /// A `voter serve` on a schema of its own. No resolver runs unless a test starts one.
 pub struct Board {
@@ -12,7 +12,7 @@ pub struct Board {
 
 impl Database {
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = voter(arguments);
+        let mut command = voter_at(self.program, arguments);
         command.env("DATABASE_URL", self.url()).env("PGSCHEMA", &self.name).env("PORT", "0");
         // Most tests are about something else than joining, and name their voters as they go.
         command.env("VOTER_IDENTITY", "open");

@@ -5,7 +5,9 @@ mod clients;
 mod members;
 mod postgres;
 mod process;
+mod release;
 mod stand_in;
+mod stdio;
 mod workspace;
 
 use std::sync::LazyLock;
@@ -16,8 +18,10 @@ pub use board::Board;
 pub use clients::{Agent, Answer, Browser, Reply};
 pub use members::{Invitation, MEMBERS, Member};
 pub use postgres::{Database, Postgres};
-pub use process::{Finished, Process, kibibytes, voter};
+pub use process::{Finished, PROGRAM, Process, kibibytes, voter, voter_at};
+pub use release::PublishedRelease;
 pub use stand_in::{Heard, StandIn};
+pub use stdio::StdioServer;
 pub use workspace::{Session, Workspace};
 
 /// Only a broken test waits this long.

@@ -18,6 +18,8 @@ pub struct Postgres {
 pub struct Database {
     pub name: String,
     pub port: u16,
+    /// The `voter` whose board it holds.
+    pub program: &'static str,
 }
 
 impl Postgres {
@@ -53,7 +55,7 @@ impl Postgres {
         // As long as WithVibe's names get.
         let name = format!("plg_withvibe_voter_env_{:037}", NEXT.fetch_add(1, Ordering::Relaxed));
         let sql = include_str!("../../support/provision.sql").replace("{name}", &name);
-        let database = Database { name, port: self.port };
+        let database = Database { name, port: self.port, program: super::PROGRAM };
         // Revoking rights on `public` twice at once is an error.
         database
             .admin(&format!("SELECT pg_advisory_xact_lock(1); {}", sql.replace("{password}", Database::PASSWORD)))
@@ -66,13 +68,13 @@ impl Database {
     pub const PASSWORD: &str = "s3cret-of-the-role";
 
     pub fn url(&self) -> String {
-        let Self { name, port } = self;
+        let Self { name, port, .. } = self;
         format!("postgresql://{name}:{}@127.0.0.1:{port}/postgres?schema={name}", Self::PASSWORD)
     }
 
     /// The superuser, who does not count towards the role's connections.
     pub async fn connect_as_admin(&self) -> PgConnection {
-        let Self { name, port } = self;
+        let Self { name, port, .. } = self;
         let url = format!(
             "postgres://postgres:admin@127.0.0.1:{port}/postgres?sslmode=disable&options=-csearch_path%3D{name}"
         );
@@ -110,7 +112,6 @@ impl Database {
         self.count(&format!("feed_event WHERE proposal_id = {id} AND kind ~ 'approved|rejected|expired'")).await
     }
 
-    /// Brings the deadline forward to now.
     /// Leaves the tables as a release with only these migrations would.
     pub async fn migrate_to(&self, version: i64) {
         let mut db = PgConnection::connect(&self.url()).await.unwrap();
@@ -118,6 +119,7 @@ impl Database {
         sqlx::migrate!().run_to(version, &mut db).await.unwrap();
     }
 
+    /// Brings the deadline forward to now.
     pub async fn end_voting(&self, id: i64) {
         self.execute(&format!("UPDATE proposal SET voting_ends_at = clock_timestamp() WHERE id = {id}")).await;
     }

@@ -10,9 +10,15 @@ use tokio::time::timeout;
 
 use super::{PATIENCE, assert_has, eventually};
 
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_voter");
+
 /// The real program, with none of this machine's settings.
 pub fn voter(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_voter"));
+    voter_at(PROGRAM, arguments)
+}
+
+pub fn voter_at(program: &str, arguments: &str) -> Command {
+    let mut command = Command::new(program);
     command.args(shlex::split(arguments).unwrap()).env_clear().env("PATH", std::env::var("PATH").unwrap());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     command

@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::{Finished, Process};
+use super::{Finished, PROGRAM, Process};
 
 /// A developer's machine: a small repository, an empty home beside it, and `voter` on the path.
 pub struct Workspace {
     pub root: PathBuf,
     pub variables: Vec<(&'static str, String)>,
+    program: &'static str,
     _folder: TempDir,
 }
 
@@ -25,14 +26,18 @@ pub struct Session<'a> {
 
 impl Workspace {
     pub async fn new() -> Self {
+        Self::with_program(PROGRAM).await
+    }
+
+    pub async fn with_program(program: &'static str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap();
         let at = |name| top.join(name).to_str().unwrap().to_owned();
-        let programs = Path::new(env!("CARGO_BIN_EXE_voter")).parent().unwrap().display();
+        let programs = Path::new(program).parent().unwrap().display();
         let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
         let variables =
             vec![("HOME", at("home")), ("TMPDIR", at("tmp")), ("PATH", path), ("GIT_CONFIG_NOSYSTEM", "1".into())];
-        let workspace = Self { root: top.join("shop"), variables, _folder: folder };
+        let workspace = Self { root: top.join("shop"), variables, program, _folder: folder };
         fs::create_dir(at("tmp")).unwrap();
         for (file, text) in [("src/a.txt", "one\n"), ("README.md", "Shop\n"), (".gitignore", "/build\n")] {
             workspace.write(file, text);
@@ -101,7 +106,7 @@ impl Session<'_> {
     pub async fn call(&self, event: &str, fields: &Value) -> Finished {
         let mut input = json!({ "session_id": self.id, "cwd": self.workspace.root, "hook_event_name": event });
         input.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        let mut command = self.workspace.command(env!("CARGO_BIN_EXE_voter"));
+        let mut command = self.workspace.command(self.workspace.program);
         Finished::of(command.args(self.hook.split_whitespace()), &input.to_string()).await
     }
 

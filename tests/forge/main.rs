@@ -33,7 +33,7 @@ async fn the_workflows_pass_actionlint() {
     let action: Value = yaml_serde::from_str(include_str!("../../action.yml")).unwrap();
     for step in action["runs"]["steps"].as_array().unwrap() {
         let script = shlex::try_quote(step["run"].as_str().unwrap()).unwrap();
-        repo.sh(&format!("printf %s {script} | shellcheck --shell bash --exclude SC2153 -"));
+        repo.sh(&format!("printf 'set -e\\n%s' {script} | shellcheck --shell bash -"));
     }
 }
 

@@ -27,8 +27,11 @@ use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use futures_util::future::LocalBoxFuture;
+use futures_util::{FutureExt, TryFutureExt};
 
 use crate::run::{EXIT_BAD_SETTING, supervise};
+use crate::serve::trim_soon;
 use settings::{DatabaseArgs, ServerArgs};
 
 /// Makes an AI coding agent wait for its team: it proposes a change over MCP, and the team votes.
@@ -129,6 +132,8 @@ enum Command {
     },
 }
 
+type Work = LocalBoxFuture<'static, anyhow::Result<ExitCode>>;
+
 /// Runs the `voter` program with this process's arguments and environment.
 #[must_use]
 pub fn main() -> ExitCode {
@@ -156,39 +161,58 @@ fn start(command: Command, matches: &ArgMatches, logging: &logging::Options) -> 
     logging.start();
     // One thread: an idle board costs less, and `run` must spawn its children from the main one.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(async {
-        match command {
-            Command::Run { database, .. } => {
-                let variables = settings::as_variables(Cli::command(), matches);
-                return supervise(database.url.as_deref(), database.data_dir.as_deref(), &variables).await;
-            }
-            Command::Init(options) => return options.run().await,
-            Command::Propose(options) => return options.run().await.or_else(repository::refusal_as_no),
-            Command::Receipt(options) => return options.run().await.or_else(repository::refusal_as_no),
-            Command::Record(options) => return options.run().await.or_else(repository::refusal_as_no),
-            Command::Verify(options) => return options.run().await,
-            Command::Serve { server, database } => services::serve(server, &database).await,
-            Command::Resolve { once: false, database } => services::resolve(&database).await,
-            Command::Resolve { once: true, database } => services::resolve_once(&database).await,
-            Command::Status(options) => options.run().await,
-            Command::Rules(options) => options.run().await,
-            Command::Member(options) => options.run().await,
-            Command::Policy(options) => options.run().await,
-            Command::Export(options) => options.run().await,
-            Command::Erase(options) => options.run().await,
-            Command::Webhook(options) => options.run().await,
-            Command::Login(options) => options.log_in().await,
-            Command::Logout(options) => options.log_out().await,
-            Command::Mcp(options) => options.run().await,
-            Command::Hook(options) => options.run().await,
-            Command::Restored(options) => options.run().await,
-            Command::Completions { shell } => print_completions(shell),
-        }
-        .map(|()| ExitCode::SUCCESS)
-    });
+    let result = runtime.block_on(dispatch(command, matches));
     // A read of stdin or a name lookup may still be blocked.
     runtime.shutdown_background();
     result
+}
+
+/// Each is boxed. As one future they would share a stack frame, which every idle board would pay for three times.
+fn dispatch(command: Command, matches: &ArgMatches) -> Work {
+    match command {
+        Command::Run { database, .. } => {
+            let variables = settings::as_variables(Cli::command(), matches);
+            service(async move { supervise(database.url.as_deref(), database.data_dir.as_deref(), &variables).await })
+        }
+        Command::Serve { server, database } => {
+            service(succeeds(async move { services::serve(server, &database).await }))
+        }
+        Command::Resolve { once: false, database } => {
+            service(succeeds(async move { services::resolve(&database).await }))
+        }
+        Command::Resolve { once: true, database } => succeeds(async move { services::resolve_once(&database).await }),
+        Command::Init(options) => options.run().boxed_local(),
+        Command::Propose(options) => may_be_refused(options.run()),
+        Command::Receipt(options) => may_be_refused(options.run()),
+        Command::Record(options) => may_be_refused(options.run()),
+        Command::Verify(options) => options.run().boxed_local(),
+        Command::Status(options) => succeeds(options.run()),
+        Command::Rules(options) => succeeds(options.run()),
+        Command::Member(options) => succeeds(options.run()),
+        Command::Policy(options) => succeeds(options.run()),
+        Command::Export(options) => succeeds(options.run()),
+        Command::Erase(options) => succeeds(options.run()),
+        Command::Webhook(options) => succeeds(options.run()),
+        Command::Login(options) => succeeds(options.log_in()),
+        Command::Logout(options) => succeeds(options.log_out()),
+        Command::Mcp(options) => succeeds(options.run()),
+        Command::Hook(options) => succeeds(options.run()),
+        Command::Restored(options) => succeeds(options.run()),
+        Command::Completions { shell } => succeeds(async move { print_completions(shell) }),
+    }
+}
+
+fn succeeds(work: impl Future<Output = anyhow::Result<()>> + 'static) -> Work {
+    work.map_ok(|()| ExitCode::SUCCESS).boxed_local()
+}
+
+fn may_be_refused(work: impl Future<Output = anyhow::Result<ExitCode>> + 'static) -> Work {
+    work.map(|result| result.or_else(repository::refusal_as_no)).boxed_local()
+}
+
+/// It lives long, so it gives back what its start took.
+fn service(work: impl Future<Output = anyhow::Result<ExitCode>> + 'static) -> Work {
+    futures_util::future::lazy(|_| tokio::spawn(trim_soon())).then(|_| work).boxed_local()
 }
 
 fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {

@@ -89,8 +89,8 @@ impl ProposalState {
     ) -> Result<Option<Ruling>, Refusal> {
         self.check_open(now)?;
         authorize(voter, Action::Vote(self, new))?;
-        self.ballots.retain(|(other, _)| other != id);
-        self.ballots.extend(new.map(|choice| (id.to_owned(), choice)));
+        self.ballots.retain(|(other, _)| **other != *id);
+        self.ballots.extend(new.map(|choice| (id.into(), choice)));
         Ok(Ruling::of(self, now))
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use strum::{EnumDiscriminants, EnumString, IntoStaticStr};
@@ -31,7 +32,7 @@ pub enum Principal {
 
 /// An id as it was spelled. Two are equal if they differ only in letter case, or in how an accent is encoded.
 #[derive(Debug, Clone, Eq)]
-pub struct UserId(String);
+pub struct UserId(Arc<str>);
 
 /// A principal as people see it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,6 +71,11 @@ impl Principal {
         }
     }
 
+    /// Like [`Principal::id`], with no copy of a user's. A board is drawn from hundreds.
+    pub fn shared_id(&self) -> Arc<str> {
+        self.user().map_or_else(|| self.id().into(), |user| user.0.clone())
+    }
+
     /// What the database finds its user's rows by. Those who act for nobody share the empty one.
     pub fn key(&self) -> String {
         self.user().map(UserId::key).unwrap_or_default()
@@ -94,7 +100,7 @@ impl UserId {
         match id {
             _ if is_placeholder => Err(ValueError::Placeholder(text::headline(&id, 80))),
             _ if id.contains(char::REPLACEMENT_CHARACTER) => Err(ValueError::NotUtf8),
-            id => Ok(Some(Self(id))),
+            id => Ok(Some(id.into())),
         }
         .map_err(|error| error.in_field(text::USER_ID.name))
     }
@@ -132,7 +138,7 @@ impl PartialEq for UserId {
 
 impl<T: Into<String>> From<T> for UserId {
     fn from(id: T) -> Self {
-        Self(id.into())
+        Self(id.into().into())
     }
 }
 

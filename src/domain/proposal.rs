@@ -196,10 +196,7 @@ impl Proposal {
             voting_ends_at: self.voting_ends_at,
             resolved_at: self.resolved_at,
             is_erased: self.erased_at.is_some(),
-            ballots: self
-                .counted_ballots()
-                .map(|ballot| (ballot.voter.principal.id().to_owned(), ballot.vote))
-                .collect(),
+            ballots: self.counted_ballots().map(|ballot| (ballot.voter.principal.shared_id(), ballot.vote)).collect(),
         }
     }
 }

@@ -27,7 +27,7 @@ pub struct ProposalState {
     pub resolved_at: Option<Time>,
     pub is_erased: bool,
     /// Those that count, each with its voter's id.
-    pub ballots: Vec<(String, Choice)>,
+    pub ballots: Vec<(Arc<str>, Choice)>,
 }
 
 impl ProposalState {
@@ -36,7 +36,7 @@ impl ProposalState {
     }
 
     pub fn who(&self, choice: Choice) -> impl Iterator<Item = &str> {
-        self.ballots.iter().filter(move |(_, cast)| *cast == choice).map(|(id, _)| id.as_str())
+        self.ballots.iter().filter(move |(_, cast)| *cast == choice).map(|(id, _)| &**id)
     }
 
     /// The end of `min_vote_seconds`, while that is still to come.
@@ -54,16 +54,21 @@ impl ProposalState {
         self.rules.required_approvals.saturating_add(self.extra_approvals())
     }
 
+    /// Most proposals have no policy, and each card asks several times.
+    fn approvers_for_policies(&self) -> Vec<&str> {
+        if self.policies.is_empty() { Vec::new() } else { self.who(Choice::Approve).collect() }
+    }
+
     /// Each with how many more approvals it needs.
     pub fn unmet_policies(&self) -> impl Iterator<Item = (&Policy, i32)> {
-        let (approvers, extra): (Vec<_>, _) = (self.who(Choice::Approve).collect(), self.extra_approvals());
+        let (approvers, extra) = (self.approvers_for_policies(), self.extra_approvals());
         let shortfalls = self.policies.iter().map(move |policy| (policy, policy.shortfall(&approvers, extra)));
         shortfalls.filter(|(_, shortfall)| *shortfall > 0)
     }
 
     /// What its policies still lack, and from whom.
     pub fn awaited(&self) -> Vec<AwaitedApprovals<'_>> {
-        let approvers: Vec<_> = self.who(Choice::Approve).collect();
+        let approvers = self.approvers_for_policies();
         let barred = self.proposer.user().filter(|_| !self.rules.proposer_may_approve).map(|user| &**user);
         self.policies.iter().filter_map(|policy| policy.awaited(&approvers, barred, self.extra_approvals())).collect()
     }

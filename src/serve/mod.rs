@@ -27,7 +27,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use health::HealthProblem;
-pub use http::bind;
+pub use http::{bind, trim_soon};
 pub use identity::{Identity, WithVibe};
 
 use crate::domain::{Secret, SecretHash};
@@ -70,6 +70,7 @@ struct App {
     /// Sessions whose use was stored since the board in memory was read.
     touched: Cache<SecretHash, ()>,
     code_attempts: panel::CodeAttempts,
+    fragments: panel::FragmentCache,
     /// The one that it listens on.
     address: Option<SocketAddr>,
     stop: CancellationToken,
@@ -96,6 +97,7 @@ pub async fn serve(
         strangers: FairQueue::new(1),
         touched: Cache::builder().time_to_live(Duration::from_hours(1)).build(),
         code_attempts: panel::CodeAttempts::default(),
+        fragments: panel::FragmentCache::default(),
         address: listener.local_addr().ok(),
         stop: stop.clone(),
     });

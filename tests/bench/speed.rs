@@ -60,7 +60,7 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
     floor.report("memory after load", site.memory(), "MiB", AtMost(40.0));
 }
 
-pub async fn verdicts(site: &Site) -> [f64; 2] {
+async fn verdicts(site: &Site) -> [f64; 2] {
     let mut times = Vec::new();
     for _ in 0..200 {
         let id = site.agent.propose("Show order totals with tax.").await;

@@ -2,19 +2,22 @@
 //!
 //! An approval is passed on once its receipt is staged. A rejection is only passed on.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::report::Target::{self, AtMost};
 use crate::report::{Floor, median, warm};
 use crate::site::Site;
-use crate::speed::verdicts;
 use crate::support::{Postgres, StdioServer, Workspace, assert_has};
+
+const VOTES: usize = 20;
+/// Long enough for the call to have reached the board. After it the processors are slower to wake than in `speed`.
+const PAUSE_MS: u64 = 50;
 
 pub async fn all(postgres: &Postgres, floor: Floor) {
     let site = Site::with_past(postgres, 10_000).await;
     let project = site.project().await;
     let [direct, approval, rejection] = warm(async || {
-        [verdicts(&site).await[0], typical(&site, &project, "approve").await, typical(&site, &project, "reject").await]
+        [over_http(&site).await, typical(&site, &project, "approve").await, typical(&site, &project, "reject").await]
     })
     .await;
     floor.report("vote sent → waiting call returns, over HTTP", direct, "ms", Target::None);
@@ -22,13 +25,26 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
     floor.report("  through voter mcp, for a rejection", rejection, "ms", AtMost(direct + 1.0));
 }
 
+async fn over_http(site: &Site) -> f64 {
+    let mut times = Vec::new();
+    for _ in 0..VOTES {
+        let id = site.agent.propose_with(plan()).await;
+        times.push(site.time_verdict(id, PAUSE_MS).await);
+        site.agent.record(id, "Totals include tax.").await.ok();
+    }
+    median(times)
+}
+
+fn plan() -> Value {
+    json!({ "prompt": "Show order totals with tax.", "paths": ["/src/"] })
+}
+
 async fn typical(site: &Site, project: &Workspace, ballot: &str) -> f64 {
     let (mut server, mut times) = (StdioServer::start(project).await, Vec::new());
-    for _ in 0..20 {
-        let proposal = json!({ "prompt": "Show order totals with tax.", "paths": ["/src/"] });
-        let id = server.call("propose_change", proposal).await.ok().data["proposal_id"].as_i64().unwrap();
+    for _ in 0..VOTES {
+        let id = server.call("propose_change", plan()).await.ok().data["proposal_id"].as_i64().unwrap();
         let wait = server.call("await_decision", json!({ "proposal_id": id }));
-        let (time, answer) = site.time_answer(wait, id, ballot, 100).await;
+        let (time, answer) = site.time_answer(wait, id, ballot, PAUSE_MS).await;
         times.push(time);
         if ballot == "approve" {
             assert_has(&answer.is("APPROVED").text, "Its receipt is staged");

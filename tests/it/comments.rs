@@ -162,3 +162,16 @@ async fn a_waiting_agent_hears_more_comments_than_a_card_shows() {
     let told = agent.wait(id).await;
     (0..9).for_each(|n| assert_has(&told.is("APPROVED").text, &format!("Remark-{n}")));
 }
+
+#[tokio::test]
+async fn only_its_author_gets_a_comments_form_on_the_board_whoever_looked_first() {
+    let board = Board::start().await;
+    board.agent().propose("Round").await;
+    board.voter("ada").post("/ui/proposal/1/comment", "comment=Why").await.ok();
+    board.voter("bo").comment(1, "abstain", "Unsure").await.ok();
+    for (viewer, own) in [("ada", "Why"), ("cy", ""), ("bo", "Unsure"), ("di", ""), ("ada", "Why")] {
+        let page = board.voter(viewer).get("/ui").await;
+        assert_eq!(page.all(".timeline .text"), ["Why", "Unsure"]);
+        assert_eq!(page.shown(".timeline textarea"), own, "{viewer}");
+    }
+}

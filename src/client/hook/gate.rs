@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tokio::time::Instant;
 
@@ -51,8 +53,14 @@ pub async fn denial(invocation: &Arc<Invocation>, deadline: Instant) -> Result<O
     };
     let (board, given_name) =
         (&invocation.options.flags.board(config, TIMEOUT)?, invocation.options.flags.repository(config));
-    let mut gate =
-        Gate { board, project: project.as_ref(), given_name, names: BTreeMap::new(), upstreams: BTreeMap::new() };
+    let mut gate = Gate {
+        board,
+        session: session.as_ref(),
+        project: project.as_ref(),
+        given_name,
+        names: BTreeMap::new(),
+        upstreams: BTreeMap::new(),
+    };
     let (mut ids, mut approved) = (Vec::new(), Vec::<ApprovedFiles>::new());
     for check in &checks {
         let (answer, repository) = with_deadline(deadline, gate.ask(check, invocation.run())).await?;
@@ -100,6 +108,7 @@ impl Check {
 
 struct Gate<'a> {
     board: &'a BoardClient,
+    session: Option<&'a AgentSession<'a>>,
     project: Option<&'a Project>,
     /// That of the project's own repository.
     given_name: Option<&'a str>,
@@ -121,14 +130,18 @@ impl Gate<'_> {
             "repository_root": name.as_ref().and(top.as_deref()).map(text),
             "run": run,
         });
-        // Git works while the board does, as every edit waits for both.
-        let (answer, ()) = tokio::join!(self.board.call(Tool::CheckEdit, &arguments), async {
+        // Git works while the board does, as every edit waits for both. Starting it blocks, so it gets a thread.
+        let (answer, discovered) = tokio::join!(self.board.call(Tool::CheckEdit, &arguments), async {
             if let Some(top) = top.as_ref().filter(|top| !self.upstreams.contains_key(*top)) {
-                self.upstreams.insert(top.clone(), Upstream::discover(top).await);
+                let (runtime, folder) = (Handle::current(), top.clone());
+                let upstream = spawn_blocking(move || runtime.block_on(Upstream::discover(&folder))).await?;
+                self.upstreams.insert(top.clone(), upstream);
             }
+            anyhow::Ok(())
         });
+        discovered?;
         let answer = match top.as_ref().and_then(|top| self.upstreams[top].as_ref()) {
-            Some(upstream) => recheck(self.board, upstream, arguments, answer?).await?,
+            Some(upstream) => self.recheck(upstream, arguments, answer?).await?,
             None => answer?,
         };
         Ok((answer, name.zip(top)))
@@ -148,22 +161,32 @@ impl Gate<'_> {
         self.names.insert(checkout.common_dir.clone(), name.clone());
         (name, Some(checkout.top.clone()))
     }
-}
 
-/// The board cannot see that a receipt has landed, which ends its approval, or that a recorded plan's has not.
-async fn recheck(
-    board: &BoardClient,
-    upstream: &Upstream,
-    mut arguments: Value,
-    mut answer: EditCheck,
-) -> Result<EditCheck> {
-    while !upstream.record_landed(board, answer.receipt.as_slice()).await?.is_empty() {
-        answer = board.call(Tool::CheckEdit, &arguments).await?;
+    /// The board cannot see that a receipt has landed, which ends its approval, or that a recorded plan's has not.
+    async fn recheck(&self, upstream: &Upstream, mut arguments: Value, mut answer: EditCheck) -> Result<EditCheck> {
+        while self.record_if_landed(upstream, answer.receipt.as_ref()).await? {
+            answer = self.board.call(Tool::CheckEdit, &arguments).await?;
+        }
+        let on_branch =
+            if answer.allowed { Vec::new() } else { upstream.unlanded_receipts().await.unwrap_or_default() };
+        if on_branch.is_empty() {
+            return Ok(answer);
+        }
+        arguments["on_branch"] = json!(on_branch);
+        Ok(self.board.call(Tool::CheckEdit, &arguments).await?)
     }
-    let on_branch = if answer.allowed { Vec::new() } else { upstream.unlanded_receipts().await.unwrap_or_default() };
-    if on_branch.is_empty() {
-        return Ok(answer);
+
+    /// One edit after another asks the same, and a commit never changes, so git answers only the first.
+    async fn record_if_landed(&self, upstream: &Upstream, receipt: Option<&String>) -> Result<bool> {
+        let Some(question) = upstream.commit.clone().zip(receipt.cloned()) else { return Ok(false) };
+        let known = self.session.and_then(|session| session.update(|state| state.unlanded.clone()).ok()?);
+        if known.as_ref() == Some(&question) {
+            return Ok(false);
+        }
+        let has_landed = !upstream.record_landed(self.board, slice::from_ref(&question.1)).await?.is_empty();
+        if let Some(session) = self.session.filter(|_| !has_landed) {
+            let _ = session.update(|state| state.unlanded = Some(question));
+        }
+        Ok(has_landed)
     }
-    arguments["on_branch"] = json!(on_branch);
-    Ok(board.call(Tool::CheckEdit, &arguments).await?)
 }

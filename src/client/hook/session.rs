@@ -16,6 +16,7 @@ use crate::client::Config;
 use crate::client::project::Project;
 use crate::client::settings::SettingsError;
 use crate::domain::ProposalId;
+use crate::git::Oid;
 
 pub const RETENTION: Duration = Duration::from_hours(7 * 24);
 
@@ -36,6 +37,8 @@ pub struct SessionState {
     pub is_config_suspect: bool,
     pub used: BTreeSet<ProposalId>,
     pub deliveries: BTreeMap<ProposalId, StagedReceipt>,
+    /// A commit of the upstream, and a receipt that it was seen not to have.
+    pub unlanded: Option<(Oid, String)>,
     /// Other sessions' receipts, until its command ends.
     pub unstaged: Vec<String>,
     /// Each worktree in which it has run commands, and those of this turn. A command may end in another.
@@ -56,6 +59,8 @@ pub struct StagedReceipt {
 pub struct LockedFile<T> {
     pub value: T,
     path: PathBuf,
+    /// As it was read.
+    bytes: Vec<u8>,
     _lock: File,
 }
 
@@ -94,13 +99,20 @@ impl<T: Default + Serialize + DeserializeOwned> LockedFile<T> {
     pub fn open(path: PathBuf) -> io::Result<Self> {
         let lock = File::create(path.with_extension("lock"))?;
         lock.lock()?;
-        let value = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        Ok(Self { value, path, _lock: lock })
+        let bytes = fs::read(&path).unwrap_or_default();
+        Ok(Self { value: serde_json::from_slice(&bytes).unwrap_or_default(), path, bytes, _lock: lock })
     }
 
-    pub fn save(&self) -> io::Result<()> {
-        fs::write(self.path.with_extension("draft"), serde_json::to_vec(&self.value)?)?;
-        fs::rename(self.path.with_extension("draft"), &self.path)
+    pub fn save(&mut self) -> io::Result<()> {
+        let bytes = serde_json::to_vec(&self.value)?;
+        // Replacing a file waits for the disk. Its time still has to move, or it would be pruned.
+        if bytes == self.bytes && File::open(&self.path).and_then(|it| it.set_modified(SystemTime::now())).is_ok() {
+            return Ok(());
+        }
+        fs::write(self.path.with_extension("draft"), &bytes)?;
+        fs::rename(self.path.with_extension("draft"), &self.path)?;
+        self.bytes = bytes;
+        Ok(())
     }
 
     pub fn update<R>(path: PathBuf, change: impl FnOnce(&mut T) -> R) -> io::Result<R> {

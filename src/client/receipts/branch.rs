@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use futures_util::future::try_join;
+
 use super::folder::FileUpdates;
 use crate::client::verify::BoardFiles;
 use crate::client::{Config, Error};
@@ -24,12 +26,14 @@ impl<'a> Branch<'a> {
     /// Without a `base`, it goes to the main branch's upstream, or else to that branch. On that branch itself, it starts
     /// at the last commit to bring a receipt.
     pub async fn of(git: &'a Repository, config: &Config, base: Option<Oid>) -> Result<Self, Error> {
-        let (sandbox, head) = (Sandbox::new(git)?, git.commit("HEAD").await?);
-        let given = if base.is_some() { base } else { merge_target(git, config.main.as_deref()).await? };
+        let head = async { Ok::<_, Error>(git.commit("HEAD").await?) };
+        let given = async { if base.is_some() { Ok(base) } else { merge_target(git, config.main.as_deref()).await } };
+        let ((head, given), sandbox) = (try_join(head, given).await?, Sandbox::new(git)?);
         let is_own_base = given.is_none();
         let base =
             if is_own_base { git.last_commit_adding(ReceiptFile::FOLDER).await?.or(head.clone()) } else { given };
         let merge_base = match base.as_ref().zip(head.as_ref()) {
+            Some((base, head)) if base == head => Some(head.clone()),
             Some((base, head)) if base != git.empty_tree() => git.merge_base(base, head).await?,
             _ => None,
         };

@@ -34,10 +34,18 @@ pub struct UpdateSummary {
 pub async fn update(worktree: &Worktree, options: UpdateOptions<'_>) -> Result<UpdateSummary, Error> {
     let (Worktree { git, repository, config, board }, UpdateOptions { ids, has_work, base, is_committed }) =
         (worktree, options);
-    let branch = &Branch::of(git, config, base).await?;
+    // An agent waits for this, so git works while the board does.
+    let receipts = async {
+        let mut receipts = Vec::new();
+        for &id in ids {
+            receipts.push((id, board.receipt(id, repository).await?));
+        }
+        Ok::<_, Error>(receipts)
+    };
+    let (receipts, branch) = tokio::join!(receipts, Branch::of(git, config, base));
+    let branch = &branch?;
     let (mut summary, mut files, mut brings_a_patch) = (UpdateSummary::default(), FileUpdates::new(), false);
-    for &id in ids {
-        let (name, fetched) = board.receipt(id, repository).await?;
+    for (id, (name, fetched)) in receipts? {
         if branch.landed(&[name.file()]).await?.is_empty() {
             if fetched.contains_key(&name.patch_file()) {
                 brings_a_patch = true;
@@ -49,9 +57,9 @@ pub async fn update(worktree: &Worktree, options: UpdateOptions<'_>) -> Result<U
         }
     }
     // Asked for last, so that it is no older than any of them.
-    let (board_file, signed) = board.board_file().await?;
+    let (newest, before) = tokio::join!(board.board_file(), branch.staged());
+    let ((board_file, signed), before) = (newest?, before?);
     files.insert(signed.path, Some(signed.content.into_bytes()));
-    let before = branch.staged().await?;
     files.extend(branch.restorations(&before).await?);
     files.extend(branch.void_removals(&board_file, &before).await?);
     stage(git, &files).await?;

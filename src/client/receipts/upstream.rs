@@ -16,7 +16,7 @@ pub struct Upstream {
     git: Repository,
     config: Config,
     /// With none, only its record lands a receipt, and the board knows of that.
-    commit: Option<Oid>,
+    pub commit: Option<Oid>,
 }
 
 impl Upstream {

@@ -1,4 +1,4 @@
-//! Gives memory back after a crowd has left. glibc's allocator would keep it for good.
+//! Gives memory back after a start, or after a crowd has left. glibc's allocator would keep it for good.
 
 use std::time::Duration;
 
@@ -10,9 +10,13 @@ const DELAY: Duration = Duration::from_secs(5);
 pub async fn trim_after(freed: &Notify) {
     loop {
         freed.notified().await;
-        tokio::time::sleep(DELAY).await;
-        trim();
+        trim_soon().await;
     }
+}
+
+pub async fn trim_soon() {
+    tokio::time::sleep(DELAY).await;
+    trim();
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -21,6 +21,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+pub use memory::trim_soon;
 use slots::ConnectionSlots;
 pub use slots::Peer;
 

@@ -30,6 +30,7 @@ use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
 
 pub use device::CodeAttempts;
+pub use view::FragmentCache;
 
 use super::App;
 use super::problem::Problem;

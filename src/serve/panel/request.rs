@@ -22,6 +22,7 @@ use crate::serve::problem::Problem;
 pub const PINNED_CARDS: &str = "voter-cards";
 /// Deeper than any page. A refusal repeats the way up several times, and must stay small.
 const MAX_DEPTH: usize = 16;
+const PAGE_BYTES: usize = 96 * 1024;
 
 #[derive(Clone)]
 pub struct PanelRequest {
@@ -96,7 +97,11 @@ impl PanelRequest {
 }
 
 pub fn html(template: &impl Template) -> Response {
-    Html(template.render().expect("no template can fail")).into_response()
+    // Room for a usual board, which would otherwise be moved several times as it grows.
+    let mut page = String::with_capacity(PAGE_BYTES);
+    template.render_into(&mut page).expect("no template can fail");
+    page.shrink_to_fit();
+    Html(page).into_response()
 }
 
 pub fn proposal_id(in_path: &str) -> Result<ProposalId, Problem> {

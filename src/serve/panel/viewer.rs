@@ -1,11 +1,10 @@
 //! The board, and who is looking at it.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::request::{PINNED_CARDS, PanelRequest};
 use super::token;
-use super::view::{Context, namesakes};
+use super::view::{Context, SharedFragments};
 use crate::domain::{Board, Proposal, ProposalId, Time, UserId, parse_id};
 use crate::serve::problem::Problem;
 
@@ -19,7 +18,7 @@ pub struct Viewer<'a> {
     now: Time,
     voter: Result<&'a UserId, Problem>,
     token: String,
-    namesakes: HashSet<String>,
+    shared: Arc<SharedFragments>,
 }
 
 pub fn pinned_cards(request: &PanelRequest) -> Vec<ProposalId> {
@@ -34,7 +33,7 @@ impl<'a> Viewer<'a> {
             Ok(id) => token::issue(request, id).await.unwrap_or_default(),
             Err(_) => String::new(),
         };
-        Self { request, namesakes: namesakes(&board.names), board, now, voter, token }
+        Self { request, shared: request.app.fragments.of(&board), board, now, voter, token }
     }
 
     pub async fn of(request: &'a PanelRequest) -> Result<Self, Problem> {
@@ -43,9 +42,9 @@ impl<'a> Viewer<'a> {
 
     /// `root` is the way up to the mount from the page that will show it.
     pub fn context<'b>(&'b self, root: &'b str) -> Context<'b> {
-        let Self { request, board, now, voter, token, namesakes } = self;
+        let Self { request, board, now, voter, token, shared } = self;
         let (identity, headers) = (&request.app.config.identity, &request.headers);
-        Context { root, now: *now, board, identity, voter, token, headers, namesakes }
+        Context { root, now: *now, board, identity, voter, token, headers, shared }
     }
 
     pub async fn ended_cards(&self) -> Result<Vec<Arc<Proposal>>, Problem> {

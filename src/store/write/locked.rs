@@ -65,7 +65,7 @@ pub async fn read(
             voting_ends_at: row.voting_ends_at,
             resolved_at: row.resolved_at,
             is_erased: row.is_erased,
-            ballots: row.votes.into_iter().map(|(voter, Text(vote))| (voter, vote)).collect(),
+            ballots: row.votes.into_iter().map(|(voter, Text(vote))| (voter.into(), vote)).collect(),
         };
         let own_ballot = row.ballot.map(|(voter, Text(vote), comment)| StoredBallot {
             proposal_id: row.id,

@@ -51,7 +51,7 @@ fn play(story: &Story) -> Ending {
             Step::Remove(who) => {
                 removed.push(who);
                 if state.check_open(at(second)).is_ok() {
-                    state.ballots.retain(|(id, _)| id != who);
+                    state.ballots.retain(|(id, _)| **id != *who);
                 }
                 None
             }
@@ -63,7 +63,7 @@ fn play(story: &Story) -> Ending {
         }
     }
     let [(verdict, closed_at)] = verdicts[..] else { panic!("not exactly one verdict: {verdicts:?}") };
-    (taken, verdict, state.ballots, closed_at)
+    (taken, verdict, state.ballots.iter().map(|(id, choice)| (id.to_string(), *choice)).collect(), closed_at)
 }
 
 /// It has no resolver: each second brings its verdict before anybody acts in it.

@@ -38,9 +38,8 @@ fn policy(approvals: i32, reviewers: &[&str]) -> Policy {
 }
 
 /// `+ada` approves, and `-ada` rejects.
-fn ballots(list: &str) -> Vec<(String, Choice)> {
-    let ballot =
-        |word: &str| (word[1..].to_owned(), if word.starts_with('+') { Choice::Approve } else { Choice::Reject });
+fn ballots(list: &str) -> Vec<(Arc<str>, Choice)> {
+    let ballot = |word: &str| (word[1..].into(), if word.starts_with('+') { Choice::Approve } else { Choice::Reject });
     list.split_whitespace().map(ballot).collect()
 }
 

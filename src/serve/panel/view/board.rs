@@ -7,6 +7,7 @@ use askama::Template;
 use super::activity::Activity;
 use super::card::Card;
 use super::markdown::Title;
+use super::shared::Fragment;
 use super::text::{Escaped, Timestamp};
 use super::{Context, RulesForm};
 use crate::domain::{Proposal, Time};
@@ -65,8 +66,13 @@ impl<'a> BoardView<'a> {
         self.context.board.open.len() <= EXPANDED_CARDS
     }
 
-    fn activity(&self) -> impl Iterator<Item = Activity<'a>> {
-        Activity::list(self.context, &self.context.board.events).take(LISTED_EVENTS)
+    fn list(&self, fragment: Fragment, proposals: &[Arc<Proposal>]) -> askama::Result<Arc<str>> {
+        self.context.shared.get_or_draw(fragment, || proposals.iter().map(|it| ListItem::new(self.context, it)))
+    }
+
+    fn activity(&self) -> askama::Result<Arc<str>> {
+        let lines = || Activity::list(self.context, &self.context.board.events).take(LISTED_EVENTS);
+        self.context.shared.get_or_draw(Fragment::Activity, lines)
     }
 
     fn cards(&self) -> Vec<Card<'a>> {

@@ -1,10 +1,9 @@
 //! Who is looking at what, and from where.
 
-use std::collections::{HashMap, HashSet};
-
 use askama::Template;
 use axum::http::HeaderMap;
 
+use super::shared::SharedFragments;
 use super::text::Escaped;
 use crate::domain::{
     Action, Actor, Ballot, Board, Choice, Principal, Proposal, ProposalState, Status, Time, UserId, authorize,
@@ -26,7 +25,7 @@ pub struct Context<'a> {
     /// For each form.
     pub token: &'a str,
     pub headers: &'a HeaderMap,
-    pub namesakes: &'a HashSet<String>,
+    pub shared: &'a SharedFragments,
 }
 
 /// Somebody's name, and their id too if the name is not theirs alone.
@@ -47,7 +46,7 @@ pub struct ActorName<'a> {
 #[derive(Template)]
 #[template(
     ext = "html",
-    source = r#"<span class="avatar hue-{{ hue() }}{% if is_agent %} agent{% endif %}" data-initials="{{ initials() }}" aria-hidden="true"></span>"#
+    source = r#"<span class="avatar hue-{{ hue() }}{% if is_agent %} agent{% endif %}" data-initials="{% for letter in initials() %}{{ letter }}{% endfor %}" aria-hidden="true"></span>"#
 )]
 pub struct Avatar<'a> {
     pub id: &'a str,
@@ -67,10 +66,13 @@ impl<'a> Avatar<'a> {
         self.id.bytes().fold(0_u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase())) % 7
     }
 
-    fn initials(&self) -> String {
-        let name = self.label.split('@').next().unwrap_or_default();
-        let firsts = name.split([' ', '.', '_', '-']).filter_map(|word| word.chars().find(|it| it.is_alphanumeric()));
-        firsts.take(2).flat_map(char::to_uppercase).collect()
+    fn initials(&self) -> impl Iterator<Item = char> {
+        let mut is_new_word = true;
+        let firsts = self.label.chars().take_while(|&next| next != '@').filter(move |next| {
+            is_new_word |= matches!(next, ' ' | '.' | '_' | '-');
+            next.is_alphanumeric() && std::mem::take(&mut is_new_word)
+        });
+        firsts.take(2).flat_map(char::to_uppercase)
     }
 }
 
@@ -82,17 +84,6 @@ impl ActorName<'_> {
 }
 
 impl askama::filters::HtmlSafe for ActorName<'_> {}
-
-/// The ids of those who share a name.
-pub fn namesakes(names: &HashMap<String, String>) -> HashSet<String> {
-    let (mut first, mut shared) = (HashMap::new(), HashSet::new());
-    for (id, name) in names {
-        if let Some(other) = first.insert(name.to_lowercase(), id) {
-            shared.extend([id.clone(), other.clone()]);
-        }
-    }
-    shared
-}
 
 impl<'a> Context<'a> {
     /// Whether the viewer's vote is still wanted. The title, the notifications and the order of cards all go by this.
@@ -128,7 +119,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn called<'p>(&self, id: &'p str, label: &'p str) -> ActorName<'p> {
-        ActorName { id, label, has_namesake: self.namesakes.contains(id), is_their_agent: false }
+        ActorName { id, label, has_namesake: self.shared.namesakes.contains(id), is_their_agent: false }
     }
 
     pub fn own_avatar(&self, id: &'a str) -> Avatar<'a> {

@@ -1,10 +1,10 @@
 //! Text and times as HTML.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::ops::Range;
 
 use askama::filters::{Escaper, Html, HtmlSafe};
-use chrono::{Datelike, Timelike};
+use chrono::SecondsFormat;
 
 use crate::domain::Time;
 use crate::domain::text::find_invisible;
@@ -106,11 +106,9 @@ impl<T: std::borrow::Borrow<Time>> HtmlSafe for Timestamp<T> {}
 
 impl<T: std::borrow::Borrow<Time>> fmt::Display for Timestamp<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = self.0.borrow().naive_utc();
-        let (mut date, mut clock) = (String::new(), String::new());
-        write!(date, "{:04}-{:02}-{:02}", time.year(), time.month(), time.day())?;
-        write!(clock, "{:02}:{:02}:{:02}", time.hour(), time.minute(), time.second())?;
-        write!(f, r#"<time datetime="{date}T{clock}Z">{date} {} UTC</time>"#, &clock[..5])
+        let stamp = self.0.borrow().to_rfc3339_opts(SecondsFormat::Secs, true);
+        let (date, clock) = stamp.split_once('T').ok_or(fmt::Error)?;
+        write!(f, r#"<time datetime="{stamp}">{date} {} UTC</time>"#, &clock[..5])
     }
 }
 

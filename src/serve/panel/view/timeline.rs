@@ -1,5 +1,7 @@
 //! All that was said and done on a proposal and its other rounds, in the order in which it happened.
 
+use std::borrow::Cow;
+
 use askama::Template;
 
 use super::Context;
@@ -172,14 +174,16 @@ impl<'a> Remark<'a> {
         }
     }
 
-    fn verb(&self) -> String {
+    fn verb(&self) -> Cow<'static, str> {
         match self.kind {
-            RemarkKind::Ballot(ballot) if ballot.counted => ballot.vote.past_tense().to_owned(),
-            RemarkKind::Ballot(ballot) => format!("{} after voting had closed; not counted", ballot.vote.past_tense()),
-            RemarkKind::Comment(Comment { earlier_vote: Some(vote), .. }) => {
-                format!("wrote with an earlier vote to {vote}")
+            RemarkKind::Ballot(ballot) if ballot.counted => ballot.vote.past_tense().into(),
+            RemarkKind::Ballot(ballot) => {
+                format!("{} after voting had closed; not counted", ballot.vote.past_tense()).into()
             }
-            RemarkKind::Comment(comment) => if comment.is_reply() { "replied" } else { "commented" }.to_owned(),
+            RemarkKind::Comment(Comment { earlier_vote: Some(vote), .. }) => {
+                format!("wrote with an earlier vote to {vote}").into()
+            }
+            RemarkKind::Comment(comment) => if comment.is_reply() { "replied" } else { "commented" }.into(),
         }
     }
 

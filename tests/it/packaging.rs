@@ -39,6 +39,15 @@ fn the_manifest_and_the_manual_name_this_releases_image() {
     assert_eq!(images, HashSet::from([IMAGE]));
 }
 
+#[test]
+fn the_changelog_and_the_examples_name_this_release() {
+    let version = env!("CARGO_PKG_VERSION");
+    assert_has(include_str!("../../CHANGELOG.md"), &format!("\n## {version}\n"));
+    for example in [format!("git tag v{version} "), format!("/voter-{version}-")] {
+        assert_has(include_str!("../../docs/releases.md"), &example);
+    }
+}
+
 #[tokio::test]
 async fn the_instructions_and_the_manual_name_every_tool() {
     let listed = Board::start().await.agent().rpc("tools/list", json!({})).await.json();

@@ -70,7 +70,7 @@ fn wake_socket() -> anyhow::Result<Option<WakeSocket>> {
 async fn joining(store: &Store, origin: &str) -> String {
     match store.first_link().await {
         Ok(Some(link)) => format!(
-            "\nOpen this link to join. It ends with the first member, who is the board's admin:\n  {}",
+            "\nFirst open this link, to join as the board's admin. It works for one person:\n  {}",
             link.address(&format!("{origin}/ui"))
         ),
         Ok(None) => String::new(),

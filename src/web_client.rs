@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::ClientBuilder;
+use reqwest::redirect::Policy;
 use url::{Host, Url};
 
 #[allow(deprecated, reason = "sqlx brings ring already; the other provider would be a second, larger C library")]
@@ -19,15 +20,28 @@ pub const PROXY_VARIABLES: [&str; 8] =
 /// It follows no redirect, which would carry a credential to an address that nobody chose. It takes the environment's
 /// proxy, unless the address is this machine's own.
 pub fn builder(url: &Url, timeout: Duration) -> ClientBuilder {
+    let builder = with_certificates(url, timeout);
+    // Loading the system's certificates takes longer than a call over plain http does. A proxy may need them.
+    if url.scheme() == "http" && is_direct(url) { builder.tls_certs_only([]) } else { builder }
+}
+
+/// It carries no credential, so it follows redirects, which may lead from http to https.
+pub async fn download(url: &Url, timeout: Duration) -> reqwest::Result<Vec<u8>> {
+    let client = with_certificates(url, timeout).redirect(Policy::default()).build()?;
+    Ok(client.get(url.clone()).send().await?.error_for_status()?.bytes().await?.into())
+}
+
+fn with_certificates(url: &Url, timeout: Duration) -> ClientBuilder {
     prepare_tls();
     let builder = reqwest::Client::builder()
         .user_agent(concat!("voter/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
+        .redirect(Policy::none())
         .timeout(timeout);
-    let is_direct = is_loopback(url) || PROXY_VARIABLES.iter().all(|name| std::env::var_os(name).is_none());
-    let builder = if is_direct { builder.no_proxy() } else { builder };
-    // Loading the system's certificates takes longer than a call over plain http does. A proxy may need them.
-    if url.scheme() == "http" && is_direct { builder.tls_certs_only([]) } else { builder }
+    if is_direct(url) { builder.no_proxy() } else { builder }
+}
+
+fn is_direct(url: &Url) -> bool {
+    is_loopback(url) || PROXY_VARIABLES.iter().all(|name| std::env::var_os(name).is_none())
 }
 
 fn is_loopback(url: &Url) -> bool {

@@ -39,9 +39,10 @@ main() {
 
   echo "Installed $version as $folder/voter."
   found=$(command -v voter || true)
+  # shellcheck disable=SC3013 # Every shell in use has -ef.
   if [ -z "$found" ]; then
     echo "Agents look for it on the PATH. Run this, and add it to your shell's profile: export PATH=\"$folder:\$PATH\""
-  elif ! cmp -s "$found" "$folder/voter"; then
+  elif ! [ "$found" -ef "$folder/voter" ]; then
     echo "Your PATH leads to another one, $found. Remove that, and see that $folder is on the PATH."
   fi
 }

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use reqwest::redirect::Policy;
 use sha2::{Digest, Sha256};
 
 use crate::web_client;
@@ -29,13 +28,10 @@ impl PinnedRelease {
         );
         let script =
             web_client::parse_url(&format!("{url}/install.sh")).map_err(|cause| anyhow!("for --release, {cause}"))?;
-        let download = async {
-            let client = web_client::builder(&script, TIMEOUT).redirect(Policy::default()).build()?;
-            client.get(script.clone()).send().await?.error_for_status()?.bytes().await
-        };
         let advice = "Name a release with --release, or give --release '' for a job that needs none";
-        let text =
-            download.await.map_err(|error| anyhow!("cannot read {script}: {}. {advice}", web_client::cause(error)))?;
+        let text = web_client::download(&script, TIMEOUT)
+            .await
+            .map_err(|error| anyhow!("cannot read {script}: {}. {advice}", web_client::cause(error)))?;
         ensure!(text.starts_with(b"#!/bin/sh\n# Installs Voter "), "{script} is not Voter's install script. {advice}");
         Ok(Self { url, sha256: hex::encode(Sha256::digest(&text)) })
     }

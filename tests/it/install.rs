@@ -76,3 +76,14 @@ async fn a_failure_leaves_the_installed_program_alone() {
     std::fs::remove_file(release.file(&format!("voter-{target}.tar.gz"))).unwrap();
     fails("cannot download").await;
 }
+
+#[tokio::test]
+async fn what_is_left_of_another_version_is_not_sealed() {
+    let release = PublishedRelease::start().await;
+    std::fs::write(release.file(concat!("voter-", env!("CARGO_PKG_VERSION"), "-py3-none-any.whl")), "").unwrap();
+    release.seal();
+    std::fs::write(release.file("voter-0.3.9-py3-none-any.whl"), "").unwrap();
+    let refused = release.try_seal();
+    assert_eq!(refused.status.code(), Some(1));
+    assert_has(str::from_utf8(&refused.stderr).unwrap(), "voter-0.3.9");
+}

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use flate2::read::GzDecoder;
-use reqwest::redirect::Policy;
 use rustix::fs::Mode;
 use rustix::process::umask;
 use sha2::{Digest, Sha256};
@@ -55,8 +54,9 @@ impl Release {
     pub async fn fetch(&self, target: &Path) -> anyhow::Result<PathBuf> {
         if !target.exists() {
             tracing::info!("downloading {}", self.url);
-            let archive =
-                self.download().await.map_err(|error| anyhow!("its download failed: {}", web_client::cause(error)))?;
+            let archive = web_client::download(&self.url, DOWNLOAD_TIMEOUT)
+                .await
+                .map_err(|error| anyhow!("its download failed: {}", web_client::cause(error)))?;
             let found = hex::encode(Sha256::digest(&archive));
             ensure!(found == self.sha256, "its download has the SHA-256 {found}, not {}, and is not used", self.sha256);
 
@@ -67,12 +67,6 @@ impl Release {
             unpacked.context("its download could not be unpacked")?;
         }
         Ok(target.join("bin"))
-    }
-
-    /// It carries no credential, so it may follow a redirect.
-    async fn download(&self) -> reqwest::Result<Vec<u8>> {
-        let client = web_client::builder(&self.url, DOWNLOAD_TIMEOUT).redirect(Policy::default()).build()?;
-        Ok(client.get(self.url.clone()).send().await?.error_for_status()?.bytes().await?.into())
     }
 
     fn unpack(&self, archive: &[u8], target: &Path) -> std::io::Result<()> {

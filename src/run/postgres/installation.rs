@@ -106,6 +106,9 @@ pub fn failure_message(output: &Output) -> String {
         (true, _) if lacks_openssl => "\nIt needs OpenSSL 3: `brew install openssl@3`",
         (true, _) => "\nInstall that library, or a PostgreSQL that brings its own: `brew install postgresql@17`",
         (_, true) => "\nInstall that library, or your system's PostgreSQL: `apt install postgresql`, for one",
+        _ if stderr.contains("GLIBC_") => {
+            "\nThis system is too old for it. Install the system's own PostgreSQL, or set DATABASE_URL"
+        }
         _ => "",
     };
     stderr + advice

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect};
@@ -47,12 +47,16 @@ impl PublishedRelease {
         fs::set_permissions(self.file("voter"), fs::Permissions::from_mode(0o755)).unwrap();
         let arguments = ["-czf", &format!("voter-{target}.tar.gz"), "voter"];
         assert!(Command::new("tar").args(arguments).current_dir(&self.folder).status().unwrap().success());
+        fs::remove_file(self.file("voter")).unwrap();
     }
 
     pub fn seal(&self) {
+        let output = self.try_seal();
+        assert!(output.status.success(), "{output:?}");
+    }
+
+    pub fn try_seal(&self) -> Output {
         let mut seal = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/bin/release"));
-        let output =
-            seal.arg("seal").env("VOTER_DIST", self.folder.path()).env("VOTER_RELEASE_URL", &self.url).output();
-        assert!(output.as_ref().unwrap().status.success(), "{output:?}");
+        seal.arg("seal").env("VOTER_DIST", self.folder.path()).env("VOTER_RELEASE_URL", &self.url).output().unwrap()
     }
 }

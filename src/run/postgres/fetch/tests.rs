@@ -80,6 +80,7 @@ async fn a_download_is_kept_only_when_whole_and_ours_and_is_made_only_once() {
             "dyld[1]: Library not loaded: /opt/homebrew/opt/openssl@3/lib/libssl.3.dylib",
             "brew install openssl@3",
         ),
+        ("old", "libc.so.6: version GLIBC_2.34 not found", "too old"),
         ("linux", "error while loading shared libraries: libxml2.so.2: cannot open", "apt install postgresql"),
     ] {
         let lacking = serve(release(&format!("#!/bin/sh\necho '{stderr}' >&2; exit 127\n"))).await;

@@ -48,6 +48,17 @@ fn the_changelog_and_the_examples_name_this_release() {
     }
 }
 
+/// `bin/test` checks that those are enough to build it.
+#[test]
+fn the_package_has_all_that_the_image_is_built_from() {
+    let included = include_str!("../../Cargo.toml").lines().find(|line| line.starts_with("include = ")).unwrap();
+    let copies = include_str!("../../Dockerfile").lines().filter_map(|line| line.strip_prefix("COPY "));
+    let sources = copies.filter(|line| !line.starts_with('-')).flat_map(|line| line.split(' ').rev().skip(1));
+    for source in sources.filter(|source| !source.starts_with("Cargo.")) {
+        assert_has(included, &format!("\"/{source}"));
+    }
+}
+
 #[tokio::test]
 async fn the_instructions_and_the_manual_name_every_tool() {
     let listed = Board::start().await.agent().rpc("tools/list", json!({})).await.json();

@@ -33,7 +33,9 @@ async fn the_workflows_pass_actionlint() {
     let action: Value = yaml_serde::from_str(include_str!("../../action.yml")).unwrap();
     for step in action["runs"]["steps"].as_array().unwrap() {
         let script = shlex::try_quote(step["run"].as_str().unwrap()).unwrap();
-        repo.sh(&format!("printf 'set -e\\n%s' {script} | shellcheck --shell bash -"));
+        let variables: Vec<_> = step["env"].as_object().unwrap().keys().map(|name| format!("{name}=x")).collect();
+        let variables = variables.join(" ");
+        repo.sh(&format!("printf 'set -e; export {variables}\\n%s' {script} | shellcheck --shell bash -"));
     }
 }
 

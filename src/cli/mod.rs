@@ -212,7 +212,10 @@ fn may_be_refused(work: impl Future<Output = anyhow::Result<ExitCode>> + 'static
 
 /// It lives long, so it gives back what its start took.
 fn service(work: impl Future<Output = anyhow::Result<ExitCode>> + 'static) -> Work {
-    futures_util::future::lazy(|_| tokio::spawn(trim_soon())).then(|_| work).boxed_local()
+    Box::pin(async {
+        tokio::spawn(trim_soon());
+        work.await
+    })
 }
 
 fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {

@@ -2,7 +2,7 @@
 //!
 //! A release build runs on loopback. PostgreSQL is the benchmark's own, with `fsync` on and 100 connections, and each
 //! board has the role and schema that WithVibe would give it. Unless a part says otherwise, a board has 10,000 past
-//! proposals and 10 open ones. It is for members, but for those of `git` and `limits`, which are open.
+//! proposals and 10 open ones. It is for members, but for those of `sweep`, `limits` and most of `git`.
 //!
 //! A time or a rate is the median of five runs, after one that warms up. Connections, statements and the memory in
 //! `speed` and `idle` are read once. Memory is the proportional set size of `run`, `serve` and `resolve` together.

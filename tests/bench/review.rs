@@ -73,11 +73,5 @@ async fn page(site: &Site, id: i64) -> f64 {
 }
 
 async fn verdict(site: &Site) -> f64 {
-    let mut times = Vec::new();
-    for _ in 0..40 {
-        let id = site.agent.propose("Show order totals with tax.").await;
-        times.push(site.time_verdict(id, 5).await);
-        site.agent.record(id, "Totals include tax.").await.ok();
-    }
-    median(times)
+    median(site.time_verdicts(&json!({ "prompt": "Show order totals with tax." }), 40, 5).await)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::release::Release;
 use crate::report::milliseconds_since;
@@ -73,6 +73,17 @@ impl Site {
             *id = self.agent.propose_with(json!({ "prompt": prompt, "paths": paths, "revises": id })).await;
         }
         self
+    }
+
+    /// [`Site::time_verdict`] for so many proposals, one after another, each recorded in the end.
+    pub async fn time_verdicts(&self, proposal: &Value, count: usize, wait_ms: u64) -> Vec<f64> {
+        let mut times = Vec::new();
+        for _ in 0..count {
+            let id = self.agent.propose_with(proposal.clone()).await;
+            times.push(self.time_verdict(id, wait_ms).await);
+            self.agent.record(id, "Totals include tax.").await.ok();
+        }
+        times
     }
 
     /// Milliseconds from sending the approval, after `wait_ms`, to the waiting call's answer.

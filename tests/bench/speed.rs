@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use reqwest::Method;
+use serde_json::json;
 
 use crate::release::Release;
 use crate::report::Target::{AtLeast, AtMost};
@@ -61,12 +62,7 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
 }
 
 async fn verdicts(site: &Site) -> [f64; 2] {
-    let mut times = Vec::new();
-    for _ in 0..200 {
-        let id = site.agent.propose("Show order totals with tax.").await;
-        times.push(site.time_verdict(id, 5).await);
-        site.agent.record(id, "Totals include tax.").await.ok();
-    }
+    let times = site.time_verdicts(&json!({ "prompt": "Show order totals with tax." }), 200, 5).await;
     [median(times.clone()), percentile(times, 99)]
 }
 

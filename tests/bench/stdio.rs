@@ -17,22 +17,13 @@ pub async fn all(postgres: &Postgres, floor: Floor) {
     let site = Site::with_past(postgres, 10_000).await;
     let project = site.project().await;
     let [direct, approval, rejection] = warm(async || {
-        [over_http(&site).await, typical(&site, &project, "approve").await, typical(&site, &project, "reject").await]
+        let direct = median(site.time_verdicts(&plan(), VOTES, PAUSE_MS).await);
+        [direct, typical(&site, &project, "approve").await, typical(&site, &project, "reject").await]
     })
     .await;
     floor.report("vote sent → waiting call returns, over HTTP", direct, "ms", Target::None);
     floor.report("  through voter mcp, with the receipt staged", approval, "ms", AtMost(direct + 1.0));
     floor.report("  through voter mcp, for a rejection", rejection, "ms", AtMost(direct + 1.0));
-}
-
-async fn over_http(site: &Site) -> f64 {
-    let mut times = Vec::new();
-    for _ in 0..VOTES {
-        let id = site.agent.propose_with(plan()).await;
-        times.push(site.time_verdict(id, PAUSE_MS).await);
-        site.agent.record(id, "Totals include tax.").await.ok();
-    }
-    median(times)
 }
 
 fn plan() -> Value {

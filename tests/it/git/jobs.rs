@@ -154,6 +154,7 @@ async fn init_says_what_makes_a_job_binding() {
     let job = || repo.sh("cat .github/workflows/voter.yml");
     assert_has(&repo.sh("voter init --agent claude --ci GitHub --main trunk"), "`verify refs/heads/trunk`");
     assert_lacks(&job(), "VOTER_TOKEN");
+    assert_has(&repo.sh("cat .voter/action/action.yml"), r#"verify ${offline:+"$offline"} --rebase"#);
     repo.sh("voter init --agent claude --ci github --online");
     assert_has(&job(), "secrets.VOTER_TOKEN");
     repo.voter("init --agent claude --ci github --main '$(id)'").await.failed(2, "only letters");

@@ -1,7 +1,5 @@
 //! An open proposal on the board. It never shows part of a plan: what does not fit is on the proposal's page.
 
-use std::sync::Arc;
-
 use askama::Template;
 
 use super::Context;
@@ -9,7 +7,6 @@ use super::context::Avatar;
 use super::diff::RenderBudget;
 use super::markdown::{Markdown, Title};
 use super::scope::{self, ScopeView};
-use super::shared::Fragment;
 use super::text::{Escaped, Message};
 use super::timeline::Timeline;
 use super::vote::VoteView;
@@ -49,17 +46,6 @@ impl<'a> Card<'a> {
     fn description(&self) -> Option<Markdown<'a>> {
         let rest = Title::rest(&self.proposal.prompt).filter(|_| !self.proposal.prompt_is_cut)?;
         Some(Markdown(rest, RenderBudget::CARD))
-    }
-
-    fn timeline(&self) -> askama::Result<Arc<str>> {
-        let Self { context, proposal, .. } = *self;
-        let reasons = proposal.ballots.iter().filter(|it| it.comment.is_some()).map(|it| &it.voter);
-        let mut authors = reasons.chain(proposal.comments.iter().map(|it| &it.author));
-        // The viewer's own words come with a form. A card whose vote is over may have been read for this viewer alone.
-        if authors.any(|author| context.is_me(author)) || !self.vote.is_voting() {
-            return Ok(Timeline::of_card(context, proposal).render()?.into());
-        }
-        context.shared.get_or_draw(Fragment::Timeline(proposal.id), || [Timeline::of_card(context, proposal)])
     }
 
     fn revision(&self) -> Option<ProposalId> {

@@ -1,6 +1,6 @@
 //! All that was said and done on a proposal and its other rounds, in the order in which it happened.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
 use askama::Template;
 
@@ -9,6 +9,7 @@ use super::activity::Activity;
 use super::context::Avatar;
 use super::diff::RenderBudget;
 use super::markdown::{Markdown, Title};
+use super::shared::Fragment;
 use super::text::{Escaped, Timestamp};
 use crate::domain::{Actor, Ballot, Choice, Comment, Event, Place, Proposal, ProposalId, Side, Status, Time, text};
 use crate::store::RevisionChain;
@@ -55,7 +56,18 @@ enum RemarkKind<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn of_card(context: Context<'a>, proposal: &'a Proposal) -> Self {
+    /// Viewers share it, but for those whose own words are in it, since [`Timeline::may_edit`] gives them a form.
+    pub fn draw_for_card(context: Context<'a>, proposal: &'a Proposal) -> askama::Result<Arc<str>> {
+        let is_own =
+            |entry| matches!(entry, Entry::Remark(Remark { text: Some(_), author, .. }) if context.is_me(author));
+        // A proposal whose vote is over may have been read for this viewer alone.
+        if proposal.status != Status::Voting || remarks(proposal).any(is_own) {
+            return Ok(Self::of_card(context, proposal).render()?.into());
+        }
+        context.shared.get_or_draw(Fragment::Timeline(proposal.id), || [Self::of_card(context, proposal)])
+    }
+
+    fn of_card(context: Context<'a>, proposal: &'a Proposal) -> Self {
         let mut entries: Vec<_> = remarks(proposal).collect();
         entries.sort_by_key(Entry::at);
         let more = entries.len().saturating_sub(LISTED);
@@ -174,16 +186,14 @@ impl<'a> Remark<'a> {
         }
     }
 
-    fn verb(&self) -> Cow<'static, str> {
+    fn verb(&self) -> String {
         match self.kind {
-            RemarkKind::Ballot(ballot) if ballot.counted => ballot.vote.past_tense().into(),
-            RemarkKind::Ballot(ballot) => {
-                format!("{} after voting had closed; not counted", ballot.vote.past_tense()).into()
-            }
+            RemarkKind::Ballot(ballot) if ballot.counted => ballot.vote.past_tense().to_owned(),
+            RemarkKind::Ballot(ballot) => format!("{} after voting had closed; not counted", ballot.vote.past_tense()),
             RemarkKind::Comment(Comment { earlier_vote: Some(vote), .. }) => {
-                format!("wrote with an earlier vote to {vote}").into()
+                format!("wrote with an earlier vote to {vote}")
             }
-            RemarkKind::Comment(comment) => if comment.is_reply() { "replied" } else { "commented" }.into(),
+            RemarkKind::Comment(comment) => if comment.is_reply() { "replied" } else { "commented" }.to_owned(),
         }
     }
 
